@@ -1,0 +1,31 @@
+# Settings that the project's own targets share.
+
+function(tensorwire_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
+    # GCC 12 reports these inside the standard library, for correct code.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    $<$<BOOL:${TENSORWIRE_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# Makes tensorwire::<part> from the given sources.
+function(tensorwire_add_library part)
+  set(target tensorwire_${part})
+  add_library(${target} ${ARGN})
+  add_library(tensorwire::${part} ALIAS ${target})
+  tensorwire_configure(${target})
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${target} PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${part}
+    POSITION_INDEPENDENT_CODE ON
+    VISIBILITY_INLINES_HIDDEN ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH "$ORIGIN")
+endfunction()

@@ -1,0 +1,55 @@
+#ifndef TENSORWIRE_COMPARE_H_
+#define TENSORWIRE_COMPARE_H_
+
+// Comparing and summarizing values, whatever their layout. Thread-safe; the
+// results own their contents.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tensorwire/view.h"
+
+namespace tensorwire {
+
+// An element passes if |actual - expected| <= absolute + relative * |expected|,
+// or if it is a float within `ulps` representable values of the expected one.
+// The default asks for equal values; -0.0 equals 0.0.
+struct Tolerance {
+  double relative = 0;
+  double absolute = 0;
+  uint64_t ulps = 0;
+  bool nan_equals_nan = true;
+};
+
+// Empty if the two have one dtype and shape, and values within the tolerance.
+// Otherwise a report: how many elements differ, the first few with their
+// indices, and the largest errors.
+std::optional<std::string> FindDifference(const TensorView& actual,
+                                          const TensorView& expected,
+                                          const Tolerance& tolerance = {});
+
+struct Summary {
+  // Memory that the values need: characters for strings.
+  int64_t bytes = 0;
+  // Printed numbers, so that int64 stays exact. NaNs are left out. Empty when
+  // there are no values, or the dtype has no order.
+  std::string min;
+  std::string max;
+  int64_t nan_count = 0;
+};
+
+// Reads every element once.
+Summary Summarize(const TensorView& view);
+
+// The first `count` elements in row-major order, printed and safe on a
+// terminal.
+std::vector<std::string> Preview(const TensorView& view, int64_t count = 8);
+
+// "float32[2, 3] {1, 2, 3, 4, 5, 6}", cut short if there are many elements.
+std::string ToString(const TensorView& view);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_COMPARE_H_

@@ -1,0 +1,29 @@
+#ifndef TENSORWIRE_COPY_H_
+#define TENSORWIRE_COPY_H_
+
+// Copies between layouts and between dtypes. Thread-safe, and single-threaded.
+
+#include "absl/status/statusor.h"
+#include "tensorwire/dtype.h"
+#include "tensorwire/tensor.h"
+#include "tensorwire/view.h"
+
+namespace tensorwire {
+
+// Copies between any two layouts of one dtype and shape. The two may overlap,
+// at the cost of a temporary copy. A destination in which two elements share
+// memory, such as a broadcast view, is refused.
+//
+// String elements are copied as views: the destination borrows the source's
+// characters until Buffer::OwnStrings.
+absl::Status Copy(const TensorView& source,
+                  const MutableTensorView& destination);
+
+// A new tensor of the same values in another dtype. Floats round to nearest
+// even. A value that the dtype cannot hold is an error: 300 as int8, 1.5 as an
+// integer, 1e6 as float16.
+absl::StatusOr<Tensor> Cast(const TensorView& source, DType dtype);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_COPY_H_

@@ -1,0 +1,49 @@
+#ifndef TENSORWIRE_STATUS_H_
+#define TENSORWIRE_STATUS_H_
+
+// Helpers for passing errors on. The functions are thread-safe.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace tensorwire {
+
+// Returns `status` with "`where`: " before its message. OK stays OK.
+absl::Status Annotate(const absl::Status& status, std::string_view where);
+
+template <typename T>
+absl::StatusOr<T> Annotate(absl::StatusOr<T> result, std::string_view where) {
+  if (result.ok()) return result;
+  return Annotate(result.status(), where);
+}
+
+// Makes any bytes safe to print on a terminal: control characters, direction
+// overrides and bytes that are not UTF-8 become \xNN.
+std::string Printable(std::string_view text);
+
+}  // namespace tensorwire
+
+#define TW_RETURN_IF_ERROR(expression)                            \
+  do {                                                            \
+    if (::absl::Status tw_status = (expression); !tw_status.ok()) \
+      return tw_status;                                           \
+  } while (false)
+
+// TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(bytes));
+#define TW_ASSIGN_OR_RETURN(target, ...) \
+  TW_INTERNAL_ASSIGN(TW_INTERNAL_NAME(__LINE__), target, __VA_ARGS__)
+
+#define TW_INTERNAL_PASTE(line) tw_result_##line
+#define TW_INTERNAL_NAME(line) TW_INTERNAL_PASTE(line)
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define TW_INTERNAL_ASSIGN(result, target, ...)        \
+  auto result = (__VA_ARGS__);                         \
+  if (!result.ok()) return std::move(result).status(); \
+  target = *std::move(result)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#endif  // TENSORWIRE_STATUS_H_

@@ -1,0 +1,91 @@
+#ifndef TENSORWIRE_TENSOR_H_
+#define TENSORWIRE_TENSOR_H_
+
+// The types that own memory.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/dtype.h"
+#include "tensorwire/shape.h"
+#include "tensorwire/spec.h"
+#include "tensorwire/view.h"
+
+namespace tensorwire {
+
+// Read-only bytes, and whatever keeps them alive. With a null `owner` they are
+// borrowed. Cheap to copy, and safe to read from many threads.
+struct SharedBytes {
+  static SharedBytes FromString(std::string text);
+
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+
+// Mutable row-major elements, aligned to 64 bytes. Move-only; its views stay
+// valid across a move. Not thread-safe while it is written.
+class Buffer {
+ public:
+  // Numbers are zero and strings are empty.
+  static absl::StatusOr<Buffer> Zeros(DType dtype, Dims dims);
+  // For memory that is about to be overwritten whole.
+  static absl::StatusOr<Buffer> Uninitialized(DType dtype, Dims dims);
+
+  Buffer(Buffer&&) = default;
+  Buffer& operator=(Buffer&&) = default;
+
+  const MutableTensorView& view() { return view_; }
+  TensorView view() const { return view_; }
+
+  // String elements written through view() still point to the writer's
+  // characters. This copies those into the buffer. Other dtypes need nothing.
+  absl::Status OwnStrings();
+
+ private:
+  friend class Tensor;
+  Buffer(MutableTensorView view, std::shared_ptr<void> elements)
+      : view_(std::move(view)), elements_(std::move(elements)) {}
+
+  MutableTensorView view_;
+  std::shared_ptr<void> elements_;
+  std::shared_ptr<void> characters_;
+};
+
+// An immutable view that keeps its memory alive. Cheap to copy, and safe to
+// share between threads. It converts to TensorView.
+class Tensor {
+ public:
+  // float32[0].
+  Tensor() = default;
+  explicit Tensor(Buffer buffer);
+  // `owner` keeps the memory of `view` alive and unchanged.
+  Tensor(TensorView view, std::shared_ptr<const void> owner)
+      : view_(std::move(view)), owner_(std::move(owner)) {}
+
+  // A row-major copy, with the characters of strings.
+  static absl::StatusOr<Tensor> CopyOf(const TensorView& view);
+  // Owns nothing: the memory must outlive the tensor and all its copies.
+  static Tensor Borrow(TensorView view) { return {std::move(view), nullptr}; }
+
+  const TensorView& view() const { return view_; }
+  operator const TensorView&() const {  // NOLINT(google-explicit-constructor)
+    return view_;
+  }
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
+  DType dtype() const { return view_.dtype(); }
+  const Shape& shape() const { return view_.shape(); }
+  TensorSpec spec() const { return view_.spec(); }
+
+ private:
+  TensorView view_;
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_TENSOR_H_

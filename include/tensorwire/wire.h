@@ -1,0 +1,98 @@
+#ifndef TENSORWIRE_WIRE_H_
+#define TENSORWIRE_WIRE_H_
+
+// Serialized TensorProtos, read and written without a generated message.
+// Every function is thread-safe and keeps no reference to its arguments, unless
+// it says that its result borrows.
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/limits.h"
+#include "tensorwire/spec.h"
+#include "tensorwire/tensor.h"
+#include "tensorwire/view.h"
+
+namespace tensorwire {
+
+enum class Encoding {
+  // The bytes of tf.io.serialize_tensor: string_val for strings, and
+  // tensor_content for the rest.
+  kDefault,
+  kContent,   // tensor_content, for strings too.
+  kFields,    // The dtype's typed field, such as float_val.
+  kSmallest,  // The shorter of the two, leaving out repeats of the last value.
+};
+
+struct EncodeOptions {
+  Encoding encoding = Encoding::kDefault;
+  // Puts tensor_content at a multiple of this many bytes from the start of the
+  // message, so that a receiver can alias it as typed data. A power of two up
+  // to 4096. Any protobuf parser accepts the padding, and keeps none of it.
+  int payload_alignment = 1;
+};
+
+// A message of 2 GiB or more is refused; see chunk.h and archive.h.
+absl::StatusOr<std::string> Encode(const TensorView& view,
+                                   const EncodeOptions& options = {});
+
+// The exact size of Encode's result.
+absl::StatusOr<size_t> EncodedSize(const TensorView& view,
+                                   const EncodeOptions& options = {});
+
+// Writes the message at the start of `out` and returns its size. Allocates
+// nothing up to rank 8, and writes nothing on failure. `out` must not overlap
+// the view.
+absl::StatusOr<size_t> EncodeTo(const TensorView& view, std::span<char> out,
+                                const EncodeOptions& options = {});
+
+// Pieces that make up one message in order, for writev or gRPC slices.
+using Segments = std::vector<SharedBytes>;
+
+// The payload of a contiguous view is not copied: its segment has no owner and
+// borrows the view's memory.
+absl::StatusOr<Segments> EncodeSegments(const TensorView& view,
+                                        const EncodeOptions& options = {});
+
+// Whether a decoded tensor points into the message instead of copying from it.
+// Varints and filled tensors have no bytes to point to, and are always decoded
+// into new memory.
+enum class Aliasing {
+  kNever,
+  kWhenAligned,  // Only if the payload is aligned for TensorView::As.
+  kAlways,
+};
+
+struct DecodeOptions {
+  Aliasing aliasing = Aliasing::kNever;
+  // Gives TensorFlow's result where TensorFlow silently misreads: surplus
+  // values, values in the wrong field, integers out of range, unknown_rank.
+  bool lenient = false;
+  Limits limits = {};
+};
+
+// A result that aliases borrows `bytes`.
+absl::StatusOr<Tensor> Decode(std::string_view bytes,
+                              const DecodeOptions& options = {});
+// A result that aliases shares the owner of `message`.
+absl::StatusOr<Tensor> Decode(const SharedBytes& message,
+                              const DecodeOptions& options = {});
+
+// Decodes into any layout of the message's dtype and shape. String elements
+// borrow from `bytes`. On failure `destination` is untouched, except that an
+// integer out of range is only found while the values are written.
+absl::Status DecodeInto(std::string_view bytes,
+                        const MutableTensorView& destination,
+                        const DecodeOptions& options = {});
+
+// The dtype and shape. The payload is neither read nor checked.
+absl::StatusOr<TensorSpec> PeekSpec(std::string_view bytes,
+                                    const DecodeOptions& options = {});
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_WIRE_H_

@@ -1,0 +1,205 @@
+// Packed varints to elements, 64 bytes at a time. A stretch whose varints have
+// at most three bytes is decoded by shuffles; any other by walking the bit mask
+// of its varints' ends.
+
+#include <bit>
+
+#include "core/kernels/kernels.h"
+#include "core/kernels/varint_tables.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/varint_decode.cc"
+#include "hwy/foreach_target.h"  // Must precede the per-target headers.
+//
+#include "core/kernels/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorwire::internal::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr int64_t kStretch = 64;
+// Both ways of decoding read a little past their stretch.
+constexpr int64_t kOverread = 16;
+
+// Bit i is the top bit of byte i.
+HWY_INLINE uint64_t ContinuationBits(const char* in) {
+  uint64_t bits = 0;
+#if TW_HAVE_VECTORS
+  const Wide<int8_t> d;
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < kStretch; i += hn::MaxLanes(d)) {
+    bits |= uint64_t{MaskBits(d, hn::Lt(LoadAt(d, in + i), hn::Zero(d)))} << i;
+  }
+#else
+  for (int i = 0; i < kStretch; ++i) {
+    bits |= static_cast<uint64_t>(static_cast<uint8_t>(in[i]) >> 7) << i;
+  }
+#endif
+  return bits;
+}
+
+std::optional<int64_t> CountAll(std::string_view packed) {
+  int64_t count = 0;
+  int run = 0;  // Continuation bytes since the last varint ended.
+  size_t i = 0;
+  for (; i + kStretch <= packed.size(); i += kStretch) {
+    const uint64_t bits = ContinuationBits(packed.data() + i);
+    const uint64_t two = bits & bits >> 1;
+    const uint64_t four = two & two >> 2;
+    const uint64_t ten = four & four >> 4 & two >> 8;
+    if (ten != 0 || run + std::countr_one(bits) >= kMaxVarintBytes) {
+      return std::nullopt;
+    }
+    run = std::countl_one(bits);
+    count += std::popcount(~bits);
+  }
+  for (; i < packed.size(); ++i) {
+    run = (packed[i] & 0x80) != 0 ? run + 1 : 0;
+    if (run >= kMaxVarintBytes) return std::nullopt;
+    count += run == 0 ? 1 : 0;
+  }
+  return run == 0 ? std::optional(count) : std::nullopt;
+}
+
+// Reads ten bytes, of which the varint is the first `size`.
+HWY_INLINE uint64_t ReadVarintWithSlack(const char* in, size_t size) {
+  auto low = Load<uint64_t>(in);
+  low = (low & 0x007F007F007F007F) | (low >> 1 & 0x3F803F803F803F80);
+  low = (low & 0x00003FFF00003FFF) | (low >> 2 & 0x0FFFC0000FFFC000);
+  low = (low & 0xFFFFFFFF) | (low >> 32 << 28);
+  const uint64_t high = Load<uint16_t>(in + 8);
+  return (low | (high & (high >> 1 | 0x7F)) << 56) & kValueBits[size];
+}
+
+#if TW_HAVE_VECTORS
+using Lanes32 = Wide<uint32_t>;
+
+template <typename T>
+HWY_INLINE void StoreElements(hn::Vec<Lanes32> values, std::byte* out) {
+  if constexpr (sizeof(T) == 8) {
+    const Wide<uint64_t> d64;
+    const hn::Half<Lanes32> half;
+    StoreAt(hn::PromoteTo(d64, hn::LowerHalf(half, values)), out);
+    StoreAt(hn::PromoteTo(d64, hn::UpperHalf(half, values)),
+            out + hn::MaxLanes(d64) * 8);
+  } else if constexpr (sizeof(T) == 4) {
+    StoreAt(values, out);
+  } else {
+    StoreAt(hn::TruncateTo(hn::Rebind<T, Lanes32>(), values), out);
+  }
+}
+
+// Reads two bytes before `in`, and writes up to eight elements too many.
+template <typename T>
+HWY_INLINE std::byte* DecodeShortStretch(const char* in, uint64_t bits,
+                                         IntegerType type, std::byte* out,
+                                         hn::Vec<Lanes32>& seen) {
+  const Lanes32 d;
+  const Wide<uint8_t> bytes;
+  constexpr size_t kLanes = hn::MaxLanes(Lanes32());
+  HWY_UNROLL(8)
+  for (int at = 0; at < kStretch; at += 8) {
+    const size_t index = (at == 0 ? bits << 2 : bits >> (at - 2)) & 0x3FF;
+    const auto window =
+        hn::LoadDup128(bytes, reinterpret_cast<const uint8_t*>(in + at - 2));
+    HWY_UNROLL(2)
+    for (size_t lane = 0; lane < 8; lane += kLanes) {
+      const auto spread = hn::BitCast(
+          d, hn::TableLookupBytesOr0(
+                 window, LoadAt(bytes, &kSpreadTable.order[index][4 * lane])));
+      auto values =
+          hn::Or(hn::Or(hn::And(spread, hn::Set(d, 0x7F)),
+                        hn::And(hn::ShiftRight<1>(spread), hn::Set(d, 0x3F80))),
+                 hn::And(hn::ShiftRight<2>(spread), hn::Set(d, 0x1FC000)));
+      if (sizeof(T) == 1 && type.bits == 1) {
+        values = hn::Min(values, hn::Set(d, 1));
+      }
+      if constexpr (sizeof(T) < 4) seen = hn::Or(seen, values);
+      StoreElements<T>(values, out + lane * sizeof(T));
+    }
+    out += kSpreadTable.count[index] * sizeof(T);
+  }
+  return out;
+}
+#endif  // TW_HAVE_VECTORS
+
+template <typename T>
+HWY_INLINE std::byte* Emit(uint64_t varint, IntegerType type, std::byte* out,
+                           bool& in_range) {
+  if constexpr (sizeof(T) < 4) in_range &= type.Holds(varint);
+  Store(out, static_cast<T>(sizeof(T) == 1 ? type.Narrow(varint) : varint));
+  return out + sizeof(T);
+}
+
+template <typename T>
+DecodedVarints DecodeAs(std::string_view packed, IntegerType type,
+                        std::byte* const first, int64_t capacity) {
+  constexpr int64_t kSize = sizeof(T);
+  const char* in = packed.data();
+  const char* const end = in + packed.size();
+  std::byte* out = first;
+  const std::byte* const out_end = first + capacity * kSize;
+  bool in_range = true;
+#if TW_HAVE_VECTORS
+  const Lanes32 d;
+  auto seen = hn::Zero(d);
+#endif
+  while (end - in >= kStretch + kOverread &&
+         out_end - out >= (kStretch + 8) * kSize) {
+    const uint64_t bits = ContinuationBits(in);
+    const char* const next = in + kStretch - std::countl_one(bits);
+#if TW_HAVE_VECTORS
+    if ((bits & bits >> 1 & bits >> 2) == 0 && in != packed.data()) {
+      out = DecodeShortStretch<T>(in, bits, type, out, seen);
+      in = next;
+      continue;
+    }
+#endif
+    size_t start = 0;
+    for (uint64_t ends = ~bits; ends != 0; ends &= ends - 1) {
+      const size_t stop = std::countr_zero(ends) + 1;
+      out = Emit<T>(ReadVarintWithSlack(in + start, stop - start), type, out,
+                    in_range);
+      start = stop;
+    }
+    in = next;
+  }
+  while (in != end && out != out_end) {
+    uint64_t varint = 0;
+    in = ReadVarint(in, end, varint);
+    out = Emit<T>(varint, type, out, in_range);
+  }
+#if TW_HAVE_VECTORS
+  in_range &= type.Holds(hn::GetLane(hn::MaxOfLanes(d, seen)));
+#endif
+  return {(out - first) / kSize, in_range};
+}
+
+DecodedVarints DecodeAnySize(std::string_view packed, IntegerType type,
+                             std::byte* out, int64_t capacity) {
+  return WithUnsigned(type.size, [&]<typename T>(T) {
+    return DecodeAs<T>(packed, type, out, capacity);
+  });
+}
+
+}  // namespace
+}  // namespace tensorwire::internal::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensorwire::internal::kernels {
+
+HWY_EXPORT(CountAll);
+HWY_EXPORT(DecodeAnySize);
+
+std::optional<int64_t> CountVarints(std::string_view packed) {
+  return HWY_DYNAMIC_DISPATCH(CountAll)(packed);
+}
+
+DecodedVarints DecodeVarints(std::string_view packed, IntegerType type,
+                             std::byte* out, int64_t capacity) {
+  return HWY_DYNAMIC_DISPATCH(DecodeAnySize)(packed, type, out, capacity);
+}
+
+}  // namespace tensorwire::internal::kernels
+#endif  // HWY_ONCE

@@ -1,0 +1,87 @@
+// What the kernels share. Highway includes this once for each target.
+
+#if defined(TENSORWIRE_CORE_KERNELS_VECTORS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef TENSORWIRE_CORE_KERNELS_VECTORS_INL_H_
+#undef TENSORWIRE_CORE_KERNELS_VECTORS_INL_H_
+#else
+#define TENSORWIRE_CORE_KERNELS_VECTORS_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "core/layout.h"
+#include "core/memory.h"
+#include "hwy/cache_control.h"
+#include "hwy/highway.h"
+
+// The kernels keep vectors in arrays and shuffle 16-byte blocks. Targets that
+// cannot do that run the scalar loops that finish every kernel.
+#undef TW_HAVE_VECTORS
+#if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE || \
+    HWY_ARCH_ARM_A64 &&                              \
+        (HWY_TARGET == HWY_SVE_256 || HWY_TARGET == HWY_SVE2_128)
+#define TW_HAVE_VECTORS 0
+#else
+#define TW_HAVE_VECTORS 1
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorwire::internal::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// At most 32 bytes: the kernels wait for memory, so wider vectors gain little.
+template <typename T>
+using Wide = hn::CappedTag<T, 32 / sizeof(T)>;
+template <typename T>
+using Block = hn::CappedTag<T, 16 / sizeof(T)>;
+
+// Loads and stores go through bytes, which have no alignment to violate.
+template <typename D>
+HWY_INLINE hn::Vec<D> LoadAt(D d, const void* address) {
+  const hn::Repartition<uint8_t, D> bytes;
+  return hn::BitCast(d, hn::LoadU(bytes, static_cast<const uint8_t*>(address)));
+}
+template <typename V>
+HWY_INLINE void StoreAt(V vector, void* address) {
+  const hn::Repartition<uint8_t, hn::DFromV<V>> bytes;
+  hn::StoreU(hn::BitCast(bytes, vector), bytes, static_cast<uint8_t*>(address));
+}
+
+template <typename D>
+HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&bits));
+  return static_cast<uint32_t>(bits);
+}
+
+HWY_INLINE int64_t BytesToLineEnd(const void* address) {
+  return -reinterpret_cast<int64_t>(address) & (kCacheLine - 1);
+}
+
+// memcpy whose whole cache lines bypass the cache. The caller ends with
+// hwy::FlushStream.
+HWY_INLINE void StreamBytes(std::byte* out, const std::byte* in, int64_t size) {
+  int64_t done = 0;
+#if TW_HAVE_VECTORS
+  done = std::min(size, BytesToLineEnd(out));
+  if (done > 0) std::memcpy(out, in, done);
+  const Wide<uint8_t> d;
+  for (; done + kCacheLine <= size; done += kCacheLine) {
+    for (size_t i = 0; i < kCacheLine; i += hn::Lanes(d)) {
+      hn::Stream(LoadAt(d, in + done + i), d,
+                 reinterpret_cast<uint8_t*>(out + done + i));
+    }
+  }
+#endif
+  if (done < size) std::memcpy(out + done, in + done, size - done);
+}
+
+}  // namespace tensorwire::internal::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // TENSORWIRE_CORE_KERNELS_VECTORS_INL_H_

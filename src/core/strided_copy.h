@@ -1,0 +1,46 @@
+#ifndef TENSORWIRE_CORE_STRIDED_COPY_H_
+#define TENSORWIRE_CORE_STRIDED_COPY_H_
+
+// Copies between layouts that are known to be valid and apart.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "tensorwire/view.h"
+
+namespace tensorwire::internal {
+
+// `destination` has the dtype and shape of `source`.
+void CopyStrided(const TensorView& source,
+                 const MutableTensorView& destination);
+
+// Writes the elements of `source` to `out` in row-major order.
+void Gather(const TensorView& source, void* out);
+
+// Reads the elements of `destination` from `in`, which is row-major.
+void Scatter(const void* in, const MutableTensorView& destination);
+
+// Hands the row-major bytes of `view` to `consume` in blocks of whole elements,
+// none larger than `scratch`. A contiguous view is handed over in place; any
+// other is gathered through `scratch`.
+absl::Status ForEachBlock(
+    const TensorView& view, std::span<std::byte> scratch,
+    absl::FunctionRef<absl::Status(std::span<const std::byte>)> consume);
+
+// ForEachBlock through the stack, for work that cannot fail.
+template <typename Visit>
+void VisitBlocks(const TensorView& view, Visit visit) {
+  std::array<std::byte, 16 << 10> scratch;
+  ForEachBlock(view, scratch, [&](std::span<const std::byte> block) {
+    visit(block);
+    return absl::OkStatus();
+  }).IgnoreError();
+}
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_CORE_STRIDED_COPY_H_

@@ -1,0 +1,27 @@
+#ifndef TENSORWIRE_CORE_UNICODE_H_
+#define TENSORWIRE_CORE_UNICODE_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace tensorwire::internal {
+
+// Removes the first character from `text` and returns it. Returns -1, and
+// removes one byte, if `text` does not start with well-formed UTF-8.
+int32_t ConsumeUtf8(std::string_view& text);
+
+bool IsUtf8(std::string_view text);
+
+// False for surrogates and for numbers beyond Unicode.
+bool AppendUtf8(char32_t character, std::string& out);
+
+// Text as editors and shells save it: drops a byte order mark, and converts
+// UTF-16 and UTF-32. The result views `saved` or `storage`.
+absl::StatusOr<std::string_view> DecodeSavedText(std::string_view saved,
+                                                 std::string& storage);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_CORE_UNICODE_H_

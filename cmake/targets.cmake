@@ -20,7 +20,8 @@ function(tensorwire_add_library part)
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${target} PRIVATE
-    $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+    $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
+    "$<$<BOOL:${TENSORWIRE_BUILD_FUZZERS}>:-O1;-fsanitize=fuzzer-no-link>")
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${part}
     POSITION_INDEPENDENT_CODE ON

@@ -7,8 +7,12 @@ set(kernels
 
 tensorwire_add_library(core
   ${kernels}
+  assembler.cc
+  chunk.cc
   compare.cc
+  concatenate.cc
   copy.cc
+  coverage.cc
   decode.cc
   dtype.cc
   encode.cc
@@ -19,9 +23,12 @@ tensorwire_add_library(core
   message_plan.cc
   overlap.cc
   scalar.cc
+  scan.cc
+  scan_mapping.cc
   shape.cc
   small_float.cc
   spec.cc
+  splitter.cc
   strided_copy.cc
   summary.cc
   tensor.cc

@@ -7,6 +7,7 @@
 #include "core/layout.h"
 #include "core/overlap.h"
 #include "core/strided_copy.h"
+#include "core/strings.h"
 #include "core/text.h"
 #include "core/typed_field.h"
 #include "core/wire_scan.h"
@@ -211,10 +212,7 @@ absl::StatusOr<Tensor> DecodeFields(const TensorFields& fields,
     TW_RETURN_IF_ERROR(buffer.OwnStrings());
     return Tensor(std::move(buffer));
   }
-  TensorView view = buffer.view();
-  using Owners = std::pair<Buffer, std::shared_ptr<const void>>;
-  return Tensor(std::move(view),
-                std::make_shared<Owners>(std::move(buffer), owner));
+  return ViewsInto(std::move(buffer), owner);
 }
 
 }  // namespace internal

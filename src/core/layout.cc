@@ -34,6 +34,15 @@ absl::StatusOr<int64_t> CountBytes(DType dtype, Dims dims) {
   return bytes;
 }
 
+absl::Status CheckFillSize(DType dtype, Dims dims, int64_t carried,
+                           const Limits& limits) {
+  TW_ASSIGN_OR_RETURN(const int64_t bytes, CountBytes(dtype, dims));
+  if (bytes - carried <= limits.max_fill_bytes) return absl::OkStatus();
+  return OverLimit(Cat(dtype, ListToString(dims), " needs ", bytes - carried,
+                       " bytes that the input does not carry"),
+                   "max_fill_bytes", limits.max_fill_bytes);
+}
+
 absl::Status CheckAxis(int64_t axis, int rank) {
   if (axis >= 0 && axis < rank) return absl::OkStatus();
   return Invalid("there is no axis ", axis, " in a tensor of rank ", rank);

@@ -11,6 +11,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
+#include "tensorwire/limits.h"
 #include "tensorwire/view.h"
 
 namespace tensorwire::internal {
@@ -26,6 +27,10 @@ absl::StatusOr<int64_t> CountElements(Dims dims);
 
 // The bytes of a row-major tensor. Checks the dtype and the dims.
 absl::StatusOr<int64_t> CountBytes(DType dtype, Dims dims);
+
+// Refuses a tensor that would have too many bytes beyond the `carried` ones.
+absl::Status CheckFillSize(DType dtype, Dims dims, int64_t carried,
+                           const Limits& limits);
 
 absl::Status CheckAxis(int64_t axis, int rank);
 

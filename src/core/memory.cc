@@ -71,19 +71,22 @@ absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,
                                [size](char* mapped) { munmap(mapped, size); });
 }
 
+absl::StatusOr<SharedBytes> MapFrom(int descriptor, int64_t offset) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0) return ErrnoError("read");
+  if (!S_ISREG(status.st_mode)) return Invalid("expected a regular file");
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> data,
+                      MapDescriptor(descriptor, status.st_size));
+  return SharedBytes{AsText(data.get(), status.st_size)
+                         .substr(std::min<int64_t>(offset, status.st_size)),
+                     data};
+}
+
 absl::StatusOr<SharedBytes> MapFile(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return ErrnoError("open");
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0) return ErrnoError("read");
-  if (!S_ISREG(status.st_mode)) {
-    return Invalid("expected a regular file",
-                   S_ISDIR(status.st_mode) ? ", not a folder" : "");
-  }
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> data,
-                      MapDescriptor(descriptor, status.st_size));
-  return SharedBytes{AsText(data.get(), status.st_size), data};
+  return MapFrom(descriptor, 0);
 }
 
 }  // namespace tensorwire::internal

@@ -31,6 +31,9 @@ absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,
                                                     int64_t size,
                                                     bool writable = false);
 
+// Maps an open regular file from `offset` to its end.
+absl::StatusOr<SharedBytes> MapFrom(int descriptor, int64_t offset);
+
 // Maps a whole regular file, read-only.
 absl::StatusOr<SharedBytes> MapFile(const std::string& path);
 

@@ -8,10 +8,12 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <string_view>
+#include <utility>
 
 #include "core/layout.h"
-#include "tensorwire/view.h"
+#include "tensorwire/tensor.h"
 
 namespace tensorwire::internal {
 
@@ -45,6 +47,14 @@ inline char* CopyString(std::string_view text, char* out, const char* limit) {
   std::memcpy(out + third, in + third, 4);
   std::memcpy(out + last, in + last, 4);
   return out + size;
+}
+
+// A tensor of the strings in `views`, whose characters `owner` keeps alive.
+inline Tensor ViewsInto(Buffer views, std::shared_ptr<const void> owner) {
+  TensorView view = views.view();
+  using Owners = std::pair<Buffer, std::shared_ptr<const void>>;
+  return {std::move(view),
+          std::make_shared<Owners>(std::move(views), std::move(owner))};
 }
 
 // The characters in a view of strings, or int64's maximum if that is fewer.

@@ -5,11 +5,13 @@
 
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "core/varint.h"
+#include "tensorwire/tensor.h"
 
 namespace tensorwire::internal {
 
@@ -163,6 +165,12 @@ constexpr int64_t BytesFieldSize(int number, int64_t size) {
 // Writes the tag and the length of a length-delimited field.
 inline char* WriteBytesHeader(int number, int64_t size, char* out) {
   return WriteVarint(size, WriteVarint(BytesTag(number), out));
+}
+
+inline int64_t TotalSize(std::span<const SharedBytes> pieces) {
+  int64_t size = 0;
+  for (const SharedBytes& piece : pieces) size += std::ssize(piece.bytes);
+  return size;
 }
 
 void AppendVarint(uint64_t value, std::string& out);

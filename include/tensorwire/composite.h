@@ -1,0 +1,117 @@
+#ifndef TENSORWIRE_COMPOSITE_H_
+#define TENSORWIRE_COMPOSITE_H_
+
+// Sparse, ragged and other values that are made of several tensors. They are
+// immutable, share their tensors, and are safe to use from many threads.
+
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/compare.h"
+#include "tensorwire/tensor.h"
+#include "tensorwire/type_spec.h"
+#include "tensorwire/wire.h"
+
+namespace tensorwire {
+
+class Composite;
+using Value = std::variant<Tensor, Composite>;
+
+struct DenseOptions {
+  // A scalar that stands where there is no value. The default is zero.
+  std::optional<Tensor> padding = {};
+  Limits limits = {};
+};
+
+// A TypeSpec with its flat components. Every factory validates, and names the
+// component and the position at fault.
+class Composite {
+ public:
+  static absl::StatusOr<Composite> Make(TypeSpec spec,
+                                        std::vector<Tensor> components);
+
+  // `indices` is int64[count, rank], in any order.
+  static absl::StatusOr<Composite> Sparse(Tensor indices, Tensor values,
+                                          Dims dense_shape);
+  // `row_splits` go from the outermost dim inwards, all int32 or all int64.
+  static absl::StatusOr<Composite> Ragged(Tensor values,
+                                          std::vector<Tensor> row_splits);
+  static absl::StatusOr<Composite> IndexedSlices(
+      Tensor values, Tensor indices, std::optional<Tensor> dense_shape = {});
+  // An ExtensionType whose fields all hold values. For static fields, give Make
+  // an ExtensionSpec.
+  static absl::StatusOr<Composite> Extension(
+      std::string name,
+      const std::vector<std::pair<std::string, Value>>& fields);
+
+  // Leaves out the elements that equal the padding.
+  static absl::StatusOr<Composite> SparseFromDense(
+      const TensorView& dense, const DenseOptions& options = {});
+  // With a padding, the innermost ragged rows lose the padding at their ends.
+  static absl::StatusOr<Composite> RaggedFromDense(
+      const TensorView& dense, int ragged_rank = 1,
+      const DenseOptions& options = {});
+
+  const TypeSpec& spec() const { return spec_; }
+  const std::vector<Tensor>& components() const { return components_; }
+
+  // A field of an ExtensionType, by a path such as "mask" or "extras.ids".
+  // Fails if the components' dtypes and shapes do not say which it is.
+  absl::StatusOr<Value> Field(std::string_view path) const;
+
+  // For sparse and ragged values. A repeated sparse index is an error.
+  absl::StatusOr<Tensor> ToDense(const DenseOptions& options = {}) const;
+
+ private:
+  Composite(TypeSpec spec, std::vector<Tensor> components)
+      : spec_(std::move(spec)), components_(std::move(components)) {}
+
+  TypeSpec spec_;
+  std::vector<Tensor> components_;
+};
+
+ValueSpec SpecOf(const Value& value);
+std::vector<Tensor> Flatten(const Value& value);
+absl::StatusOr<Value> Unflatten(const ValueSpec& spec,
+                                std::vector<Tensor> components);
+
+// As in compare.h. Sparse values compare entry by entry, in their stored order.
+std::optional<std::string> FindDifference(const Composite& actual,
+                                          const Composite& expected,
+                                          const Tolerance& tolerance = {});
+std::string ToString(const Composite& composite);
+
+// A template, so that two Tensors still choose the overload for views.
+template <std::same_as<Value> V>
+std::optional<std::string> FindDifference(const V& actual, const V& expected,
+                                          const Tolerance& tolerance = {});
+
+// The tensors in which TensorFlow serializes a composite.
+enum class CompositeForm {
+  kVariant,         // CompositeTensorVariant: any composite.
+  kRaggedVariant,   // RaggedTensorToVariant, whole.
+  kRaggedRows,      // RaggedTensorToVariant, batched: a variant for each row.
+  kSparseStrings,   // serialize_sparse, as string[3].
+  kSparseVariants,  // serialize_sparse, as variant[3].
+};
+
+// Encode the result to send it.
+absl::StatusOr<Tensor> SerializeComposite(
+    const Composite& composite, CompositeForm form = CompositeForm::kVariant);
+
+// Reads any of the forms. A result that aliases shares the owner of `tensor`.
+absl::StatusOr<Composite> DeserializeComposite(
+    const Tensor& tensor, const DecodeOptions& options = {});
+
+// The form that a tensor announces. The sparse forms announce nothing.
+std::optional<CompositeForm> DetectCompositeForm(const TensorView& view);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_COMPOSITE_H_

@@ -1,0 +1,115 @@
+#ifndef TENSORWIRE_SERVING_H_
+#define TENSORWIRE_SERVING_H_
+
+// TensorFlow Serving's Predict call, for clients and for servers. Tensors go
+// through the wire codec: one copy into a flat buffer, and none into segments.
+// Every function is thread-safe.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/composite.h"
+#include "tensorwire/signature.h"
+#include "tensorwire/tensor.h"
+#include "tensorwire/v1/serving.pb.h"
+#include "tensorwire/wire.h"
+
+namespace tensorwire {
+
+// Use Tensor::Borrow to send a view without a copy.
+using NamedTensors = std::map<std::string, Tensor>;
+using NamedValues = std::map<std::string, Value>;
+
+struct ModelSpec {
+  friend bool operator==(const ModelSpec&, const ModelSpec&) = default;
+
+  std::string name = {};
+  std::string signature_name = {};  // Empty means serving_default.
+  // At most one of these. Without either, the latest version answers.
+  std::optional<int64_t> version = {};
+  std::string version_label = {};
+};
+
+struct PredictRequest {
+  ModelSpec model_spec = {};
+  NamedTensors inputs = {};
+  std::vector<std::string> output_filter = {};
+};
+
+struct PredictResponse {
+  ModelSpec model_spec = {};
+  NamedTensors outputs = {};
+};
+
+template <typename T>
+concept PredictMessage =
+    std::same_as<T, PredictRequest> || std::same_as<T, PredictResponse>;
+
+// As their namesakes in wire.h. A segment shares the owner of its tensor.
+template <PredictMessage T>
+absl::StatusOr<std::string> Encode(const T& message,
+                                   const EncodeOptions& options = {});
+template <PredictMessage T>
+absl::StatusOr<size_t> EncodedSize(const T& message,
+                                   const EncodeOptions& options = {});
+template <PredictMessage T>
+absl::StatusOr<size_t> EncodeTo(const T& message, std::span<char> out,
+                                const EncodeOptions& options = {});
+template <PredictMessage T>
+absl::StatusOr<Segments> EncodeSegments(const T& message,
+                                        const EncodeOptions& options = {});
+
+// From one buffer, which a result that aliases borrows; or from pieces cut
+// anywhere, as gRPC delivers them, whose owners it shares. A tensor that
+// straddles pieces is copied once.
+absl::StatusOr<PredictRequest> DecodeRequest(std::string_view bytes,
+                                             const DecodeOptions& options = {});
+absl::StatusOr<PredictRequest> DecodeRequest(
+    std::span<const SharedBytes> pieces, const DecodeOptions& options = {});
+absl::StatusOr<PredictResponse> DecodeResponse(
+    std::string_view bytes, const DecodeOptions& options = {});
+absl::StatusOr<PredictResponse> DecodeResponse(
+    std::span<const SharedBytes> pieces, const DecodeOptions& options = {});
+
+// The signatures that a server reports. They have no object graph, so their
+// inputs are flat.
+absl::StatusOr<Signatures> FromProto(
+    const v1::GetModelMetadataResponse& response, const Limits& limits = {});
+
+// By parameter path, or by first signature key. A name that could mean two
+// inputs is refused. The result points into `signature`.
+absl::StatusOr<const Parameter*> FindInput(const Signature& signature,
+                                           std::string_view name);
+
+// The functions below report every mismatch at once, one on each line.
+
+// Flattens values, named as for FindInput, to their signature keys. To give raw
+// keys, bind to FromProto(signature.definition).
+absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
+                                        const NamedValues& values);
+
+// For servers: checks the tensors of a request, and puts composites back
+// together under their parameter paths. Omitted defaults stay omitted.
+absl::StatusOr<NamedValues> AssembleInputs(const Signature& signature,
+                                           const NamedTensors& inputs);
+
+// Checks the tensors of a response. A composite output is put back together
+// from a serialized composite under its key, or from tensors under the names of
+// its components in the graph.
+absl::StatusOr<NamedValues> AssembleOutputs(const Signature& signature,
+                                            const NamedTensors& outputs,
+                                            const Limits& limits = {});
+
+// Checks the signature name, the inputs and the output filter.
+absl::Status CheckRequest(const Signatures& signatures,
+                          const PredictRequest& request);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_SERVING_H_

@@ -1,0 +1,108 @@
+#ifndef TENSORWIRE_SIGNATURE_H_
+#define TENSORWIRE_SIGNATURE_H_
+
+// What a model takes and returns. All are plain values that own their contents,
+// and every function is thread-safe.
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/limits.h"
+#include "tensorwire/message.h"
+#include "tensorwire/type_spec.h"
+#include "tensorwire/v1/signature.pb.h"
+
+namespace tensorwire {
+
+struct TensorInfoOptions {
+  // The graph tensor of each flat component, such as "x:0"; or none at all.
+  std::vector<std::string> tensor_names = {};
+  // TensorFlow writes a sparse spec as coo_sparse. False gives
+  // composite_tensor.
+  bool coo_sparse = true;
+};
+
+absl::StatusOr<v1::TensorInfo> ToTensorInfo(
+    const ValueSpec& spec, const TensorInfoOptions& options = {});
+
+// Reads all three encodings. A reference dtype reads as the dtype that it
+// refers to, and an unknown one is an error.
+absl::StatusOr<ValueSpec> FromProto(const v1::TensorInfo& info,
+                                    const Limits& limits = {});
+
+// One input or output, as its author meant it.
+struct Parameter {
+  std::string name;  // A path such as "feats.ids", or else the signature key.
+  ValueSpec spec;    // An unknown dtype keeps its number.
+  // The signature keys that carry it: one for each flat component, unless it is
+  // not servable.
+  std::vector<std::string> keys;
+  bool has_default = false;
+  // False if its TensorInfo is coo_sparse or composite_tensor, which TensorFlow
+  // Serving can neither feed nor fetch.
+  bool servable = true;
+};
+
+struct Signature {
+  v1::SignatureDef definition;
+  std::vector<Parameter> inputs;
+  std::vector<Parameter> outputs;
+  // Whether `inputs` come from the object graph. If not, there is one for each
+  // key, and composites among them cannot be told from plain tensors.
+  bool inputs_recovered = false;
+};
+
+// One parameter for each key.
+absl::StatusOr<Signature> FromProto(const v1::SignatureDef& definition,
+                                    const Limits& limits = {});
+
+using Signatures = std::map<std::string, Signature>;
+
+// Leaves out pseudo signatures such as __saved_model_init_op.
+absl::StatusOr<Signatures> FromProto(const v1::SignatureDefMap& definitions,
+                                     const Limits& limits = {});
+
+// An empty name means serving_default. The result points into `signatures`.
+absl::StatusOr<const Signature*> FindSignature(const Signatures& signatures,
+                                               std::string_view name = {});
+
+struct MetaGraph {
+  std::vector<std::string> tags;
+  Signatures signatures;
+  v1::SignatureDefMap definitions;  // As stored, pseudo signatures included.
+};
+
+struct Model {
+  // `path` is a SavedModel folder, or its saved_model.pb or .pbtxt. Neither the
+  // variables nor the constants are read.
+  static absl::StatusOr<Model> Load(const std::string& path,
+                                    const Limits& limits = {});
+  // `format` is kBinary or kText.
+  static absl::StatusOr<Model> Parse(std::string_view bytes,
+                                     MessageFormat format,
+                                     const Limits& limits = {});
+
+  // The MetaGraph with exactly these tags. Without any: the one tagged exactly
+  // "serve", or else the only one. The result points into this model.
+  absl::StatusOr<const MetaGraph*> Select(
+      std::vector<std::string> tags = {}) const;
+
+  std::vector<MetaGraph> meta_graphs;
+};
+
+struct SignatureChange {
+  std::string description;
+  // Whether a call that works with the old version can fail, or get what it
+  // does not expect, with the new one.
+  bool breaking = false;
+};
+
+std::vector<SignatureChange> CompareSignatures(const Signatures& old_version,
+                                               const Signatures& new_version);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_SIGNATURE_H_

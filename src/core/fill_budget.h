@@ -1,0 +1,35 @@
+#ifndef TENSORWIRE_CORE_FILL_BUDGET_H_
+#define TENSORWIRE_CORE_FILL_BUDGET_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/compare.h"
+#include "tensorwire/wire.h"
+
+namespace tensorwire::internal {
+
+// The most tensor bytes that `message` can carry: no encoding expands a byte
+// beyond one string element.
+constexpr int64_t MostCarried(std::string_view message) {
+  return static_cast<int64_t>(message.size() * sizeof(std::string_view));
+}
+
+// Decodes one of the many tensors of a message, and takes what the fill rule
+// cost out of `options`, so that they all share one limit.
+inline absl::StatusOr<Tensor> DecodeWithinBudget(const SharedBytes& message,
+                                                 DecodeOptions& options) {
+  TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(message, options));
+  int64_t cost = tensor.view().size_bytes();
+  if (tensor.dtype() == DType::kString) cost += Summarize(tensor).bytes;
+  int64_t& budget = options.limits.max_fill_bytes;
+  budget -=
+      std::max<int64_t>(0, std::min(budget, cost - MostCarried(message.bytes)));
+  return tensor;
+}
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_CORE_FILL_BUDGET_H_

@@ -1,0 +1,131 @@
+#include "proto/message_text.h"
+
+#include "absl/strings/ascii.h"
+#include "core/text.h"
+#include "core/unicode.h"
+#include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "google/protobuf/text_format.h"
+#include "google/protobuf/util/json_util.h"
+
+namespace tensorwire::internal {
+namespace {
+
+constexpr size_t kLongestCause = 300;
+
+class FirstError : public google::protobuf::io::ErrorCollector {
+ public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, int column, absl::string_view cause) override {
+#else
+  void AddError(int line, int column, const std::string& cause) override {
+#endif
+    if (!text_.empty()) return;
+    text_ = Cat("line ", line + 1, ", column ", column + 1, ": ",
+                Printable(ToStd(cause).substr(0, kLongestCause)));
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+// Protobuf quotes the input over several lines.
+std::string OneLine(std::string_view cause) {
+  return Printable(cause.substr(0, std::min(cause.find('\n'), kLongestCause)));
+}
+
+bool IsWordCharacter(char c) {
+  return absl::ascii_isalnum(c) || c == '-' || c == '+' || c == '.';
+}
+
+// The position after the string that opens at `start`.
+size_t SkipJsonString(std::string_view json, size_t start) {
+  size_t at = start + 1;
+  while (at < json.size() && json[at] != json[start]) {
+    at += json[at] == '\\' ? 2 : 1;
+  }
+  return at + 1;
+}
+
+}  // namespace
+
+absl::Status ParseText(std::string_view text, UnknownFields unknown_fields,
+                       const Limits& limits,
+                       google::protobuf::Message& message) {
+  std::string storage;
+  TW_ASSIGN_OR_RETURN(text, DecodeSavedText(text, storage));
+  google::protobuf::io::ArrayInputStream stream(text.data(),
+                                                static_cast<int>(text.size()));
+  FirstError error;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetRecursionLimit(limits.max_depth);
+  parser.AllowUnknownField(unknown_fields == UnknownFields::kSkip);
+  if (parser.Parse(&stream, &message)) return absl::OkStatus();
+  if (error.text().find("too deep") != std::string::npos) {
+    return OverLimit("messages nest too deeply", "max_depth", limits.max_depth);
+  }
+  return Invalid(error.text());
+}
+
+absl::StatusOr<std::string_view> RespellJson(
+    std::string_view json, int max_depth,
+    absl::FunctionRef<std::string_view(std::string_view)> replace,
+    std::string& storage) {
+  size_t copied = 0;
+  int depth = 0;
+  for (size_t at = 0; at < json.size();) {
+    const char c = json[at];
+    if (c == '"' || c == '\'') {
+      at = SkipJsonString(json, at);
+    } else if (IsWordCharacter(c)) {
+      const size_t start = at;
+      while (at < json.size() && IsWordCharacter(json[at])) ++at;
+      const std::string_view respelled =
+          replace(json.substr(start, at - start));
+      if (respelled.empty()) continue;
+      storage.append(json.substr(copied, start - copied)).append(respelled);
+      copied = at;
+    } else {
+      if (c == ']' || c == '}') depth = std::max(0, depth - 1);
+      if ((c == '[' || c == '{') && ++depth > max_depth) {
+        return OverLimit(Cat("at byte ", at, ", the JSON nests too deeply"),
+                         "max_depth", max_depth);
+      }
+      ++at;
+    }
+  }
+  if (copied == 0) return json;
+  return std::string_view(storage.append(json.substr(copied)));
+}
+
+absl::Status ParseJson(std::string_view text, const Limits& limits,
+                       google::protobuf::Message& message) {
+  std::string decoded;
+  TW_ASSIGN_OR_RETURN(text, DecodeSavedText(text, decoded));
+  // Protobuf 3.21 reads -0 as an integer, which loses its sign.
+  const auto keep_sign = [](std::string_view word) {
+    return std::string_view(word == "-0" ? "-0.0" : "");
+  };
+  std::string respelled;
+  TW_ASSIGN_OR_RETURN(
+      text, RespellJson(text, limits.max_depth, keep_sign, respelled));
+  const auto status = google::protobuf::util::JsonStringToMessage(
+      {text.data(), text.size()}, &message);
+  if (status.ok()) return absl::OkStatus();
+  return Invalid(OneLine(ToStd(status.message())));
+}
+
+absl::StatusOr<std::string> PrintJson(
+    const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = true;
+  std::string json;
+  const auto status =
+      google::protobuf::util::MessageToJsonString(message, &json, options);
+  if (status.ok()) return json;
+  return Invalid("cannot write JSON: ", OneLine(ToStd(status.message())));
+}
+
+}  // namespace tensorwire::internal

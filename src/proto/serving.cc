@@ -1,0 +1,288 @@
+#include "tensorwire/serving.h"
+
+#include "core/fill_budget.h"
+#include "core/message_plan.h"
+#include "core/text.h"
+#include "core/unicode.h"
+#include "core/wire_scan.h"
+#include "proto/scattered.h"
+
+namespace tensorwire {
+namespace {
+
+using internal::AppendBytesField;
+using internal::BytesTag;
+using internal::Invalid;
+using internal::MessagePlan;
+using internal::Quote;
+
+constexpr int kMapKey = 1;
+constexpr int kMapValue = 2;
+
+absl::Status AppendText(int number, const std::string& text, std::string& out) {
+  if (!internal::IsUtf8(text))
+    return Invalid("the name ", Quote(text), " is not UTF-8");
+  AppendBytesField(number, text, out);
+  return absl::OkStatus();
+}
+
+absl::Status AppendModelSpec(int number, const ModelSpec& spec,
+                             std::string& out) {
+  using Fields = v1::ModelSpec;
+  if (spec.version && !spec.version_label.empty()) {
+    return Invalid("a ModelSpec has a version or a version_label, not both");
+  }
+  std::string fields;
+  const auto append = [&](int field, const std::string& text) {
+    return text.empty() ? absl::OkStatus() : AppendText(field, text, fields);
+  };
+  TW_RETURN_IF_ERROR(append(Fields::kNameFieldNumber, spec.name));
+  if (spec.version) {
+    std::string wrapper;
+    if (*spec.version != 0)
+      internal::AppendVarintField(1, *spec.version, wrapper);
+    AppendBytesField(Fields::kVersionFieldNumber, wrapper, fields);
+  }
+  TW_RETURN_IF_ERROR(
+      append(Fields::kSignatureNameFieldNumber, spec.signature_name));
+  TW_RETURN_IF_ERROR(
+      append(Fields::kVersionLabelFieldNumber, spec.version_label));
+  if (!fields.empty()) AppendBytesField(number, fields, out);
+  return absl::OkStatus();
+}
+
+// With a `width`, the length is padded to that many bytes.
+void AppendHeader(int number, int64_t size, int width, std::string& out) {
+  if (width == 0) return internal::AppendBytesHeader(number, size, out);
+  out += static_cast<char>(BytesTag(number));
+  for (int i = 1; i <= width; ++i, size >>= 7) {
+    out += static_cast<char>((size & 0x7F) | (i < width ? 0x80 : 0));
+  }
+}
+
+absl::Status AppendTensors(int number, const NamedTensors& tensors,
+                           const EncodeOptions& options, MessagePlan& plan) {
+  // The padding depends on the lengths before it, and they on the padding. A
+  // fixed width breaks the circle.
+  const int width = options.payload_alignment > 1 ? 5 : 0;
+  for (const auto& [name, tensor] : tensors) {
+    const int64_t key_size =
+        internal::BytesFieldSize(kMapKey, std::ssize(name));
+    internal::TensorEncoder encoder(tensor);
+    if (const absl::Status status = encoder.Plan(
+            options, plan.size() + key_size + int64_t{2} * (1 + width));
+        !status.ok()) {
+      return Annotate(status, Quote(name));
+    }
+    const int64_t value_size =
+        width == 0 ? internal::BytesFieldSize(kMapValue, encoder.size())
+                   : 1 + width + encoder.size();
+    AppendHeader(number, key_size + value_size, width, plan.framing());
+    TW_RETURN_IF_ERROR(AppendText(kMapKey, name, plan.framing()));
+    AppendHeader(kMapValue, encoder.size(), width, plan.framing());
+    plan.Add(encoder, tensor.owner());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanMessage(const PredictRequest& request,
+                         const EncodeOptions& options, MessagePlan& plan) {
+  using Fields = v1::PredictRequest;
+  TW_RETURN_IF_ERROR(AppendModelSpec(Fields::kModelSpecFieldNumber,
+                                     request.model_spec, plan.framing()));
+  TW_RETURN_IF_ERROR(
+      AppendTensors(Fields::kInputsFieldNumber, request.inputs, options, plan));
+  for (const std::string& output : request.output_filter) {
+    TW_RETURN_IF_ERROR(
+        AppendText(Fields::kOutputFilterFieldNumber, output, plan.framing()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanMessage(const PredictResponse& response,
+                         const EncodeOptions& options, MessagePlan& plan) {
+  using Fields = v1::PredictResponse;
+  TW_RETURN_IF_ERROR(AppendTensors(Fields::kOutputsFieldNumber,
+                                   response.outputs, options, plan));
+  return AppendModelSpec(Fields::kModelSpecFieldNumber, response.model_spec,
+                         plan.framing());
+}
+
+// Reads either message. They differ in their field numbers.
+class PredictReader {
+ public:
+  struct Numbers {
+    int model_spec;
+    int tensors;
+    int output_filter;
+  };
+
+  PredictReader(Numbers numbers, const DecodeOptions& options)
+      : numbers_(numbers), aliasing_(options.aliasing), options_(options) {}
+
+  absl::StatusOr<PredictRequest> Read(std::span<const SharedBytes> pieces) && {
+    const int64_t size = internal::TotalSize(pieces);
+    TW_RETURN_IF_ERROR(internal::CheckMessageSize(size, options_.limits));
+    TW_RETURN_IF_ERROR(internal::CatchOutOfMemory([&] {
+      return internal::ForEachWholeRun(pieces, [&](const SharedBytes& run,
+                                                   bool joined) {
+        // Memory that was joined here is nobody else's to change.
+        options_.aliasing =
+            joined ? std::max(aliasing_, Aliasing::kWhenAligned) : aliasing_;
+        return ReadFields(run);
+      });
+    }));
+    result_.model_spec = {model_spec_.name(), model_spec_.signature_name(),
+                          std::nullopt, model_spec_.version_label()};
+    if (model_spec_.has_version())
+      result_.model_spec.version = model_spec_.version().value();
+    return std::move(result_);
+  }
+
+ private:
+  absl::Status ReadFields(const SharedBytes& run) {
+    internal::WireReader reader(run.bytes, options_.limits.max_depth);
+    for (internal::WireField field; reader.Next(field);) {
+      if (field.tag == BytesTag(numbers_.tensors)) {
+        TW_RETURN_IF_ERROR(ReadEntry(reader.Nested(field), run.owner));
+      } else if (field.tag == BytesTag(numbers_.model_spec)) {
+        TW_RETURN_IF_ERROR(
+            ParseMessage(field.bytes, MessageFormat::kBinary, &model_spec_,
+                         {.merge = true, .limits = options_.limits}));
+      } else if (field.tag == BytesTag(numbers_.output_filter)) {
+        TW_RETURN_IF_ERROR(internal::CheckUtf8(reader, field));
+        result_.output_filter.emplace_back(field.bytes);
+      }
+    }
+    return reader.status();
+  }
+
+  absl::Status ReadEntry(internal::WireReader reader,
+                         const std::shared_ptr<const void>& owner) {
+    std::string name;
+    absl::InlinedVector<std::string_view, 1> parts;
+    for (internal::WireField field; reader.Next(field);) {
+      if (field.tag == BytesTag(kMapKey)) {
+        TW_RETURN_IF_ERROR(internal::CheckUtf8(reader, field));
+        name = field.bytes;
+      } else if (field.tag == BytesTag(kMapValue)) {
+        parts.push_back(field.bytes);
+      }
+    }
+    TW_RETURN_IF_ERROR(reader.status());
+    SharedBytes value = {parts.empty() ? "" : parts[0], owner};
+    if (parts.size() > 1) {
+      // Messages that repeat are merged, which is what joining them does.
+      std::string merged;
+      for (const std::string_view part : parts) merged += part;
+      value = SharedBytes::FromString(std::move(merged));
+    }
+    absl::StatusOr<Tensor> tensor =
+        internal::DecodeWithinBudget(value, options_);
+    if (!tensor.ok()) return Annotate(tensor.status(), "tensor " + Quote(name));
+    result_.inputs.insert_or_assign(std::move(name), *std::move(tensor));
+    return absl::OkStatus();
+  }
+
+  Numbers numbers_;
+  Aliasing aliasing_;
+  DecodeOptions options_;
+  v1::ModelSpec model_spec_;
+  PredictRequest result_;
+};
+
+}  // namespace
+
+template <PredictMessage T>
+absl::StatusOr<std::string> Encode(const T& message,
+                                   const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.ToBytes();
+}
+
+template <PredictMessage T>
+absl::StatusOr<size_t> EncodedSize(const T& message,
+                                   const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.CheckedSize();
+}
+
+template <PredictMessage T>
+absl::StatusOr<size_t> EncodeTo(const T& message, std::span<char> out,
+                                const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.WriteTo(out);
+}
+
+template <PredictMessage T>
+absl::StatusOr<Segments> EncodeSegments(const T& message,
+                                        const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.ToSegments();
+}
+
+#define TW_INSTANTIATE(T)                                                      \
+  template absl::StatusOr<std::string> Encode(const T&, const EncodeOptions&); \
+  template absl::StatusOr<size_t> EncodedSize(const T&, const EncodeOptions&); \
+  template absl::StatusOr<size_t> EncodeTo(const T&, std::span<char>,          \
+                                           const EncodeOptions&);              \
+  template absl::StatusOr<Segments> EncodeSegments(const T&,                   \
+                                                   const EncodeOptions&)
+TW_INSTANTIATE(PredictRequest);
+TW_INSTANTIATE(PredictResponse);
+#undef TW_INSTANTIATE
+
+absl::StatusOr<PredictRequest> DecodeRequest(
+    std::span<const SharedBytes> pieces, const DecodeOptions& options) {
+  using Fields = v1::PredictRequest;
+  return PredictReader(
+             {Fields::kModelSpecFieldNumber, Fields::kInputsFieldNumber,
+              Fields::kOutputFilterFieldNumber},
+             options)
+      .Read(pieces);
+}
+
+absl::StatusOr<PredictResponse> DecodeResponse(
+    std::span<const SharedBytes> pieces, const DecodeOptions& options) {
+  using Fields = v1::PredictResponse;
+  TW_ASSIGN_OR_RETURN(PredictRequest read,
+                      PredictReader({Fields::kModelSpecFieldNumber,
+                                     Fields::kOutputsFieldNumber, 0},
+                                    options)
+                          .Read(pieces));
+  return PredictResponse{std::move(read.model_spec), std::move(read.inputs)};
+}
+
+absl::StatusOr<PredictRequest> DecodeRequest(std::string_view bytes,
+                                             const DecodeOptions& options) {
+  return DecodeRequest(std::array{SharedBytes{bytes, nullptr}}, options);
+}
+
+absl::StatusOr<PredictResponse> DecodeResponse(std::string_view bytes,
+                                               const DecodeOptions& options) {
+  return DecodeResponse(std::array{SharedBytes{bytes, nullptr}}, options);
+}
+
+absl::StatusOr<Signatures> FromProto(
+    const v1::GetModelMetadataResponse& response, const Limits& limits) {
+  const auto found = response.metadata().find("signature_def");
+  if (found == response.metadata().end()) {
+    return absl::NotFoundError(
+        "the response has no signature_def; ask for it in metadata_field");
+  }
+  // Any::UnpackTo would insist on our package in the type URL.
+  if (!found->second.type_url().ends_with(".SignatureDefMap")) {
+    return Invalid("signature_def holds a ", Quote(found->second.type_url()),
+                   ", not a SignatureDefMap");
+  }
+  v1::SignatureDefMap definitions;
+  TW_RETURN_IF_ERROR(ParseMessage(found->second.value(), MessageFormat::kBinary,
+                                  &definitions, {.limits = limits}));
+  return FromProto(definitions, limits);
+}
+
+}  // namespace tensorwire

@@ -1,0 +1,100 @@
+#ifndef TENSORWIRE_ARCHIVE_H_
+#define TENSORWIRE_ARCHIVE_H_
+
+// .twa archives: named dense and composite tensors in one indexed, checksummed,
+// mappable file. docs/archive-format.md specifies the format.
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/composite.h"
+#include "tensorwire/file.h"
+#include "tensorwire/limits.h"
+#include "tensorwire/v1/archive.pb.h"
+
+namespace tensorwire {
+
+using Metadata = std::map<std::string, std::string>;
+
+// One entry on its way into an archive. It shares its tensors.
+struct CompositeWrite {
+  std::string name;
+  v1::EntryDescriptor descriptor;
+  std::vector<Tensor> buffers;  // None for a head, and one for a tensor.
+};
+
+// For a composite, a head that carries its TypeSpec, then its members under
+// names such as "name/values". For a tensor, its one entry. Thread-safe.
+std::vector<CompositeWrite> FlattenComposite(const std::string& name,
+                                             const Value& value);
+
+// Writes in one forward pass, so the sink may be a pipe. Keeps its first error,
+// and no reference to a value. Not thread-safe.
+class ArchiveWriter {
+ public:
+  // The file appears, whole, when Close succeeds.
+  static absl::StatusOr<ArchiveWriter> Create(const std::string& path,
+                                              OutputOptions options = {});
+  // Borrows `sink`.
+  explicit ArchiveWriter(Sink* sink);
+  ArchiveWriter(ArchiveWriter&&) noexcept;
+  ArchiveWriter& operator=(ArchiveWriter&&) noexcept;
+  ~ArchiveWriter();
+
+  // Names are unique, not empty, and UTF-8.
+  absl::Status Add(const std::string& name, const Value& value);
+  // A head must be followed by all its members, in order.
+  absl::Status Write(const CompositeWrite& entry);
+
+  // Keys and values are UTF-8.
+  absl::Status Close(const Metadata& metadata = {});
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+struct ArchiveOptions {
+  // Whether a payload's checksum is verified when it is first read.
+  bool verify_checksums = true;
+  Limits limits = {};
+};
+
+// Validates the index on open, and touches a payload only when it is read.
+// Cheap to copy, and safe to share between threads. Damage is a kDataLoss.
+class ArchiveReader {
+ public:
+  // Maps the file, which must not shrink while it or its tensors are in use.
+  static absl::StatusOr<ArchiveReader> Open(const std::string& path,
+                                            const ArchiveOptions& options = {});
+  static absl::StatusOr<ArchiveReader> Open(SharedBytes bytes,
+                                            const ArchiveOptions& options = {});
+
+  // The tensors and composites in file order, without the members of
+  // composites.
+  std::vector<std::string> names() const;
+  const Metadata& metadata() const;
+
+  // These two take the name of a member too.
+  absl::StatusOr<v1::EntryDescriptor> Describe(std::string_view name) const;
+  // The tensors alias the file, and outlive the reader.
+  absl::StatusOr<Value> Read(std::string_view name) const;
+
+  // Checks every byte of the file, and every composite.
+  absl::Status Verify() const;
+
+ private:
+  class State;
+  explicit ArchiveReader(std::shared_ptr<const State> state)
+      : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_ARCHIVE_H_

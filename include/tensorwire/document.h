@@ -1,0 +1,111 @@
+#ifndef TENSORWIRE_DOCUMENT_H_
+#define TENSORWIRE_DOCUMENT_H_
+
+// Any supported file, read and written through one table of formats. The
+// functions are thread-safe; a Document is for one thread at a time.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "google/protobuf/message.h"
+#include "tensorwire/archive.h"
+#include "tensorwire/composite.h"
+#include "tensorwire/file.h"
+#include "tensorwire/signature.h"
+#include "tensorwire/tfrecord.h"
+
+namespace tensorwire {
+
+// A value that is read when it is needed. It keeps its file alive.
+struct Entry {
+  static Entry Of(std::string name, Value value);
+
+  std::string name;
+  std::function<absl::StatusOr<Value>()> load;
+  std::vector<Entry> members = {};  // Parts that have names of their own.
+  std::optional<CompositeForm> form = {};  // In which a TensorProto held it.
+};
+
+// What a file holds. Several parts can be set: a request is a message, and has
+// an entry for each input.
+struct Document {
+  // The only entry's value. Fails, listing the names, if there are others.
+  absl::StatusOr<Value> OnlyValue() const;
+
+  std::string format = {};
+  std::vector<Entry> entries = {};
+  // False for a lone value, whose entry is merely named after its file.
+  bool named = false;
+  Metadata metadata = {};
+  // Any message but TensorProto, which is an entry.
+  std::shared_ptr<const google::protobuf::Message> message = {};
+  std::optional<Model> model = {};
+  // A stream, which can be read once, and how to read each of its records.
+  std::shared_ptr<RecordReader> records = {};
+  std::function<absl::StatusOr<Document>(SharedBytes)> read_record = {};
+};
+
+struct ReadOptions {
+  std::string format = {};  // The default goes by content, then by extension.
+  std::string type = {};    // Of a message. The default is TensorProto.
+  // For `values` JSON, which has no types of its own. Without these it reads as
+  // bool, int64, float64 or string, and as ragged if its rows differ in length.
+  std::optional<DType> dtype = {};
+  std::optional<ValueSpec> spec = {};
+  // These narrow the document to one record, one entry or one MetaGraph.
+  std::optional<int64_t> index = {};
+  std::optional<std::string> name = {};
+  std::vector<std::string> tags = {};
+  bool lenient = false;
+  Limits limits = {};
+};
+
+// `path` may be a SavedModel folder, or "-". Tensors alias the mapped file.
+absl::StatusOr<Document> ReadDocument(const std::string& path,
+                                      const ReadOptions& options = {});
+// `file_name` only lends its extension and its stem.
+absl::StatusOr<Document> ReadDocument(InputFile input,
+                                      const std::string& file_name,
+                                      const ReadOptions& options = {});
+
+struct WriteOptions {
+  std::string format = {};  // The default goes by extension.
+  EncodeOptions encode = {};
+  // The default is the form that was read, or else CompositeForm::kVariant.
+  std::optional<CompositeForm> form = {};
+  // For TFRecord and .npz. The default goes by extension: see CompressionOf.
+  std::optional<Compression> compression = {};
+  bool lenient = false;  // Lets text and JSON drop unknown fields.
+  Limits limits = {};
+  OutputOptions output = {};
+};
+
+// What the format cannot hold is refused by entry name and reason.
+absl::Status WriteDocument(const Document& document, const std::string& path,
+                           const WriteOptions& options = {});
+// `options.format` must be set.
+absl::Status WriteDocument(const Document& document, Sink* sink,
+                           const WriteOptions& options);
+
+struct FormatInfo {
+  std::string_view name;
+  std::vector<std::string_view> extensions;  // Such as ".npy".
+  std::string_view summary;
+  bool checksummed;  // Whether reading everything detects any damage.
+};
+
+std::vector<FormatInfo> AllFormats();
+
+// kGzip for .gz, kZlib for .zlib and .zz, and otherwise kNone.
+Compression CompressionOf(std::string_view path);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_DOCUMENT_H_

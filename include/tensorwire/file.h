@@ -1,0 +1,118 @@
+#ifndef TENSORWIRE_FILE_H_
+#define TENSORWIRE_FILE_H_
+
+// Files that are read as a stream or mapped, and files that appear whole or not
+// at all. No object here is thread-safe. The path "-" is standard input or
+// output.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/tensor.h"
+
+namespace tensorwire {
+
+class InputFile {
+ public:
+  // Fills the start of a buffer and returns how much; 0 at the end.
+  using Reader = std::function<absl::StatusOr<size_t>(std::span<char>)>;
+
+  static absl::StatusOr<InputFile> Open(const std::string& path);
+  explicit InputFile(SharedBytes bytes);
+  explicit InputFile(Reader reader);
+
+  // The next bytes: at least `size` of them, unless the input ends first. They
+  // are valid until the next Peek.
+  absl::StatusOr<std::string_view> Peek(size_t size);
+  // Moves past bytes that Peek has shown.
+  void Skip(size_t size);
+  int64_t position() const { return position_; }
+
+  // All that remains. A regular file is mapped, and must not shrink while the
+  // result lives. A long pipe is spooled to a temporary file.
+  absl::StatusOr<SharedBytes> ReadAll() &&;
+
+  InputFile(InputFile&&) = default;
+  InputFile& operator=(InputFile&&) = default;
+
+ private:
+  Reader reader_;  // Null once the input has ended.
+  std::function<absl::StatusOr<SharedBytes>()> map_;  // For regular files.
+  std::shared_ptr<const void> owner_;                 // Of `window_`.
+  std::span<char> buffer_;
+  std::string_view window_;
+  int64_t position_ = 0;
+};
+
+// Where a writer sends its bytes.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual absl::Status Write(std::string_view bytes) = 0;
+};
+
+class StringSink final : public Sink {
+ public:
+  absl::Status Write(std::string_view bytes) override;
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  std::string bytes_;
+};
+
+enum class FileOperation { kWrite, kSync, kRename };
+
+struct OutputOptions {
+  bool sync = true;  // Commit waits until the bytes are on the disk.
+  // False replaces whatever has the name, even a link or a pipe.
+  bool follow_links = true;
+  // Called before each system call, with the bytes written so far. An error
+  // from it fails that call: use it to show progress, to cancel, or in tests.
+  std::function<absl::Status(FileOperation, int64_t)> observer = nullptr;
+};
+
+// Writes to a temporary file, which Commit renames to the path. Until then any
+// old file is untouched, also if the process is killed. A pipe or a device is
+// written directly. Keeps its first error.
+class OutputFile final : public Sink {
+ public:
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(
+      const std::string& path, OutputOptions options = {});
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile() override;  // Discards what was not committed.
+
+  absl::Status Write(std::string_view bytes) override;
+  absl::Status Commit();
+
+ private:
+  OutputFile(std::string name, OutputOptions options)
+      : name_(std::move(name)), options_(std::move(options)) {}
+  absl::Status OpenPath(const std::string& path);
+  absl::Status Notify(FileOperation operation) const;
+  absl::Status WriteThrough(std::string_view bytes);
+  absl::Status Publish();
+
+  std::string name_;
+  OutputOptions options_;
+  int descriptor_ = -1;
+  std::string target_;     // Empty when writing directly.
+  std::string temporary_;  // Empty while the file has no name.
+  std::string buffer_;
+  int64_t written_ = 0;
+  absl::Status status_;
+};
+
+// Writable memory that is backed by a nameless file in `folder`, or else in the
+// temporary folder. For AssemblerOptions::allocate.
+absl::StatusOr<std::shared_ptr<char>> MapScratchFile(
+    int64_t size, const std::string& folder = {});
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_FILE_H_

@@ -1,0 +1,93 @@
+#ifndef TENSORWIRE_TFRECORD_H_
+#define TENSORWIRE_TFRECORD_H_
+
+// TFRecord files, and TensorFlow Serving's warmup files. No object here is
+// thread-safe.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/file.h"
+#include "tensorwire/limits.h"
+#include "tensorwire/serving.h"
+
+namespace tensorwire {
+
+namespace internal {
+class Inflater;
+class Deflater;
+}  // namespace internal
+
+enum class Compression { kNone, kGzip, kZlib };
+
+// Streams records, in the memory of the largest one, and verifies every
+// checksum.
+class RecordReader {
+ public:
+  // Detects the compression.
+  static absl::StatusOr<RecordReader> Open(InputFile input,
+                                           const Limits& limits = {});
+
+  // The next record, valid until the next call; empty at the end. Damage is a
+  // kDataLoss that gives the record's number and byte offset (after
+  // decompression), and every later call repeats it.
+  absl::StatusOr<std::optional<std::string_view>> Next();
+
+  Compression compression() const { return compression_; }
+  int64_t records_read() const { return records_read_; }
+
+ private:
+  RecordReader(InputFile input, const Limits& limits)
+      : input_(std::move(input)), limits_(limits) {}
+  absl::StatusOr<std::optional<std::string_view>> ReadRecord();
+
+  InputFile input_;
+  Limits limits_;
+  Compression compression_ = Compression::kNone;
+  std::shared_ptr<internal::Inflater> inflater_;
+  int64_t records_read_ = 0;
+  absl::Status status_;
+};
+
+// Borrows its sink, and keeps its first error.
+class RecordWriter {
+ public:
+  explicit RecordWriter(Sink* sink,
+                        Compression compression = Compression::kNone);
+  RecordWriter(RecordWriter&&) noexcept;
+  RecordWriter& operator=(RecordWriter&&) noexcept;
+  ~RecordWriter();
+
+  absl::Status Write(std::string_view record);
+  // One record, from the pieces that EncodeSegments gives.
+  absl::Status Write(std::span<const SharedBytes> pieces);
+
+  // Ends the compressed stream. Commit the file afterwards.
+  absl::Status Close();
+
+ private:
+  Sink* sink_;
+  std::unique_ptr<internal::Deflater> deflater_;
+  absl::Status status_;
+};
+
+// Serving looks for this file in a model's folder.
+inline constexpr std::string_view kWarmupPath =
+    "assets.extra/tf_serving_warmup_requests";
+
+// An uncompressed TFRecord of PredictionLogs, 1000 at most.
+absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,
+                         const EncodeOptions& options = {});
+
+// Reports everything that would stop Serving from loading the model, one fault
+// on each line. Logs of calls other than Predict are counted but not checked.
+absl::Status CheckWarmup(const Signatures& signatures, RecordReader* records,
+                         const DecodeOptions& options = {});
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_TFRECORD_H_

@@ -1,0 +1,42 @@
+#ifndef TENSORWIRE_IO_ARCHIVE_INDEX_H_
+#define TENSORWIRE_IO_ARCHIVE_INDEX_H_
+
+// The validated index of a .twa file. It views the file's bytes.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "tensorwire/archive.h"
+
+namespace tensorwire::internal {
+
+struct StoredBuffer {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  uint32_t crc32c = 0;
+};
+
+struct StoredEntry {
+  std::string_view name;
+  std::string_view descriptor;  // A serialized EntryDescriptor.
+  std::array<StoredBuffer, 2> buffers;
+  uint8_t buffer_count = 0;  // 0 for a head.
+  bool is_member = false;
+};
+
+struct StoredIndex {
+  std::vector<StoredEntry> entries;
+  absl::flat_hash_map<std::string_view, size_t> positions;
+  Metadata metadata;
+};
+
+absl::StatusOr<StoredIndex> ReadArchiveIndex(std::string_view file,
+                                             const Limits& limits);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_ARCHIVE_INDEX_H_

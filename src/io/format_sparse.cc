@@ -1,0 +1,32 @@
+// The result of tf.io.serialize_sparse, which only its reader can know for one.
+
+#include "core/text.h"
+#include "io/formats.h"
+
+namespace tensorwire::internal {
+
+absl::StatusOr<Document> ReadSerializedSparse(const SharedBytes& bytes,
+                                              const ReadOptions& options) {
+  const DecodeOptions decode = {Aliasing::kAlways, options.lenient,
+                                options.limits};
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, Decode(bytes, decode));
+  TW_ASSIGN_OR_RETURN(Composite sparse, DeserializeComposite(tensor, decode));
+  TW_RETURN_IF_ERROR(sparse.spec().AsSparse().status());
+  return LoneValue(std::move(sparse));
+}
+
+absl::Status WriteSerializedSparse(const Document& document, Sink& sink,
+                                   const WriteOptions& options) {
+  TW_ASSIGN_OR_RETURN(Value value, document.OnlyValue());
+  const auto* const composite = std::get_if<Composite>(&value);
+  if (composite == nullptr || !composite->spec().AsSparse().ok()) {
+    return Invalid("the format 'sparse' holds a sparse value, not ",
+                   SpecOf(value));
+  }
+  WriteOptions sparse = options;
+  if (sparse.form != CompositeForm::kSparseVariants)
+    sparse.form = CompositeForm::kSparseStrings;
+  return WriteBinaryMessage(LoneValue(std::move(value)), sink, sparse);
+}
+
+}  // namespace tensorwire::internal

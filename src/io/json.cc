@@ -1,0 +1,41 @@
+#include "io/json.h"
+
+#include "core/text.h"
+#include "core/unicode.h"
+#include "proto/message_text.h"
+
+namespace tensorwire::internal {
+
+absl::StatusOr<Json> ParsePlainJson(std::string_view text, const Limits& limits,
+                                    bool* has_bare_floats) {
+  std::string decoded;
+  TW_ASSIGN_OR_RETURN(text, DecodeSavedText(text, decoded));
+  const auto respell = [&](std::string_view word) -> std::string_view {
+    if (word == "-0") return "-0.0";  // As an integer it would lose its sign.
+    for (const std::string_view quoted :
+         {R"("NaN")", R"("Infinity")", R"("-Infinity")"}) {
+      if (has_bare_floats == nullptr ||
+          word != quoted.substr(1, quoted.size() - 2))
+        continue;
+      *has_bare_floats = true;
+      return quoted;
+    }
+    return {};
+  };
+  std::string respelled;
+  TW_ASSIGN_OR_RETURN(text,
+                      RespellJson(text, limits.max_depth, respell, respelled));
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    return Invalid("not valid JSON: ",
+                   Printable(cause.substr(cause.find(' ') + 1, 300)));
+  }
+}
+
+std::string JsonString(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace tensorwire::internal

@@ -1,0 +1,441 @@
+#include "cli/command_line.h"
+
+#include <iostream>
+#include <map>
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+
+namespace tensorwire::cli {
+namespace {
+
+// Declares one command and its flags.
+class CommandBuilder {
+ public:
+  CommandBuilder(CLI::App& app, Arguments& arguments)
+      : app_(app), arguments_(arguments) {}
+
+  CLI::App& app() { return app_; }
+
+  void Positional(const std::string& name, std::string& target,
+                  const std::string& help) {
+    app_.add_option(name, target, help)->required()->type_name("");
+  }
+
+  template <typename Target, typename T>
+  void Choice(const std::string& flag, Target& target,
+              const std::map<std::string, T>& choices,
+              const std::string& help) {
+    app_.add_option_function<std::string>(
+            flag,
+            [&target, choices](const std::string& word) {
+              target = choices.at(word);
+            },
+            help)
+        ->check(CLI::IsMember(choices))
+        ->type_name("");
+  }
+
+  // Takes "4194304", "4MiB" and "4MB", which is 4,000,000.
+  template <typename Target>
+  CLI::Option* Size(const std::string& flag, Target& target,
+                    const std::string& help) {
+    return app_.add_option(flag, target, help)
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->type_name("SIZE");
+  }
+
+  void FormatFlag() {
+    app_.add_option("--from", arguments_.read.format, "The input's format")
+        ->type_name("FORMAT");
+  }
+
+  void LenientFlag() {
+    app_.add_flag("--lenient", arguments_.read.lenient,
+                  "Give TensorFlow's result where it silently misreads, and "
+                  "drop unknown fields");
+  }
+
+  void TagsFlag() {
+    app_.add_option_function<std::string>(
+            "--tags",
+            [target = &arguments_.read.tags](const std::string& tags) {
+              *target = absl::StrSplit(tags, ',');
+            },
+            "The MetaGraph of a model, as in serve,gpu (default: serve)")
+        ->type_name("TAGS");
+  }
+
+  void ValueFlags() {
+    ReadOptions& read = arguments_.read;
+    FormatFlag();
+    app_.add_option("--type", read.type,
+                    "The type of a message (default: TensorProto)")
+        ->type_name("MESSAGE");
+    app_.add_option_function<std::string>(
+            "--dtype",
+            [&read](const std::string& name) {
+              const absl::StatusOr<DType> dtype = ParseDType(name);
+              if (!dtype.ok())
+                throw CLI::ValidationError(
+                    "--dtype", std::string(dtype.status().message()));
+              read.dtype = *dtype;
+            },
+            "The dtype of values JSON; convert and describe also cast to it")
+        ->type_name("DTYPE");
+    app_.add_option("--name", read.name, "One entry of a container or request")
+        ->type_name("ENTRY");
+    app_.add_option("--index", read.index, "One record of a TFRecord, from 0")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("RECORD");
+    LenientFlag();
+  }
+
+  void EncodingFlag() {
+    Choice<Encoding, Encoding>("--encoding", arguments_.write.encode.encoding,
+                               {{"content", Encoding::kContent},
+                                {"fields", Encoding::kFields},
+                                {"smallest", Encoding::kSmallest}},
+                               "How a TensorProto holds its values (default: "
+                               "as tf.io.serialize_tensor)");
+  }
+
+  void CompressionFlag() {
+    Choice<std::optional<Compression>, Compression>(
+        "--compression", arguments_.write.compression,
+        {{"none", Compression::kNone},
+         {"gzip", Compression::kGzip},
+         {"zlib", Compression::kZlib}},
+        "For TFRecord and .npz output (default: by extension)");
+  }
+
+  void OutputFlags() {
+    app_.add_option("--to", arguments_.write.format, "The output's format")
+        ->type_name("FORMAT");
+    EncodingFlag();
+  }
+
+  void LimitFlags() {
+    Limits& limits = arguments_.read.limits;
+    for (CLI::Option* flag :
+         {Size("--max-fill-bytes", limits.max_fill_bytes,
+               "Elements that the input does not carry (256MiB)"),
+          Size("--max-index-bytes", limits.max_index_bytes,
+               "A header or an index (256MiB)"),
+          Size("--max-message-bytes", limits.max_message_bytes,
+               "A message or a record (2GiB)"),
+          Size("--max-expanded-bytes", limits.max_expanded_bytes,
+               "A decompressed tensor (2GiB), or a joined one (64GiB)"),
+          app_.add_option("--max-depth", limits.max_depth,
+                          "Levels of nesting (64)")
+              ->check(CLI::Range(1, 1000).description(""))}) {
+      flag->group("Limits");
+    }
+  }
+
+ private:
+  CLI::App& app_;
+  Arguments& arguments_;
+};
+
+void DeclareInspect(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("PATH", arguments.input, "A file, or a SavedModel folder");
+  flags.app().add_flag("--json", arguments.json, "Print JSON");
+  flags.ValueFlags();
+  flags.TagsFlag();
+}
+
+void DeclareConvert(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("IN", arguments.input, "A file, or a SavedModel folder");
+  flags.Positional("OUT", arguments.output, "The file to write");
+  flags.ValueFlags();
+  flags.TagsFlag();
+  flags.OutputFlags();
+  flags.CompressionFlag();
+  using enum CompositeForm;
+  flags.Choice<std::optional<CompositeForm>, CompositeForm>(
+      "--form", arguments.write.form,
+      {{"variant", kVariant},
+       {"ragged", kRaggedVariant},
+       {"ragged-rows", kRaggedRows},
+       {"sparse-strings", kSparseStrings},
+       {"sparse-variants", kSparseVariants}},
+      "How a TensorProto holds a composite (default: as it was read, or "
+      "variant)");
+  flags.app()
+      .add_option("--align", arguments.write.encode.payload_alignment,
+                  "Put tensor_content at a multiple of this offset")
+      ->type_name("BYTES");
+}
+
+void DeclareDescribe(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("IN", arguments.input, "A file with one value");
+  flags.app()
+      .add_option("--as", arguments.describe_as,
+                  "TensorDescription (default), TypeSpecProto or TensorInfo")
+      ->check(CLI::IsMember({"description", "spec", "info"}))
+      ->type_name("");
+  flags.app()
+      .add_option("-o,--output", arguments.output,
+                  "The file to write (default: text on standard output)")
+      ->type_name("OUT");
+  flags.app()
+      .add_option("--to", arguments.write.format, "The output's format")
+      ->type_name("FORMAT");
+  flags.ValueFlags();
+}
+
+void DeclareDiff(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("A", arguments.input, "A file, or the old model");
+  flags.Positional("B", arguments.second_input,
+                   "The reference, or the new model");
+  flags.app()
+      .add_option("--rtol", arguments.tolerance.relative,
+                  "Allow |A - B| up to atol + rtol * |B|")
+      ->check(CLI::NonNegativeNumber.description(""));
+  flags.app()
+      .add_option("--atol", arguments.tolerance.absolute, "See --rtol")
+      ->check(CLI::NonNegativeNumber.description(""));
+  flags.ValueFlags();
+  flags.TagsFlag();
+}
+
+void DeclareRequest(CommandBuilder& flags, Arguments& arguments) {
+  CLI::App& app = flags.app();
+  flags.Positional("MODEL", arguments.input, "A SavedModel");
+  app.add_option("INPUTS", arguments.named_files, "The file of each input")
+      ->type_name("NAME=FILE");
+  app.add_option("--model-name", arguments.model_name,
+                 "The name that the server knows it by")
+      ->required();
+  app.add_option("-o,--output", arguments.output, "The file to write")
+      ->required()
+      ->type_name("OUT");
+  app.add_option("--model-version", arguments.model_version,
+                 "Default: the latest");
+  app.add_option("--signature", arguments.signature,
+                 "Default: serving_default");
+  app.add_option("--output-filter", arguments.output_filter,
+                 "The outputs to return, as in a,b")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_flag("--flat", arguments.flat, "Take raw signature keys as names");
+  CLI::Option* const warmup =
+      app.add_flag("--warmup", arguments.warmup, "Write a warmup file");
+  app.add_flag("--append", arguments.append,
+               "Add to the warmup file, if there is one")
+      ->needs(warmup);
+  flags.FormatFlag();
+  flags.LenientFlag();
+  flags.TagsFlag();
+  flags.OutputFlags();
+}
+
+void DeclareCheck(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("MODEL", arguments.input, "A SavedModel");
+  flags.Positional("FILE", arguments.second_input,
+                   "A PredictRequest, or a warmup file");
+  flags.FormatFlag();
+  flags.LenientFlag();
+  flags.TagsFlag();
+}
+
+void DeclarePack(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("OUT", arguments.output,
+                   "A .twa, .safetensors, .npz or .hrry file");
+  flags.app()
+      .add_option("ENTRIES", arguments.named_files, "The file of each entry")
+      ->required()
+      ->type_name("NAME=FILE");
+  flags.app()
+      .add_option("--metadata", arguments.metadata, "May be repeated")
+      ->allow_extra_args(false)
+      ->type_name("KEY=VALUE");
+  flags.ValueFlags();
+  flags.OutputFlags();
+  flags.CompressionFlag();
+}
+
+void DeclareUnpack(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("IN", arguments.input, "A file with named entries");
+  flags.Positional(
+      "DIR", arguments.output,
+      "Gets .npy files where NumPy has the dtype, and otherwise .pb");
+  flags.ValueFlags();
+  flags.OutputFlags();
+}
+
+void DeclareVerify(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("FILE", arguments.input, "An archive, or a TFRecord");
+  flags.FormatFlag();
+}
+
+void DeclareSplit(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("IN", arguments.input, "A file with one dense tensor");
+  flags.Positional("OUT", arguments.output, "The TFRecord to write");
+  CLI::App& how = *flags.app().add_option_group("Size of a chunk");
+  how.require_option(1);
+  CLI::Option* const chunk =
+      how.add_option("--chunk", arguments.chunk,
+                     "Positions of the axis; from its end if negative");
+  how.add_option("--max-bytes", arguments.max_bytes,
+                 "The most that an encoded chunk may have, as in 4MiB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->type_name("SIZE");
+  flags.app()
+      .add_option("--axis", arguments.axis, "The axis for --chunk (default: 0)")
+      ->needs(chunk);
+  flags.ValueFlags();
+  flags.EncodingFlag();
+  flags.CompressionFlag();
+}
+
+void DeclareJoin(CommandBuilder& flags, Arguments& arguments) {
+  flags.Positional("IN", arguments.input, "A TFRecord of chunks");
+  flags.Positional("OUT", arguments.output, "The file to write");
+  flags.app()
+      .add_option("--name", arguments.read.name,
+                  "The entry's name, if OUT is a container")
+      ->type_name("ENTRY");
+  flags.LenientFlag();
+  flags.OutputFlags();
+  // The tensor is assembled on disk, so memory is not what bounds it.
+  flags.app().preparse_callback([&arguments](size_t) {
+    arguments.read.limits.max_expanded_bytes = int64_t{64} << 30;
+  });
+}
+
+struct CommandRow {
+  const char* name;
+  Command* run;
+  void (*declare)(CommandBuilder&, Arguments&);
+  const char* summary;
+  std::vector<const char*> examples;
+};
+
+std::vector<CommandRow> AllCommands() {
+  return {
+      {"inspect",
+       Inspect,
+       DeclareInspect,
+       "Show what a file or a model holds",
+       {"image.pb", "my_model/", "request.pb --type PredictRequest --json"}},
+      {"convert",
+       Convert,
+       DeclareConvert,
+       "Convert between formats",
+       {"image.npy image.pb", "image.pb - --to values",
+        "ids.json ids.pb --dtype int32",
+        "model.safetensors bias.npy --name bias"}},
+      {"describe",
+       Describe,
+       DeclareDescribe,
+       "Write the metadata message of a value",
+       {"image.npy", "rows.json --dtype int32 --as spec -o spec.pb"}},
+      {"diff",
+       Diff,
+       DeclareDiff,
+       "Compare values, or the signatures of two models",
+       {"got.pb want.npy --rtol 1e-5", "my_model/1 my_model/2"}},
+      {"request",
+       Request,
+       DeclareRequest,
+       "Write a PredictRequest or a warmup file",
+       {"my_model/ image=cat.npy --model-name m -o request.pb",
+        "my_model/ image=dog.npy --model-name m --warmup --append -o warmup"}},
+      {"check",
+       Check,
+       DeclareCheck,
+       "Check a request or a warmup file against a model",
+       {"my_model/ request.pb"}},
+      {"pack",
+       Pack,
+       DeclarePack,
+       "Put values into an archive",
+       {"data.twa image=cat.npy words=words.json"}},
+      {"unpack",
+       Unpack,
+       DeclareUnpack,
+       "Write each entry of an archive to a file",
+       {"data.twa data/"}},
+      {"verify",
+       Verify,
+       DeclareVerify,
+       "Check the checksums of an archive or a TFRecord",
+       {"data.twa"}},
+      {"split",
+       Split,
+       DeclareSplit,
+       "Cut a tensor into a stream of chunks",
+       {"audio.npy chunks.tfrecord --axis 1 --chunk 160",
+        "big.npy chunks.tfrecord --max-bytes 4MiB"}},
+      {"join",
+       Join,
+       DeclareJoin,
+       "Put a stream of chunks back together",
+       {"chunks.tfrecord big.npy"}},
+  };
+}
+
+std::string MainFooter(const std::vector<CommandRow>& commands) {
+  std::string text = "Examples:\n";
+  for (const CommandRow& command : std::span(commands).first(4)) {
+    absl::StrAppendFormat(&text, "  tensorwire %s %s\n", command.name,
+                          command.examples[0]);
+  }
+  text += "\nFormats (--from, --to):\n";
+  for (const FormatInfo& format : AllFormats()) {
+    absl::StrAppendFormat(
+        &text, "  %-12s %-13s %s\n", std::string(format.name),
+        format.extensions.empty() ? "" : std::string(format.extensions[0]),
+        std::string(format.summary));
+  }
+  return text +
+         "\nThe file - is standard input or output. Exit status: 0 for "
+         "success, 1 for the\n"
+         "\"no\" of diff, check and verify, and 2 for any other failure.";
+}
+
+}  // namespace
+
+std::variant<Command*, int> ParseCommandLine(int argc, char** argv,
+                                             Arguments& arguments) {
+  const std::vector<CommandRow> commands = AllCommands();
+  CLI::App app("TensorFlow's tensor messages, without TensorFlow.",
+               "tensorwire");
+  app.set_version_flag("--version", "tensorwire " TENSORWIRE_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  for (const CommandRow& command : commands) {
+    CommandBuilder flags(
+        *app.add_subcommand(command.name, command.summary)->group("Commands"),
+        arguments);
+    command.declare(flags, arguments);
+    flags.LimitFlags();
+    std::string examples = "Examples:";
+    for (const char* example : command.examples) {
+      absl::StrAppendFormat(&examples, "\n  tensorwire %s %s", command.name,
+                            example);
+    }
+    flags.app().footer(examples);
+  }
+  app.footer(MainFooter(commands));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    std::cerr << "tensorwire: " << Printable(error.what())
+              << "\nRun with --help for the arguments.\n";
+    return 2;
+  }
+  arguments.write.lenient = arguments.read.lenient;
+  arguments.write.limits = arguments.read.limits;
+  for (const CommandRow& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run;
+  }
+  std::cerr << app.help();
+  return 2;
+}
+
+}  // namespace tensorwire::cli

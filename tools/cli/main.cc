@@ -1,0 +1,73 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <new>
+#include <string_view>
+
+#include "cli/command_line.h"
+#include "google/protobuf/stubs/common.h"
+
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+#include "google/protobuf/stubs/logging.h"
+#endif
+
+namespace {
+
+constexpr int kFailure = 2;
+
+// An unfinished output file has no name yet, so there is nothing to remove.
+extern "C" void OnSignal(int signal) {
+  const std::string_view message =
+      signal == SIGBUS
+          ? "tensorwire: an input file shrank or failed while it was read\n"
+          : "\ntensorwire: interrupted; no unfinished file was kept\n";
+  std::ignore = write(STDERR_FILENO, message.data(), message.size());
+  if (signal == SIGBUS) _exit(kFailure);
+  // Dying of the signal tells a calling script to stop as well.
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void HandleSignals() {
+  // These two become errors of the write that caused them.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int signal : {SIGINT, SIGTERM, SIGBUS}) {
+    if (std::signal(signal, OnSignal) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+int Fail(std::string_view message) {
+  std::cout.flush();
+  std::cerr << "tensorwire: " << message << "\n";
+  return kFailure;
+}
+
+int Run(int argc, char** argv) {
+  tensorwire::cli::Arguments arguments;
+  const auto command = tensorwire::cli::ParseCommandLine(argc, argv, arguments);
+  if (const int* status = std::get_if<int>(&command)) return *status;
+  const auto verdict = std::get<tensorwire::cli::Command*>(command)(arguments);
+  if (!verdict.ok()) return Fail(std::string(verdict.status().message()));
+  if (!std::cout.flush())
+    return Fail("cannot write to standard output: it is closed or full");
+  return static_cast<int>(*verdict);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  HandleSignals();
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+  // Protobuf logs errors that our own messages explain better.
+  google::protobuf::SetLogHandler(nullptr);
+#endif
+  try {
+    return Run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return Fail("out of memory");
+  } catch (const std::exception& error) {
+    return Fail(error.what());
+  }
+}

@@ -1,0 +1,21 @@
+#ifndef TENSORWIRE_TESTS_FUZZ_TARGETS_H_
+#define TENSORWIRE_TESTS_FUZZ_TARGETS_H_
+
+// One function for each parser. A target aborts on a finding, so libFuzzer and
+// the regression test can share it.
+
+#include <span>
+#include <string_view>
+
+namespace tensorwire::fuzz {
+
+struct Target {
+  std::string_view name;
+  void (*run)(std::string_view input);
+};
+
+std::span<const Target> AllTargets();
+
+}  // namespace tensorwire::fuzz
+
+#endif  // TENSORWIRE_TESTS_FUZZ_TARGETS_H_

@@ -1,0 +1,82 @@
+#ifndef TENSORWIRE_TESTING_GENERATORS_H_
+#define TENSORWIRE_TESTING_GENERATORS_H_
+
+// Test inputs. The results own their memory. Arguments that make no tensor
+// throw std::invalid_argument, which fails the running test with the cause.
+
+#include <cstdint>
+#include <initializer_list>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/composite.h"
+#include "tensorwire/serving.h"
+#include "tensorwire/tensor.h"
+
+namespace tensorwire {
+
+namespace internal {
+Tensor CopyOrThrow(const absl::StatusOr<TensorView>& view, DType dtype);
+}  // namespace internal
+
+namespace testing {
+
+// Literal<int32_t>({2, 2}, {1, 2, 3, 4}), or Literal<std::string_view>({},
+// {"a"}). With a `dtype` the values are cast: Literal<float>({1}, {0.5},
+// DType::kFloat16).
+template <Element T>
+Tensor Literal(Dims dims, std::initializer_list<T> values,
+               DType dtype = DTypeOf<T>()) {
+  return internal::CopyOrThrow(TensorView::Of(std::span(values), dims), dtype);
+}
+
+struct GeneratorOptions {
+  int max_rank = 4;     // Where the rank is open.
+  int64_t max_dim = 5;  // Where a dim is open. It may also be 0.
+  // Mixes in NaN, infinities, subnormals, extreme integers, and strings that
+  // are not UTF-8. Without it, numbers are small and strings are words.
+  bool extreme_values = true;
+};
+
+// The same seed gives the same values on every platform. Not thread-safe.
+class Generator {
+ public:
+  explicit Generator(uint64_t seed, const GeneratorOptions& options = {})
+      : random_(seed), options_(options) {}
+
+  // From `low` to `high`, both included.
+  int64_t NextInteger(int64_t low, int64_t high);
+  // Any dtype but variant and resource.
+  DType NextDType();
+
+  // Row-major. A dtype of kInvalid, as in the default spec, means any.
+  Tensor NextTensor(const TensorSpec& spec = {});
+
+  // The same values in an awkward layout: axes permuted and reversed, gaps
+  // between elements and rows, and an odd address.
+  Tensor Rearrange(const TensorView& values);
+
+  // A sparse, ragged, IndexedSlices or nested value.
+  Composite NextComposite();
+  Value NextValue(const ValueSpec& spec);
+
+  // A value for every input, ready for BindInputs.
+  NamedValues NextInputs(const Signature& signature);
+
+ private:
+  std::vector<int64_t> NextDims(const PartialShape& shape, int min_rank);
+  Tensor NextStrings(DType dtype, Dims dims);
+  Tensor NextSplits(int64_t rows, int64_t uniform_length, DType dtype,
+                    int64_t& total);
+  std::vector<Tensor> NextComponents(const TypeSpec& spec);
+
+  std::mt19937_64 random_;
+  GeneratorOptions options_;
+};
+
+}  // namespace testing
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_TESTING_GENERATORS_H_

@@ -1,0 +1,124 @@
+#ifndef TENSORWIRE_TESTING_MATCHERS_H_
+#define TENSORWIRE_TESTING_MATCHERS_H_
+
+// GoogleMock matchers that compare tensors by value: equal tensors are often
+// unequal protos. A matcher copies what it expects, and is thread-safe.
+//
+// Both sides may be a view, Buffer, Tensor, Composite or Value; the bytes of a
+// TensorProto; a generated TensorProto of ours or of TensorFlow's; or a
+// StatusOr of one of these. A serialized composite stands for the composite.
+//
+//   EXPECT_THAT(response.outputs().at("y"),
+//               TensorNear(Literal<float>({2}, {0.5, 1}), {.absolute = 1e-6}));
+
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "gmock/gmock.h"
+#include "tensorwire/compare.h"
+#include "tensorwire/composite.h"
+#include "tensorwire/proto.h"
+
+namespace tensorwire {
+
+// How GoogleTest prints our types.
+void PrintTo(const TensorView& view, std::ostream* out);
+void PrintTo(const MutableTensorView& view, std::ostream* out);
+void PrintTo(const Buffer& buffer, std::ostream* out);
+void PrintTo(const Tensor& tensor, std::ostream* out);
+void PrintTo(const Composite& composite, std::ostream* out);
+void PrintTo(const TensorSpec& spec, std::ostream* out);
+void PrintTo(const TypeSpec& spec, std::ostream* out);
+
+namespace internal {
+
+absl::StatusOr<Value> Unpacked(const absl::StatusOr<Tensor>& tensor);
+
+// The result owns its memory, or shares that of its argument.
+template <typename T>
+absl::StatusOr<Value> ToValue(const T& subject) {
+  if constexpr (requires { subject.status().ok(); }) {
+    if (!subject.ok()) return subject.status();
+    return ToValue(*subject);
+  } else if constexpr (TensorMessage<T>) {
+    return Unpacked(FromProto(subject));
+  } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+    return Unpacked(Decode(subject));
+  } else if constexpr (std::is_same_v<T, Value>) {
+    return std::visit([](const auto& one) { return ToValue(one); }, subject);
+  } else if constexpr (std::is_same_v<T, Composite>) {
+    return subject;
+  } else if constexpr (std::is_same_v<T, Buffer>) {
+    return ToValue(subject.view());
+  } else {
+    return Unpacked(Tensor::CopyOf(subject));
+  }
+}
+
+class ValueMatcher {
+ public:
+  using is_gtest_matcher = void;
+  // Returns what is wrong with a value, if anything is.
+  using Check = std::function<std::optional<std::string>(const Value&)>;
+
+  ValueMatcher(std::string description, Check check)
+      : description_(std::move(description)), check_(std::move(check)) {}
+
+  template <typename T>
+  bool MatchAndExplain(const T& subject, std::ostream* explanation) const {
+    return Explain(ToValue(subject), explanation);
+  }
+  void DescribeTo(std::ostream* out) const { *out << description_; }
+  void DescribeNegationTo(std::ostream* out) const {
+    *out << "not (" << description_ << ")";
+  }
+
+ private:
+  bool Explain(const absl::StatusOr<Value>& value,
+               std::ostream* explanation) const;
+
+  std::string description_;
+  Check check_;
+};
+
+ValueMatcher NearValue(absl::StatusOr<Value> expected,
+                       const Tolerance& tolerance);
+
+}  // namespace internal
+
+namespace testing {
+
+// A failure says how many elements differ, shows the first few, and gives the
+// largest error.
+template <typename T>
+auto TensorNear(const T& expected, const Tolerance& tolerance) {
+  return internal::NearValue(internal::ToValue(expected), tolerance);
+}
+
+// NaN equals NaN; TensorNear can say otherwise.
+template <typename T>
+auto TensorEq(const T& expected) {
+  return TensorNear(expected, {});
+}
+
+// A dense tensor of exactly this dtype and shape.
+internal::ValueMatcher HasDTypeAndShape(DType dtype, Dims dims);
+
+internal::ValueMatcher FitsSpec(ValueSpec spec);
+
+// Keeps its values through binary, text and JSON, in every encoding.
+internal::ValueMatcher SurvivesRoundTrip();
+
+// Equals the value in a binary TensorProto file. With
+// TENSORWIRE_UPDATE_GOLDENS=1 in the environment, it writes the file instead.
+internal::ValueMatcher MatchesGolden(std::string path,
+                                     const Tolerance& tolerance = {});
+
+}  // namespace testing
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_TESTING_MATCHERS_H_

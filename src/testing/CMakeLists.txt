@@ -1,0 +1,2 @@
+tensorwire_add_library(testing generators.cc matchers.cc)
+target_link_libraries(tensorwire_testing PUBLIC tensorwire::proto GTest::gmock)

@@ -1,0 +1,189 @@
+#include "tensorwire/testing/matchers.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "core/memory.h"
+#include "core/text.h"
+#include "tensorwire/message.h"
+
+namespace tensorwire {
+
+void PrintTo(const TensorView& view, std::ostream* out) {
+  *out << ToString(view);
+}
+void PrintTo(const MutableTensorView& view, std::ostream* out) {
+  *out << ToString(view);
+}
+void PrintTo(const Buffer& buffer, std::ostream* out) {
+  *out << ToString(buffer.view());
+}
+void PrintTo(const Tensor& tensor, std::ostream* out) {
+  *out << ToString(tensor);
+}
+void PrintTo(const Composite& composite, std::ostream* out) {
+  *out << ToString(composite);
+}
+void PrintTo(const TensorSpec& spec, std::ostream* out) {
+  *out << ToString(spec);
+}
+void PrintTo(const TypeSpec& spec, std::ostream* out) {
+  *out << ToString(spec);
+}
+
+namespace internal {
+namespace {
+
+using Complaint = std::optional<std::string>;
+
+Complaint ComplaintOf(const absl::Status& status) {
+  return status.ok() ? std::nullopt : Complaint(status.message());
+}
+
+Complaint CompareWith(const Value& actual,
+                      const absl::StatusOr<Value>& expected,
+                      const Tolerance& tolerance) {
+  if (!expected.ok())
+    return Cat("the expected value is unreadable: ",
+               expected.status().message());
+  return FindDifference(actual, *expected, tolerance);
+}
+
+absl::StatusOr<Tensor> Packed(const Value& value) {
+  if (const auto* dense = std::get_if<Tensor>(&value)) return *dense;
+  return SerializeComposite(std::get<Composite>(value));
+}
+
+absl::StatusOr<Value> RoundTrip(const Value& value, Encoding encoding,
+                                MessageFormat format) {
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, Packed(value));
+  v1::TensorProto message;
+  TW_RETURN_IF_ERROR(ToProto(tensor, &message, {encoding}));
+  TW_ASSIGN_OR_RETURN(const std::string bytes,
+                      SerializeMessage(message, format));
+  if (format == MessageFormat::kBinary) return ToValue(bytes);
+  TW_RETURN_IF_ERROR(ParseMessage(bytes, format, &message));
+  return ToValue(message);
+}
+
+absl::Status WriteGolden(const Value& value,
+                         const std::filesystem::path& path) {
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, Packed(value));
+  TW_ASSIGN_OR_RETURN(const std::string bytes, Encode(tensor));
+  std::error_code error;
+  std::filesystem::create_directories(path.parent_path(), error);
+  const std::string unfinished = path.string() + ".new";
+  std::ofstream file(unfinished, std::ios::binary);
+  file << bytes;
+  file.close();
+  if (file) std::filesystem::rename(unfinished, path, error);
+  if (file && !error) return absl::OkStatus();
+  std::filesystem::remove(unfinished, error);
+  return Invalid("cannot write ", Quote(path.string()));
+}
+
+}  // namespace
+
+absl::StatusOr<Value> Unpacked(const absl::StatusOr<Tensor>& tensor) {
+  if (!tensor.ok()) return tensor.status();
+  if (DetectCompositeForm(*tensor)) return DeserializeComposite(*tensor);
+  return *tensor;
+}
+
+bool ValueMatcher::Explain(const absl::StatusOr<Value>& value,
+                           std::ostream* explanation) const {
+  const Complaint complaint =
+      value.ok() ? check_(*value)
+                 : Cat("it is not a valid tensor: ", value.status().message());
+  if (complaint && explanation != nullptr) *explanation << "but " << *complaint;
+  return !complaint;
+}
+
+ValueMatcher NearValue(absl::StatusOr<Value> expected,
+                       const Tolerance& tolerance) {
+  const bool exact =
+      tolerance.absolute == 0 && tolerance.relative == 0 && tolerance.ulps == 0;
+  std::string description =
+      exact ? "equals "
+            : Cat("is within ", tolerance.absolute, " + ", tolerance.relative,
+                  " * |expected|, or ", tolerance.ulps, " ULPs, of ");
+  description +=
+      expected.ok()
+          ? std::visit([](const auto& one) { return ToString(one); }, *expected)
+          : "an unreadable value";
+  return {std::move(description),
+          [expected = std::move(expected), tolerance](const Value& actual) {
+            return CompareWith(actual, expected, tolerance);
+          }};
+}
+
+}  // namespace internal
+
+namespace testing {
+
+using internal::Cat;
+using internal::Complaint;
+using internal::ValueMatcher;
+
+ValueMatcher HasDTypeAndShape(DType dtype, Dims dims) {
+  const TensorSpec spec = {dtype, PartialShape(dims)};
+  return {Cat("is ", spec), [spec](const Value& value) {
+            return SpecOf(value) == ValueSpec(spec)
+                       ? std::nullopt
+                       : Complaint(Cat("it is ", SpecOf(value)));
+          }};
+}
+
+ValueMatcher FitsSpec(ValueSpec spec) {
+  std::string description = Cat("fits ", spec);
+  return {
+      std::move(description), [spec = std::move(spec)](const Value& value) {
+        if (!AreCompatible(spec, SpecOf(value)))
+          return Complaint(Cat("it is ", SpecOf(value)));
+        return internal::ComplaintOf(Unflatten(spec, Flatten(value)).status());
+      }};
+}
+
+ValueMatcher SurvivesRoundTrip() {
+  return {
+      "survives a round trip in binary, text and JSON",
+      [](const Value& value) -> Complaint {
+        using enum MessageFormat;
+        for (const auto& [format, name] :
+             {std::pair(kBinary, "binary"), {kText, "text"}, {kJson, "JSON"}}) {
+          for (const Encoding encoding :
+               {Encoding::kContent, Encoding::kFields, Encoding::kSmallest}) {
+            const absl::StatusOr<Value> back =
+                internal::RoundTrip(value, encoding, format);
+            const Complaint complaint =
+                back.ok() ? FindDifference(*back, value)
+                          : internal::ComplaintOf(back.status());
+            if (complaint) return Cat("through ", name, ": ", *complaint);
+          }
+        }
+        return std::nullopt;
+      }};
+}
+
+ValueMatcher MatchesGolden(std::string path, const Tolerance& tolerance) {
+  std::string description = "equals the golden file " + Printable(path);
+  return {
+      std::move(description),
+      [path = std::move(path), tolerance](const Value& value) -> Complaint {
+        const char* const update = std::getenv("TENSORWIRE_UPDATE_GOLDENS");
+        if (update != nullptr && std::string_view(update) == "1") {
+          return internal::ComplaintOf(internal::WriteGolden(value, path));
+        }
+        const absl::StatusOr<SharedBytes> file = internal::MapFile(path);
+        const Complaint complaint = internal::CompareWith(
+            value, file.ok() ? internal::ToValue(file->bytes) : file.status(),
+            tolerance);
+        if (!complaint) return std::nullopt;
+        return *complaint +
+               "\nTo accept the value, run with TENSORWIRE_UPDATE_GOLDENS=1";
+      }};
+}
+
+}  // namespace testing
+}  // namespace tensorwire

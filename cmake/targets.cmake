@@ -24,6 +24,7 @@ function(tensorwire_add_library part)
     "$<$<BOOL:${TENSORWIRE_BUILD_FUZZERS}>:-O1;-fsanitize=fuzzer-no-link>")
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${part}
+    DEFINE_SYMBOL ""
     POSITION_INDEPENDENT_CODE ON
     VISIBILITY_INLINES_HIDDEN ON
     VERSION ${PROJECT_VERSION}

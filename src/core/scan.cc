@@ -66,6 +66,10 @@ absl::StatusOr<size_t> CheckPlan(const ScanPlan& plan) {
   return slots.size();
 }
 
+}  // namespace
+
+namespace internal {
+
 // The part of a scanned input that no step has taken yet.
 class PendingInput {
  public:
@@ -116,6 +120,12 @@ class PendingInput {
   int64_t waiting_ = 0;
   int64_t seen_ = 0;
 };
+
+}  // namespace internal
+
+namespace {
+
+using internal::PendingInput;
 
 absl::Status AppendPiece(const OutputMapping& mapping, const Tensor& piece,
                          std::vector<Tensor>& pieces) {

@@ -90,6 +90,14 @@ absl::Status CheckUtf8(const WireReader& reader, const WireField& field) {
                  ": string field ", field.number(), " is not UTF-8");
 }
 
+absl::Status CheckWhole(std::string_view message, int max_depth) {
+  WireReader reader(message, max_depth);
+  WireField field;
+  while (reader.Next(field)) {
+  }
+  return reader.status();
+}
+
 void AppendVarint(uint64_t value, std::string& out) {
   std::array<char, kMaxVarintBytes> bytes;
   out.append(bytes.data(), WriteVarint(value, bytes.data()));

@@ -158,6 +158,10 @@ class WireReader {
 // Refuses a string field that is not UTF-8, as protobuf does.
 absl::Status CheckUtf8(const WireReader& reader, const WireField& field);
 
+// Refuses bytes that do not end with a field. The parts of a repeated message
+// must pass this before they are joined, or one could complete another's field.
+absl::Status CheckWhole(std::string_view message, int max_depth);
+
 constexpr int64_t BytesFieldSize(int number, int64_t size) {
   return VarintSize(BytesTag(number)) + VarintSize(size) + size;
 }

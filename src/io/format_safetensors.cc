@@ -138,7 +138,9 @@ absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
       return Damaged(kMetadataKey, " must map strings to strings");
     }
   }
-  std::ranges::stable_sort(located, {}, &Located::range);
+  std::ranges::sort(located, {}, [](const Located& one) {
+    return std::tie(one.range, one.entry.name);
+  });
   int64_t end = 0;
   for (Located& one : located) {
     if (one.range.first != end) {
@@ -162,7 +164,9 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
     TW_ASSIGN_OR_RETURN(plan.emplace_back(), PlanEntry(entry));
   }
   // The format has no padding; with the widest first, all are aligned.
-  std::ranges::stable_sort(plan, std::greater(), &Planned::element_size);
+  std::ranges::sort(plan, {}, [](const Planned& one) {
+    return std::pair(-one.element_size, one.entry);
+  });
   std::vector<std::string> records;
   if (!document.metadata.empty()) {
     records.push_back(

@@ -56,6 +56,10 @@ absl::Status CheckRecord(const Signatures& signatures, std::string_view record,
     TW_RETURN_IF_ERROR(
         CollectField(log.bytes, kRequestField, options.limits, pieces));
   }
+  for (const SharedBytes& piece : pieces) {
+    TW_RETURN_IF_ERROR(
+        internal::CheckWhole(piece.bytes, options.limits.max_depth));
+  }
   TW_ASSIGN_OR_RETURN(const PredictRequest request,
                       DecodeRequest(pieces, options));
   return CheckRequest(signatures, request);

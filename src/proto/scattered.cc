@@ -34,7 +34,7 @@ struct PieceCursor {
 // The size of the next field if it is length-delimited. Anything else is rare,
 // and gets all that is `left`, for the ordinary reader to judge.
 size_t NextRunSize(PieceCursor cursor, size_t left) {
-  std::array<char, 10> head;
+  std::array<char, 2 * kMaxVarintBytes> head;
   const char* const end =
       head.data() + cursor.Advance(head.size(), head.data());
   uint64_t tag = 0;

@@ -174,7 +174,12 @@ class PredictReader {
     if (parts.size() > 1) {
       // Messages that repeat are merged, which is what joining them does.
       std::string merged;
-      for (const std::string_view part : parts) merged += part;
+      for (const std::string_view part : parts) {
+        TW_RETURN_IF_ERROR(
+            Annotate(internal::CheckWhole(part, options_.limits.max_depth),
+                     "tensor " + Quote(name)));
+        merged += part;
+      }
       value = SharedBytes::FromString(std::move(merged));
     }
     absl::StatusOr<Tensor> tensor =

@@ -17,7 +17,9 @@ from tensorflow.python.ops import composite_tensor_ops
 from tensorflow.python.saved_model import nested_structure_coder
 
 DATA = Path(__file__).resolve().parents[1] / "data"
-DTYPES = "float16 bfloat16 float32 float64 int8 uint8 int16 uint16 int32 int64 uint64 complex64 bool"
+DTYPES = (
+    "float16 bfloat16 float32 float64 int8 uint8 int16 uint16 int32 int64 uint64 complex64 bool"
+)
 
 
 def write(name: str, content: bytes) -> None:
@@ -39,6 +41,7 @@ def write_tensors() -> None:
     for name in DTYPES.split():
         write(f"tensors/{name}.pb", serialize(counting.astype(tf.as_dtype(name).as_numpy_dtype)))
     write("tensors/string.pb", serialize([b"", "é".encode(), b"\xff\x00"]))
+    write("../../examples/scores.pb", serialize([[0.25, 0.5, 0.25], [0.125, 0.75, 0.125]]))
     write("tensors/scalar.pb", serialize(tf.constant(1.5)))
     write("tensors/empty.pb", serialize(tf.zeros([0, 3])))
     write("tensors/filled.pb", tf.make_tensor_proto([7, -8], tf.int64, [2, 3]).SerializeToString())

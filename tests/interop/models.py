@@ -57,15 +57,12 @@ def save_structured(path: Path, attach: bool = True) -> None:
 
 
 def save_with_default(path: Path) -> None:
-    module = tf.Module()
     two = tf.constant(2.0)
 
     def serve(x: tf.Tensor, gain: tf.Tensor = two) -> dict[str, tf.Tensor]:
         return {"y": x * gain}
 
-    module.serve = tf.function(serve, autograph=False)
-    traced = module.serve.get_concrete_function(tf.TensorSpec([None, 3]), tf.TensorSpec([]))
-    tf.saved_model.save(module, str(path), signatures=traced)
+    save(path, serve, [tf.TensorSpec([None, 3]), tf.TensorSpec([])])
 
 
 def save_v1(path: Path, as_text: bool = False) -> None:

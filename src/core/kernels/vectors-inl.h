@@ -19,11 +19,12 @@
 #include "hwy/highway.h"
 
 // The kernels keep vectors in arrays and shuffle 16-byte blocks. Targets that
-// cannot do that run the scalar loops that finish every kernel.
+// cannot do that, or only emulate it, run the scalar loops that finish every
+// kernel.
 #undef TW_HAVE_VECTORS
-#if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE || \
-    HWY_ARCH_ARM_A64 &&                              \
-        (HWY_TARGET == HWY_SVE_256 || HWY_TARGET == HWY_SVE2_128)
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || \
+    HWY_HAVE_SCALABLE || HWY_TARGET == HWY_SVE_256 ||       \
+    HWY_TARGET == HWY_SVE2_128
 #define TW_HAVE_VECTORS 0
 #else
 #define TW_HAVE_VECTORS 1

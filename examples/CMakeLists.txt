@@ -1,0 +1,22 @@
+function(tensorwire_add_example name)
+  add_executable(${name} ${ARGN})
+  tensorwire_configure(${name})
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+tensorwire_add_example(user_test user_test.cc)
+target_link_libraries(user_test PRIVATE tensorwire::testing GTest::gtest_main)
+add_test(NAME user_test COMMAND user_test --gtest_brief=1)
+
+# gRPC is no dependency of the library, and must be built on the same protobuf.
+pkg_check_modules(grpc QUIET IMPORTED_TARGET grpc++)
+if(grpc_FOUND AND NOT TENSORWIRE_TENSORFLOW_PREFIX)
+  add_library(predict_client STATIC grpc_client/predict_client.cc)
+  tensorwire_configure(predict_client)
+  target_compile_options(predict_client PRIVATE -O0)
+  target_link_libraries(predict_client PUBLIC tensorwire::io PkgConfig::grpc)
+  foreach(name IN ITEMS image_and_text recurrent_stream)
+    tensorwire_add_example(${name} grpc_client/${name}.cc)
+    target_link_libraries(${name} PRIVATE predict_client)
+  endforeach()
+endif()

@@ -1,0 +1,57 @@
+if(NOT TARGET tensorwire::testing OR NOT TARGET tensorwire::cli)
+  message(FATAL_ERROR "The tests need TENSORWIRE_PARTS to include cli and testing")
+endif()
+
+function(tensorwire_add_test name)
+  add_executable(${name} ${ARGN})
+  tensorwire_configure(${name})
+  target_include_directories(${name} PRIVATE
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE
+    TENSORWIRE_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+  # Tests take far longer to optimize than to run. The libraries stay optimized.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE
+    tensorwire::io tensorwire::testing GTest::gmock_main hwy::hwy)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+tensorwire_add_test(core_test
+  core/chunk_test.cc
+  core/dlpack_test.cc
+  core/kernels_test.cc
+  core/scan_test.cc
+  core/types_test.cc
+  core/wire_test.cc)
+tensorwire_add_test(proto_test
+  proto/composite_test.cc
+  proto/message_test.cc
+  proto/serving_test.cc
+  proto/signature_test.cc
+  testing/matchers_test.cc)
+tensorwire_add_test(io_test
+  fuzz/regression_test.cc
+  fuzz/targets.cc
+  io/archive_test.cc
+  io/document_test.cc
+  io/hurray_test.cc
+  io/tfrecord_test.cc)
+tensorwire_add_test(allocation_test core/allocation_test.cc)
+tensorwire_add_test(thread_test thread_test.cc)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME cli_test
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(examples_script ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.py)
+add_custom_command(OUTPUT docs_test.cc
+  COMMAND Python3::Interpreter -B ${examples_script} cpp docs_test.cc
+  DEPENDS ${examples_script} ${PROJECT_SOURCE_DIR}/README.md ${pages}
+  VERBATIM)
+tensorwire_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cc)
+add_test(NAME docs_console_test
+  COMMAND Python3::Interpreter -B ${examples_script} console)
+
+set_tests_properties(cli_test docs_console_test PROPERTIES ENVIRONMENT
+  "TENSORWIRE=$<TARGET_FILE:tensorwire_cli>;TENSORWIRE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")

@@ -1,0 +1,53 @@
+// A program of its own, because it replaces the global allocator.
+
+#include <cstdlib>
+#include <new>
+
+#include "support.h"
+#include "tensorwire/wire.h"
+
+namespace {
+int64_t allocations = 0;
+}  // namespace
+
+void* operator new(size_t size) {
+  ++allocations;
+  void* const memory = std::malloc(size + 1);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
+}
+// Inlined, these look to GCC like free on the result of new.
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+namespace tensorwire::testing {
+namespace {
+
+TEST(AllocationTest, EncodingIntoABufferAllocatesNothingUpToRank8) {
+  Generator random(5, {.max_rank = 8, .max_dim = 3});
+  std::vector<char> out(1 << 20);
+  for (int trial = 0; trial < 300; ++trial) {
+    const Tensor values = random.NextTensor();
+    const Tensor strided = random.Rearrange(values);
+    Buffer decoded = Must(Buffer::Zeros(values.dtype(), values.shape().dims()));
+    const int64_t before = allocations;
+    const absl::StatusOr<size_t> size =
+        EncodeTo(strided, out, {static_cast<Encoding>(trial % 4)});
+    const absl::Status status =
+        DecodeInto({out.data(), size.value_or(0)}, decoded.view());
+    ASSERT_EQ(allocations, before) << ToString(values.spec());
+    ASSERT_TRUE(status.ok());
+    ASSERT_THAT(decoded, TensorEq(values));
+  }
+  EXPECT_GT(allocations, 0);  // Or the counter itself is broken.
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

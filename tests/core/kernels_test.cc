@@ -1,0 +1,232 @@
+#include "core/kernels/kernels.h"
+
+#include <numeric>
+
+#include "core/layout.h"
+#include "hwy/targets.h"
+#include "support.h"
+#include "tensorwire/copy.h"
+
+namespace tensorwire::testing {
+namespace {
+
+// Runs each test on every instruction set that this machine has.
+class KernelTest : public ::testing::TestWithParam<int64_t> {
+ protected:
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+INSTANTIATE_TEST_SUITE_P(
+    Targets, KernelTest,
+    ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+    [](const auto& target) { return hwy::TargetName(target.param); });
+
+// In vectors of exactly their size, so that ASan sees any stray access.
+std::vector<std::byte> Noise(size_t size) {
+  std::vector<std::byte> bytes(size);
+  uint32_t state = size;
+  for (std::byte& byte : std::span(bytes.data(), size)) {
+    state = state * 1664525 + 1013904223;
+    byte = static_cast<std::byte>(state >> 24);
+  }
+  return bytes;
+}
+
+// Compares Copy with a naive loop, over the gaps of the destination too.
+void ExpectNaiveResult(const TensorView& source, std::vector<std::byte>& memory,
+                       const MutableTensorView& destination) {
+  std::vector<std::byte> expected = memory;
+  for (int64_t i = 0; i < source.num_elements(); ++i) {
+    std::memcpy(&expected[internal::AddressAt(destination, i) - memory.data()],
+                internal::AddressAt(source, i), source.element_size());
+  }
+  Must(Copy(source, destination));
+  ASSERT_EQ(std::memcmp(memory.data(), expected.data(), memory.size()), 0)
+      << ToString(source.spec()) << " from "
+      << ::testing::PrintToString(source.byte_strides()) << " to "
+      << ::testing::PrintToString(destination.byte_strides());
+}
+
+// A layout of `dims` in `memory`, which it fills.
+MutableTensorView RandomLayout(Generator& random, DType dtype,
+                               const std::vector<int64_t>& dims,
+                               std::vector<std::byte>& memory) {
+  std::vector<size_t> order(dims.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  for (int swaps = static_cast<int>(random.NextInteger(0, 2)); swaps > 0;
+       --swaps) {
+    std::swap(order[random.NextInteger(0, std::ssize(dims) - 1)],
+              order[random.NextInteger(0, std::ssize(dims) - 1)]);
+  }
+  const int64_t size = GetDTypeInfo(dtype).size;
+  const int64_t start = random.NextInteger(0, 3);
+  std::vector<int64_t> strides(dims.size());
+  int64_t offset = start;
+  int64_t extent = size;
+  for (int64_t pitch = size; const size_t axis : order) {
+    if (random.NextInteger(0, 7) == 0) pitch += random.NextInteger(1, 2 * size);
+    strides[axis] = random.NextInteger(0, 4) == 0 ? -pitch : pitch;
+    extent += pitch * (dims[axis] - 1);
+    if (strides[axis] < 0) offset += pitch * (dims[axis] - 1);
+    pitch *= dims[axis];
+  }
+  memory = Noise(start + extent);
+  return Must(
+      MutableTensorView::FromBytes(memory, dtype, dims, strides, offset));
+}
+
+constexpr std::array kOneOfEachSize = {DType::kUInt8, DType::kFloat16,
+                                       DType::kFloat32, DType::kInt64,
+                                       DType::kComplex128};
+
+TEST_P(KernelTest, CopyEqualsANaiveLoop) {
+  Generator random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    const DType dtype = kOneOfEachSize[trial % kOneOfEachSize.size()];
+    std::vector<int64_t> dims(random.NextInteger(1, 4));
+    int64_t room = 3000;
+    for (int64_t& dim : dims) {
+      dim = random.NextInteger(
+          1, std::min<int64_t>(room, random.NextInteger(0, 1) == 0 ? 5 : 300));
+      room /= dim;
+    }
+    std::vector<std::byte> from;
+    std::vector<std::byte> to;
+    TensorView source = RandomLayout(random, dtype, dims, from);
+    if (trial % 11 == 0)
+      source =
+          Must(Must(source.Slice(source.rank() - 1, 0, 1)).Broadcast(dims));
+    const MutableTensorView destination = RandomLayout(random, dtype, dims, to);
+    ASSERT_NO_FATAL_FAILURE(ExpectNaiveResult(source, to, destination));
+  }
+}
+
+TEST_P(KernelTest, EveryChannelCountAndSizeTransposesAndReverses) {
+  for (const DType dtype : kOneOfEachSize) {
+    for (int64_t channels = 2; channels <= 17; ++channels) {
+      const size_t size = 67 * channels * GetDTypeInfo(dtype).size;
+      std::vector<std::byte> from = Noise(size);
+      std::vector<std::byte> to = Noise(size);
+      const TensorView pixels =
+          Must(TensorView::FromBytes(from, dtype, {67, channels}));
+      const TensorView planes = Must(pixels.Reshape({channels, 67}));
+      for (const TensorView& source :
+           {Must(pixels.Permute({1, 0})), Must(planes.Permute({1, 0})),
+            Must(pixels.Reverse(1)), Must(pixels.Reverse(0))}) {
+        const auto destination = Must(
+            MutableTensorView::FromBytes(to, dtype, source.shape().dims()));
+        ASSERT_NO_FATAL_FAILURE(ExpectNaiveResult(source, to, destination));
+      }
+    }
+  }
+}
+
+TEST_P(KernelTest, StreamingStoresGiveTheSameBytes) {
+  using internal::kernels::Plane;
+  for (const int64_t size : {1, 2, 4, 8}) {
+    const int64_t long_side = 1500 / size;
+    for (const auto& [kernel, rows, columns] :
+         {std::tuple(&internal::kernels::Transpose, long_side, int64_t{70}),
+          {&internal::kernels::Interleave, 3, 4 * long_side},
+          {&internal::kernels::Deinterleave, 4 * long_side, 3}}) {
+      const std::vector<std::byte> from = Noise(rows * columns * size);
+      std::vector<std::byte> to = Noise(from.size() + 3);
+      std::vector<std::byte> expected = to;
+      for (int64_t i = 0; i < rows * columns; ++i) {
+        std::memcpy(&expected[3 + (i % columns * rows + i / columns) * size],
+                    &from[i * size], size);
+      }
+      kernel(Plane{from.data(), columns * size, &to[3], rows * size, rows,
+                   columns, size, true});
+      ASSERT_EQ(std::memcmp(to.data(), expected.data(), to.size()), 0)
+          << size << " " << rows;
+    }
+  }
+}
+
+TEST_P(KernelTest, VarintsEqualTheScalarReference) {
+  Generator random(2);
+  for (const DType dtype :
+       {DType::kBool, DType::kInt4, DType::kUInt4, DType::kInt8, DType::kUInt8,
+        DType::kInt16, DType::kFloat16, DType::kInt32, DType::kUInt32,
+        DType::kInt64, DType::kUInt64}) {
+    const auto type = internal::IntegerType::Of(dtype);
+    for (const int bits : {1, 7, 14, 16, 21, 28, 35, 64}) {
+      const int64_t count = random.NextInteger(200, 600);
+      std::vector<std::byte> elements(count * type.size);
+      std::string expected;
+      for (int64_t i = 0; i < count; ++i) {
+        const uint64_t value = type.Widen(
+            static_cast<uint64_t>(random.NextInteger(INT64_MIN, INT64_MAX)) >>
+            (64 - random.NextInteger(1, bits)));
+        std::memcpy(&elements[i * type.size], &value, type.size);
+        std::array<char, internal::kMaxVarintBytes> bytes;
+        expected.append(bytes.data(),
+                        internal::WriteVarint(value, bytes.data()));
+      }
+      ASSERT_EQ(internal::kernels::MeasureVarints(elements.data(), count, type),
+                expected.size());
+      std::vector<char> packed(expected.size());
+      internal::kernels::EncodeVarints(elements.data(), count, type,
+                                       packed.data(),
+                                       packed.data() + packed.size());
+      const std::string_view bytes(packed.data(), packed.size());
+      ASSERT_EQ(bytes, expected) << ToString(dtype) << " " << bits;
+      ASSERT_EQ(internal::kernels::CountVarints(bytes), count);
+      std::vector<std::byte> decoded(elements.size());
+      const auto result =
+          internal::kernels::DecodeVarints(bytes, type, decoded.data(), count);
+      ASSERT_TRUE(result.count == count && result.in_range &&
+                  decoded == elements)
+          << ToString(dtype) << " " << bits;
+    }
+  }
+}
+
+TEST_P(KernelTest, BadVarintsAreFoundAtEveryOffset) {
+  const auto type = internal::IntegerType::Of(DType::kUInt8);
+  std::vector<std::byte> out(400);
+  for (size_t at = 0; at < 200; ++at) {
+    const auto with = [&](const std::string& varint) {
+      return std::string(399, 1).insert(at, varint);
+    };
+    EXPECT_EQ(
+        internal::kernels::CountVarints(with(std::string(9, '\x80') + '\1')),
+        400);
+    EXPECT_EQ(
+        internal::kernels::CountVarints(with(std::string(10, '\x80') + '\1')),
+        std::nullopt);
+    EXPECT_EQ(internal::kernels::CountVarints(std::string(at, 1) + '\x80'),
+              std::nullopt);
+    EXPECT_FALSE(internal::kernels::DecodeVarints(with("\x80\x02"), type,
+                                                  out.data(), 400)
+                     .in_range);
+  }
+}
+
+TEST(CopyTest, HandlesOverlapAndRefusesASharedDestination) {
+  std::vector<int32_t> values = {0, 1, 2, 3};
+  const MutableTensorView square = Must(MutableTensorView::Of(values, {2, 2}));
+  Must(Copy(Must(square.Permute({1, 0})), square));
+  EXPECT_THAT(values, ElementsAre(0, 2, 1, 3));
+  EXPECT_ERROR(
+      Copy(square, Must(Must(square.Slice(0, 0, 1)).Broadcast({2, 2}))),
+      "overlap");
+  EXPECT_ERROR(Copy(Counting(DType::kInt32), square),
+               "cannot copy int32[2, 3] into int32[2, 2]");
+}
+
+TEST(CopyTest, TakesAxesThatInterleaveWithoutTouching) {
+  std::array<std::byte, 8> memory = {};
+  const auto woven =
+      Must(MutableTensorView::FromBytes(memory, DType::kUInt8, {2, 3}, {3, 2}));
+  Must(Copy(Counting(DType::kUInt8), woven));
+  EXPECT_THAT(woven, TensorEq(Counting(DType::kUInt8)));
+  EXPECT_ERROR(Copy(Counting(DType::kUInt8),
+                    Must(MutableTensorView::FromBytes(memory, DType::kUInt8,
+                                                      {2, 3}, {2, 2}))),
+               "overlap");
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

@@ -1,0 +1,122 @@
+// Writes what the library builds, and the command cannot, for TensorFlow to
+// check. Usage: interop_driver FOLDER
+
+#include <iostream>
+
+#include "tensorwire/document.h"
+#include "tensorwire/scan.h"
+#include "tensorwire/testing/generators.h"
+
+namespace tensorwire {
+namespace {
+
+using testing::Literal;
+
+template <typename Spec>
+absl::Status SaveSpec(const Spec& native, const std::string& path) {
+  TW_ASSIGN_OR_RETURN(const TypeSpec spec, TypeSpec::Make(native));
+  return WriteDocument(
+      {.message = std::make_shared<v1::TypeSpecProto>(spec.proto())}, path);
+}
+
+absl::Status SaveValue(const absl::StatusOr<Value>& value,
+                       const std::string& path) {
+  TW_RETURN_IF_ERROR(value.status());
+  return WriteDocument({.entries = {Entry::Of("value", *value)}}, path);
+}
+
+absl::Status SaveSpecs(const std::string& folder) {
+  const v1::StructuredValue floats =
+      ToProto(TensorSpec{DType::kFloat32, {kUnknownDim}});
+  const v1::StructuredValue bools =
+      ToProto(TensorSpec{DType::kBool, {kUnknownDim}});
+  TW_RETURN_IF_ERROR(SaveSpec(SparseSpec{DType::kString, {kUnknownDim, 7}},
+                              folder + "/sparse.spec.pb"));
+  TW_RETURN_IF_ERROR(SaveSpec(
+      RaggedSpec{DType::kFloat16, {2, kUnknownDim, 4, 3}, 2, DType::kInt32},
+      folder + "/ragged.spec.pb"));
+  TW_RETURN_IF_ERROR(
+      SaveSpec(IndexedSlicesSpec{DType::kFloat64, {kUnknownDim, 3}},
+               folder + "/slices.spec.pb"));
+  TW_RETURN_IF_ERROR(
+      SaveSpec(RowPartitionSpec{.nrows = 3, .dtype = DType::kInt32},
+               folder + "/partition.spec.pb"));
+  TW_RETURN_IF_ERROR(
+      SaveSpec(OptionalSpec{floats}, folder + "/optional.spec.pb"));
+  return SaveSpec(
+      ExtensionSpec{"demo.Masked", {{"values", floats}, {"mask", bools}}},
+      folder + "/masked.spec.pb");
+}
+
+absl::Status SaveComposites(const std::string& folder) {
+  TW_RETURN_IF_ERROR(SaveValue(
+      Composite::IndexedSlices(Literal<float>({2, 2}, {1, 2, 3, 4}),
+                               Literal({2}, {4, 0}), Literal({2}, {5, 2})),
+      folder + "/slices.pb"));
+  TW_ASSIGN_OR_RETURN(const TypeSpec rows,
+                      TypeSpec::Make(RowPartitionSpec{.nrows = 2}));
+  TW_RETURN_IF_ERROR(
+      SaveValue(Composite::Make(rows, {Literal<int64_t>({3}, {0, 1, 4})}),
+                folder + "/partition.pb"));
+  TW_ASSIGN_OR_RETURN(
+      const Composite words,
+      Composite::Ragged(Literal<std::string_view>({3}, {"a", "b", "c"}),
+                        {Literal({3}, {0, 1, 3})}));
+  TW_ASSIGN_OR_RETURN(
+      const Composite scores,
+      Composite::Extension("demo.Masked", {{"values", Literal<float>({1}, {2})},
+                                           {"mask", Literal({1}, {true})}}));
+  return SaveValue(Composite::Extension("demo.Document",
+                                        {{"words", words}, {"scores", scores}}),
+                   folder + "/document.pb");
+}
+
+// state = 3 * state + x, over the x of one chunk in the direction of the walk.
+absl::StatusOr<Value> Recur(const Tensor& xs, int64_t chunk) {
+  const auto step =
+      [chunk](
+          std::span<const Tensor> in) -> absl::StatusOr<std::vector<Tensor>> {
+    TW_ASSIGN_OR_RETURN(Buffer out,
+                        Buffer::Zeros(DType::kInt64, in[0].shape().dims()));
+    TW_ASSIGN_OR_RETURN(const std::span<int64_t> states,
+                        out.view().As<int64_t>());
+    TW_ASSIGN_OR_RETURN(int64_t state, in[1].view().At<int64_t>({}));
+    for (int64_t i = 0; i < std::ssize(states); ++i) {
+      const int64_t at = chunk > 0 ? i : std::ssize(states) - 1 - i;
+      TW_ASSIGN_OR_RETURN(const int64_t x, in[0].view().At<int64_t>({at}));
+      states[at] = state = 3 * state + x;
+    }
+    return std::vector{Tensor(std::move(out)), Literal({}, {state})};
+  };
+  const ScanPlan plan = {{{InputMapping::Kind::kScan, 0, 0, chunk},
+                          {InputMapping::Kind::kState, 1}},
+                         {{.full_slot = 0, .chunk = chunk}, {.state = true}}};
+  TW_ASSIGN_OR_RETURN(
+      const auto outputs,
+      RunScan(plan, std::vector{xs, Literal<int64_t>({}, {1})}, step));
+  return outputs[0];
+}
+
+absl::Status SaveAll(const std::string& folder) {
+  TW_RETURN_IF_ERROR(SaveSpecs(folder));
+  TW_RETURN_IF_ERROR(SaveComposites(folder));
+  const Tensor xs = testing::Generator(1, {.extreme_values = false})
+                        .NextTensor({DType::kInt64, {23}});
+  TW_RETURN_IF_ERROR(SaveValue(xs, folder + "/xs.npy"));
+  for (const int chunk : {1, 5, -1, -5}) {
+    TW_RETURN_IF_ERROR(SaveValue(
+        Recur(xs, chunk), folder + "/scan" + std::to_string(chunk) + ".npy"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace tensorwire
+
+int main(int argc, char** argv) {
+  const absl::Status status =
+      argc == 2 ? tensorwire::SaveAll(argv[1])
+                : absl::InvalidArgumentError("usage: interop_driver FOLDER");
+  if (!status.ok()) std::cerr << status.message() << "\n";
+  return status.ok() ? 0 : 1;
+}

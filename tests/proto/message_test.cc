@@ -1,0 +1,121 @@
+#include <cmath>
+
+#include "support.h"
+
+namespace tensorwire::testing {
+namespace {
+
+TEST(MessageTest, EveryFormatKeepsEveryDType) {
+  Generator random(7, {.max_rank = 2});
+  for (const DTypeInfo& info : AllDTypes()) {
+    EXPECT_THAT(random.NextTensor({info.dtype, {2, 5}}), SurvivesRoundTrip());
+  }
+}
+
+TEST(MessageTest, MergesOnRequestAndKeepsTheMessageOnFailure) {
+  auto message = FromText("int_val: 1");
+  Must(ParseMessage(R"({"intVal": [2]})", MessageFormat::kJson, &message,
+                    {.merge = true}));
+  EXPECT_ERROR(
+      ParseMessage("int_val: 3\nint_vol: 4", MessageFormat::kText, &message),
+      "line 2");
+  EXPECT_ERROR(
+      ParseMessage(Hex("1203 120500"), MessageFormat::kBinary, &message),
+      "byte 2");
+  EXPECT_THAT(message.int_val(), ElementsAre(1, 2));
+}
+
+TEST(MessageTest, ReadsDelimitedMessagesInTurn) {
+  const std::string bytes = Must(SerializeMessage(FromText("int_val: 1"),
+                                                  MessageFormat::kDelimited)) +
+                            Hex("00 05");
+  v1::TensorProto message;
+  EXPECT_ERROR(ParseMessage(bytes, MessageFormat::kDelimited, &message),
+               "2 bytes follow");
+  std::string_view stream = bytes;
+  Must(ConsumeDelimited(&stream, &message));
+  EXPECT_THAT(message.int_val(), ElementsAre(1));
+  Must(ConsumeDelimited(&stream, &message));
+  EXPECT_ERROR(ConsumeDelimited(&stream, &message), "truncated");
+}
+
+TEST(MessageTest, ReadsTextAsEditorsSaveIt) {
+  const std::string text = "string_val: 'é😀'\r\n";
+  std::string utf16 = Hex("fffe");
+  for (const char16_t unit : std::u16string(u"string_val: 'é😀'\r\n")) {
+    utf16 += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+  }
+  for (const std::string& saved : {text, Hex("efbbbf") + text, utf16}) {
+    EXPECT_THAT(FromText(saved).string_val(), ElementsAre("é😀"));
+  }
+}
+
+TEST(MessageTest, JsonKeepsTheSignOfZeroAndTheLargestFloat) {
+  v1::TensorProto message;
+  Must(ParseMessage(R"({"floatVal": [-0, 3.4028235e38], "intVal": [-0]})",
+                    MessageFormat::kJson, &message));
+  EXPECT_TRUE(std::signbit(message.float_val(0)));
+  EXPECT_EQ(message.float_val(1), std::numeric_limits<float>::max());
+}
+
+TEST(MessageTest, UnknownFieldsAndNumbersSurviveOrAreReported) {
+  const std::string future = Hex("0821 1200 f80101");
+  v1::TensorDescription description;
+  Must(ParseMessage(future, MessageFormat::kBinary, &description));
+  EXPECT_EQ(Must(SerializeMessage(description, MessageFormat::kBinary)),
+            future);
+  EXPECT_ERROR(FromProto(description), "unknown dtype number 33");
+  EXPECT_ERROR(SerializeMessage(description, MessageFormat::kJson),
+               "field 31 of TensorDescription");
+  EXPECT_THAT(Must(SerializeMessage(description, MessageFormat::kText,
+                                    {.drop_unknown_fields = true})),
+              AllOf(HasSubstr("dtype: 33"), Not(HasSubstr("31"))));
+}
+
+TEST(MessageTest, RefusesDeepNestingInEveryFormat) {
+  v1::TypeSpecProto deep;
+  deep.set_type_spec_class(v1::TypeSpecProto::REGISTERED_TYPE_SPEC);
+  v1::StructuredValue* value = deep.mutable_type_state();
+  for (int i = 0; i < 40; ++i)
+    value = value->mutable_tuple_value()->add_values();
+  v1::TypeSpecProto parsed;
+  for (const MessageFormat format :
+       {MessageFormat::kBinary, MessageFormat::kText}) {
+    const std::string bytes = Must(SerializeMessage(deep, format));
+    EXPECT_ERROR(ParseMessage(bytes, format, &parsed), "--max-depth");
+    EXPECT_OK(
+        ParseMessage(bytes, format, &parsed, {.limits = {.max_depth = 90}}));
+  }
+  EXPECT_ERROR(
+      ParseMessage(std::string(100000, '['), MessageFormat::kJson, &parsed),
+      "--max-depth");
+  EXPECT_ERROR(FromProto(deep), "--max-depth");
+}
+
+TEST(MessageTest, FindsTypesByAnyOfTheirNames) {
+  EXPECT_EQ(
+      Must(NewMessage("tensorflow.serving.PredictRequest"))->GetDescriptor(),
+      v1::PredictRequest::descriptor());
+  EXPECT_ERROR(NewMessage("Tensor"), "such as TensorProto");
+}
+
+TEST(DescriptionTest, IsReproducibleAndLeadsBack) {
+  const Tensor tensor = Counting(DType::kFloat32);
+  const v1::TensorDescription description =
+      Describe(Must(tensor.view().Slice(1, 0, 2)));
+  EXPECT_EQ(description.allocation_description().SerializeAsString(),
+            FromText<v1::AllocationDescription>(
+                "requested_bytes: 16 allocated_bytes: 20 allocator_name: "
+                "'tensorwire'")
+                .SerializeAsString());
+  EXPECT_EQ(Describe(tensor, {.include_address = true})
+                .allocation_description()
+                .ptr(),
+            reinterpret_cast<uintptr_t>(tensor.view().data()));
+  EXPECT_THAT(ZerosLike(description),
+              TensorEq(Literal<float>({2, 2}, {0, 0, 0, 0})));
+  EXPECT_ERROR(ZerosLike(description, {.max_fill_bytes = 15}), "limit");
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

@@ -1,0 +1,66 @@
+# Installs what the scripts need. Source it; it sets `root`.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${TENSORWIRE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tensorwire}
+tensorflow_prefix=$cache/tensorflow
+
+build_packages=(g++ cmake ninja-build pkg-config libabsl-dev libhwy-dev
+  libprotobuf-dev protobuf-compiler libisal-dev zlib1g-dev libzip-dev
+  nlohmann-json3-dev libcli11-dev)
+
+# Usage: need_packages PACKAGE...   (those of the build are always included)
+need_packages() {
+  local wanted=("${build_packages[@]}" "$@") missing=() package sudo=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian. If the build fails, install the equivalents of: ${wanted[*]}" >&2
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2 </dev/null
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Usage: need_environment PREFIX PACKAGE...
+need_environment() {
+  local prefix=$1 verb=create
+  shift
+  [[ $(cat "$prefix/.packages" 2>/dev/null) != "$*" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to install from conda-forge: $*" >&2
+    return 1
+  fi
+  echo "Installing from conda-forge into $prefix: $*" >&2
+  [[ ! -d $prefix/conda-meta ]] || verb=install
+  micromamba "$verb" -q -y -p "$prefix" -c conda-forge "$@" >&2
+  echo "$*" >"$prefix/.packages"
+}
+
+need_tensorflow() {
+  need_environment "$tensorflow_prefix" python=3.12 tensorflow-cpu=2.19.1 \
+    'libtensorflow_cc=2.19.1=cpu*' numpy safetensors grpcio pytest dlpack gtest gmock
+}
+
+# One job for each core: the unity builds are large.
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+
+# Builds build/tensorflow on the protobuf, abseil and libstdc++ that TensorFlow
+# itself uses. Usage: build_beside_tensorflow [TARGET...]
+build_beside_tensorflow() {
+  need_packages
+  need_tensorflow
+  cmake -S "$root" -B "$root/build/tensorflow" -G Ninja --log-level=WARNING \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    -DCMAKE_PREFIX_PATH="$tensorflow_prefix" -DTENSORWIRE_BUILD_TESTS=ON \
+    -DTENSORWIRE_TENSORFLOW_PREFIX="$tensorflow_prefix" \
+    -DCMAKE_EXE_LINKER_FLAGS="-L$tensorflow_prefix/lib -Wl,-rpath,$tensorflow_prefix/lib" \
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >&2
+  cmake --build "$root/build/tensorflow" --target "${@:-all}" >&2
+}

@@ -50,6 +50,7 @@ add_custom_command(OUTPUT docs_test.cc
   DEPENDS ${examples_script} ${PROJECT_SOURCE_DIR}/README.md ${pages}
   VERBATIM)
 tensorwire_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cc)
+target_compile_options(docs_test PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
 add_test(NAME docs_console_test
   COMMAND Python3::Interpreter -B ${examples_script} console)
 

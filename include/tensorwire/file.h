@@ -54,6 +54,8 @@ class Sink {
  public:
   virtual ~Sink() = default;
   virtual absl::Status Write(std::string_view bytes) = 0;
+  // A hint that at least this many bytes are about to be written.
+  virtual void Expect(int64_t /*size*/) {}
 };
 
 class StringSink final : public Sink {
@@ -88,6 +90,7 @@ class OutputFile final : public Sink {
   ~OutputFile() override;  // Discards what was not committed.
 
   absl::Status Write(std::string_view bytes) override;
+  void Expect(int64_t size) override;
   absl::Status Commit();
 
  private:

@@ -1,7 +1,6 @@
 #include "core/encoder.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/field_values.h"
 #include "core/kernels/kernels.h"
@@ -174,8 +173,8 @@ TensorEncoder::Payload TensorEncoder::MeasureFields(int64_t count) const {
 
 absl::Status TensorEncoder::Plan(const EncodeOptions& options, int64_t offset) {
   const int alignment = options.payload_alignment;
-  if (alignment > kMaxAlignment ||
-      !std::has_single_bit(static_cast<unsigned>(std::max(alignment, 0)))) {
+  if (alignment < 1 || alignment > kMaxAlignment ||
+      (alignment & (alignment - 1)) != 0) {
     return Invalid("payload_alignment is ", alignment,
                    "; expected a power of two up to ", kMaxAlignment);
   }

@@ -225,8 +225,10 @@ bool TryTranspose(CopyPlan& plan, const Axis& inner) {
 }
 
 bool TryReverse(CopyPlan& plan, const Axis& inner) {
-  if (!HasVectorSize(plan) || inner.source != -plan.element_size ||
-      inner.size * plan.element_size < kVectorBlock) {
+  const int64_t shortest_row =
+      HasVectorSize(plan) ? kVectorBlock : 8 * kVectorBlock;
+  if (plan.element_size > 8 || inner.source != -plan.element_size ||
+      inner.size * plan.element_size < shortest_row) {
     return false;
   }
   const Axis rows = plan.TakeInnermost();

@@ -15,6 +15,7 @@ namespace tensorwire::internal {
 inline constexpr int kMaxVarintBytes = 10;
 
 constexpr int VarintSize(uint64_t value) {
+  if (value < 0x80) return 1;  // Without LZCNT, counting bits is slow on AMD.
   return (static_cast<int>(std::bit_width(value | 1)) * 9 + 64) >> 6;
 }
 

@@ -134,43 +134,42 @@ class ArchiveWriter::State {
                      view.spec());
     }
     if (!internal::HoldsViews(view.dtype())) {
-      return WriteBuffer(record, [&](const auto& emit) {
-        return out_.ForEachBlock(view, emit);
-      });
+      TW_RETURN_IF_ERROR(out_.WriteElements(
+          view, [&](std::string_view block) { Count(block); }));
+      return EndBuffer(record);
     }
-    const auto for_each_string = [&](const auto& visit) {
-      absl::Status status;
-      internal::ForEachAddress(view, [&](const std::byte* element) {
-        status = visit(internal::Load<std::string_view>(element));
-        return status.ok();
-      });
-      return status;
-    };
-    TW_RETURN_IF_ERROR(WriteBuffer(record, [&](const auto& emit) {
-      uint64_t end = 0;
-      return for_each_string([&](std::string_view text) {
-        end += text.size();
-        return emit(internal::AsText(&end, sizeof(end)));
-      });
+    uint64_t end = 0;
+    TW_RETURN_IF_ERROR(WriteStrings(view, record, [&](std::string_view text) {
+      end += text.size();
+      return internal::AsText(&end, sizeof(end));
     }));
-    return WriteBuffer(record, for_each_string);
+    return WriteStrings(view, record,
+                        [](std::string_view text) { return text; });
   }
 
-  // `produce` calls its argument with each piece of the buffer.
-  template <typename Produce>
-  absl::Status WriteBuffer(v1::ArchiveEntry& record, Produce produce) {
-    const int64_t start = out_.position();
-    uint32_t crc = 0;
-    TW_RETURN_IF_ERROR(produce([&](std::string_view piece) {
-      // Writing first leaves the piece in the cache for the checksum.
-      absl::Status status = out_.Write(piece);
-      crc = Crc32c(piece, crc);
-      return status;
-    }));
-    v1::ArchiveBuffer& buffer = *record.add_buffers();
-    buffer.set_offset(start);
-    buffer.set_size(out_.position() - start);
-    buffer.set_crc32c(crc);
+  // One buffer, with the bytes that `bytes_of` gives for each string.
+  template <typename BytesOf>
+  absl::Status WriteStrings(const TensorView& view, v1::ArchiveEntry& record,
+                            BytesOf bytes_of) {
+    absl::Status status;
+    internal::ForEachAddress(view, [&](const std::byte* element) {
+      const std::string_view bytes =
+          bytes_of(internal::Load<std::string_view>(element));
+      Count(bytes);
+      status = out_.Write(bytes);
+      return status.ok();
+    });
+    return status.ok() ? EndBuffer(record) : status;
+  }
+
+  void Count(std::string_view bytes) {
+    buffer_.set_size(buffer_.size() + bytes.size());
+    buffer_.set_crc32c(Crc32c(bytes, buffer_.crc32c()));
+  }
+
+  absl::Status EndBuffer(v1::ArchiveEntry& record) {
+    buffer_.set_offset(out_.position() - buffer_.size());
+    *record.add_buffers() = std::exchange(buffer_, {});
     return out_.PadTo(internal::kArchiveAlignment);
   }
 
@@ -198,6 +197,7 @@ class ArchiveWriter::State {
   internal::PayloadWriter out_;
   std::string header_;
   std::string index_;
+  v1::ArchiveBuffer buffer_;  // The one that is being written.
   absl::flat_hash_set<std::string> names_;
   std::optional<OpenHead> open_;
   absl::Status status_;

@@ -70,20 +70,38 @@ absl::Status PayloadWriter::PadTo(int64_t alignment) {
 absl::Status PayloadWriter::ForEachBlock(
     const TensorView& view,
     absl::FunctionRef<absl::Status(std::string_view)> consume) {
-  // A block that is checksummed and then written should stay in the cache
-  // between the two. A gather needs enough rows to fill its tiles.
-  constexpr int64_t kBlock = 256 << 10;
-  constexpr int64_t kGatherBlock = 8 << 20;
-  if (scratch_ == nullptr) {
-    TW_ASSIGN_OR_RETURN(scratch_, Allocate(kGatherBlock));
+  if (!view.is_contiguous()) {
+    constexpr int64_t kGatherBlock = 8 << 20;  // Enough rows to fill its tiles.
+    if (scratch_ == nullptr) {
+      TW_ASSIGN_OR_RETURN(scratch_, Allocate(kGatherBlock));
+    }
+    return internal::ForEachBlock(
+        view, std::as_writable_bytes(std::span(scratch_.get(), kGatherBlock)),
+        [&](std::span<const std::byte> block) {
+          return consume(AsText(block.data(), std::ssize(block)));
+        });
   }
-  const std::span scratch(scratch_.get(),
-                          view.is_contiguous() ? kBlock : kGatherBlock);
-  return internal::ForEachBlock(
-      view, std::as_writable_bytes(scratch),
-      [&](std::span<const std::byte> block) {
-        return consume(AsText(block.data(), std::ssize(block)));
-      });
+  // Blocks fit the cache, and end on round offsets of the file, where the
+  // kernel can take them in large pages.
+  constexpr int64_t kBlock = 256 << 10;
+  std::string_view rest = AsText(view.data(), view.size_bytes());
+  for (int64_t size = kBlock - position_ % kBlock; !rest.empty();
+       size = kBlock) {
+    const std::string_view block = rest.substr(0, size);
+    TW_RETURN_IF_ERROR(consume(block));
+    rest.remove_prefix(block.size());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PayloadWriter::WriteElements(
+    const TensorView& view, absl::FunctionRef<void(std::string_view)> observe) {
+  sink_->Expect(view.size_bytes());
+  return ForEachBlock(view, [&](std::string_view block) {
+    absl::Status status = Write(block);
+    observe(block);
+    return status;
+  });
 }
 
 }  // namespace tensorwire::internal

@@ -80,10 +80,11 @@ class PayloadWriter {
   absl::Status ForEachBlock(
       const TensorView& view,
       absl::FunctionRef<absl::Status(std::string_view)> consume);
-  absl::Status WriteElements(const TensorView& view) {
-    return ForEachBlock(view,
-                        [&](std::string_view block) { return Write(block); });
-  }
+  // Calls `observe` with each block once it is written, and still in the cache.
+  absl::Status WriteElements(
+      const TensorView& view,
+      absl::FunctionRef<void(std::string_view)> observe = [](std::string_view) {
+      });
 
   int64_t position() const { return position_; }
 

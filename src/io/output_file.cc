@@ -126,6 +126,17 @@ absl::Status OutputFile::Write(std::string_view bytes) {
   return status_;
 }
 
+// Blocks that are reserved at once cost less than one by one. Where this fails,
+// the writes will find out whether it matters.
+void OutputFile::Expect([[maybe_unused]] int64_t size) {
+#ifdef FALLOC_FL_KEEP_SIZE
+  constexpr int64_t kWorthACall = 1 << 20;
+  if (target_.empty() || size < kWorthACall) return;
+  fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, written_ + std::ssize(buffer_),
+            size);
+#endif
+}
+
 absl::Status OutputFile::Publish() {
   TW_RETURN_IF_ERROR(WriteThrough(buffer_));
   if (!target_.empty() && options_.sync) {

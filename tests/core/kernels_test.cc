@@ -121,14 +121,12 @@ TEST_P(KernelTest, EveryChannelCountAndSizeTransposesAndReverses) {
   }
 }
 
-TEST_P(KernelTest, StreamingStoresGiveTheSameBytes) {
-  using internal::kernels::Plane;
+TEST_P(KernelTest, TransposingByCacheLinesGivesTheSameBytes) {
   for (const int64_t size : {1, 2, 4, 8}) {
-    const int64_t long_side = 1500 / size;
-    for (const auto& [kernel, rows, columns] :
-         {std::tuple(&internal::kernels::Transpose, long_side, int64_t{70}),
-          {&internal::kernels::Interleave, 3, 4 * long_side},
-          {&internal::kernels::Deinterleave, 4 * long_side, 3}}) {
+    for (const auto& [row_bytes, streaming] :
+         {std::pair(1496, true), {1032, false}}) {
+      const int64_t rows = row_bytes / size;
+      const int64_t columns = 70;
       const std::vector<std::byte> from = Noise(rows * columns * size);
       std::vector<std::byte> to = Noise(from.size() + 3);
       std::vector<std::byte> expected = to;
@@ -136,8 +134,8 @@ TEST_P(KernelTest, StreamingStoresGiveTheSameBytes) {
         std::memcpy(&expected[3 + (i % columns * rows + i / columns) * size],
                     &from[i * size], size);
       }
-      kernel(Plane{from.data(), columns * size, &to[3], rows * size, rows,
-                   columns, size, true});
+      internal::kernels::Transpose({from.data(), columns * size, &to[3],
+                                    row_bytes, rows, columns, size, streaming});
       ASSERT_EQ(std::memcmp(to.data(), expected.data(), to.size()), 0)
           << size << " " << rows;
     }

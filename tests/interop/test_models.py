@@ -29,8 +29,10 @@ dependency: "tensorflow/core/framework/tensor.proto"
 message_type { name: "Entry"
   field { name: "key" number: 1 type: TYPE_STRING }
   field { name: "value" number: 2 type_name: ".tensorflow.TensorProto" } }
-message_type { name: "Request" field { name: "inputs" number: 2 label: LABEL_REPEATED type_name: ".test.Entry" } }
-message_type { name: "Response" field { name: "outputs" number: 1 label: LABEL_REPEATED type_name: ".test.Entry" } }
+message_type { name: "Request"
+  field { name: "inputs" number: 2 label: LABEL_REPEATED type_name: ".test.Entry" } }
+message_type { name: "Response"
+  field { name: "outputs" number: 1 label: LABEL_REPEATED type_name: ".test.Entry" } }
 """
 FILE = descriptor_pool.Default().AddSerializedFile(
     text_format.Parse(SERVING, descriptor_pb2.FileDescriptorProto()).SerializeToString()
@@ -119,7 +121,7 @@ def save_keras(path):
 
 
 def save_unusual(path):
-    """Keyword-only and variadic parameters, a constant, and a signature that is a concrete function."""
+    """Keyword-only and variadic parameters and a constant, in a concrete function."""
     module = tf.Module()
 
     def serve(first, flag, *rest, words):

@@ -82,7 +82,8 @@ def test_npy_in_every_order_and_endianness(convert, dtype):
 
 @pytest.mark.parametrize(
     "name",
-    "float16 bfloat16 float8_e5m2 float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz".split(),
+    ["float16", "bfloat16"]
+    + [f"float8_{kind}" for kind in "e5m2 e4m3fn e4m3fnuz e4m3b11fnuz e5m2fnuz".split()],
 )
 def test_small_floats_round_as_tensorflows_types_do(convert, name):
     kind = np.dtype(getattr(ml_dtypes, name, name))

@@ -121,7 +121,7 @@ def main() -> int:
     print(report.HEADER)
     results = []
     for case in chosen:
-        results.append(measure(case, options.rounds, with_peer=options.set != "scaling"))
+        results.append(measure(case, options.rounds, with_peer=options.set == "rows"))
         print(report.table_row(case, results[-1]), flush=True)
     if options.json:
         options.json.write_text(json.dumps(results, indent=2) + "\n")

@@ -59,7 +59,8 @@ def chart(cases: list[Case], results: list[Result]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{bottom + 26}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{left}" y="24" font-size="14">Times as fast as the peer; a tick marks the target</text>',
+        f'<text x="{left}" y="24" font-size="14">'
+        "Times as fast as the peer; a tick marks the target</text>",
     ]
     for ratio in (1, 3, 10, 30, 100, 300, 1000):
         parts.append(f'<path d="M{x(ratio)} {top}V{bottom}" stroke="#ddd"/>')

@@ -29,7 +29,7 @@ absl::StatusOr<Verdict> Split(const Arguments& arguments) {
   Progress progress("written");
   TW_ASSIGN_OR_RETURN(
       const auto file,
-      OutputFile::Create(arguments.output, progress.ForOutput()));
+      OutputFile::Create(arguments.output, {.observer = progress.Observer()}));
   RecordWriter writer(file.get(), arguments.write.compression.value_or(
                                       CompressionOf(arguments.output)));
   while (true) {

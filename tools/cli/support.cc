@@ -97,17 +97,17 @@ void Progress::Update(int64_t bytes) {
   std::cerr << "\r\x1B[K" << FormatBytes(bytes) << " " << verb_ << std::flush;
 }
 
-OutputOptions Progress::ForOutput() {
-  return {.observer = [this](FileOperation, int64_t written) {
+decltype(OutputOptions::observer) Progress::Observer() {
+  return [this](FileOperation, int64_t written) {
     Update(written);
     return absl::OkStatus();
-  }};
+  };
 }
 
 absl::StatusOr<Verdict> Save(const Document& document, const std::string& path,
                              WriteOptions options) {
   Progress progress("written");
-  options.output.observer = progress.ForOutput().observer;
+  options.output.observer = progress.Observer();
   TW_RETURN_IF_ERROR(WriteDocument(document, path, options));
   return Verdict::kYes;
 }

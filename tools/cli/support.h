@@ -53,8 +53,8 @@ class Progress {
   ~Progress();
 
   void Update(int64_t bytes);
-  // Options for an output file that reports to this object.
-  OutputOptions ForOutput();
+  // For OutputOptions::observer. It must not outlive this object.
+  decltype(OutputOptions::observer) Observer();
 
  private:
   std::string verb_;

@@ -42,7 +42,8 @@ void Deinterleave(const Plane& plane);
 // at most 16 bytes, and the source pitch is positive.
 void ShuffleChannels(const Plane& plane, int64_t step);
 
-// destination[r][c] = source[r][-c]. Elements have 1, 2, 4 or 8 bytes.
+// destination[r][c] = source[r][-c]. An element has at most 8 bytes, and a row
+// at least 16.
 void ReverseRows(const Plane& plane);
 
 // The size of `count` elements as packed varints.

@@ -47,38 +47,38 @@ void ShuffleChannelsAnySize(const Plane& plane, int64_t step) {
   }
 }
 
-template <typename T>
-void ReverseRowsAs(const Plane& plane) {
-  constexpr int64_t kSize = sizeof(T);
-  const int64_t bytes = plane.columns * kSize;
+void ReverseRowsAnySize(const Plane& plane) {
+  const int64_t size = plane.element_size;
+  const int64_t bytes = plane.columns * size;
 #if TW_HAVE_VECTORS
+  const int64_t step = 16 / size * size;
   std::array<uint8_t, 16> order = {};
-  for (int64_t i = 0; i < 16; ++i) {
-    order[i] = static_cast<uint8_t>(16 - kSize - i / kSize * kSize + i % kSize);
+  for (int64_t i = 0; i < step; ++i) {
+    order[i] = static_cast<uint8_t>(16 - size - i / size * size + i % size);
   }
   const Block<uint8_t> d;
   const auto indices = LoadAt(d, order.data());
 #endif
   for (int64_t row = 0; row < plane.rows; ++row) {
     const std::byte* const in_end =
-        plane.source + row * plane.source_pitch + kSize;
+        plane.source + row * plane.source_pitch + size;
     std::byte* const out = plane.destination + row * plane.destination_pitch;
     int64_t done = 0;
 #if TW_HAVE_VECTORS
-    for (; done + 16 <= bytes; done += 16) {
+    for (; done + 16 <= bytes; done += step) {
       StoreAt(hn::TableLookupBytes(LoadAt(d, in_end - done - 16), indices),
               out + done);
     }
-#endif
-    for (; done < bytes; done += kSize) {
-      std::memcpy(out + done, in_end - done - kSize, kSize);
+    if (step == 16 && done < bytes) {
+      // The last block overlaps the one before it.
+      StoreAt(hn::TableLookupBytes(LoadAt(d, in_end - bytes), indices),
+              out + bytes - 16);
+      continue;
     }
+#endif
+    for (; done < bytes; done += size)
+      std::memcpy(out + done, in_end - done - size, size);
   }
-}
-
-void ReverseRowsAnySize(const Plane& plane) {
-  WithUnsigned(plane.element_size,
-               [&](auto element) { ReverseRowsAs<decltype(element)>(plane); });
 }
 
 }  // namespace

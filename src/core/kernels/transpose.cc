@@ -1,6 +1,7 @@
 // Cache-blocked register transposes.
 
 #include <array>
+#include <cstdlib>
 
 #include "core/kernels/kernels.h"
 
@@ -24,16 +25,19 @@ constexpr int64_t kMaxTileColumns = 64;
 
 #if TW_HAVE_VECTORS
 // Transposes Lanes(d) rows of 16 bytes. A vector of two blocks takes two rows.
+// Only `in_rows` of the first block are read, and only `out_rows` are written.
 template <typename D>
 HWY_INLINE void TransposeRegisters(D d, const std::byte* in, int64_t in_pitch,
-                                   std::byte* out, int64_t out_pitch) {
+                                   std::byte* out, int64_t out_pitch,
+                                   int64_t in_rows = 16,
+                                   int64_t out_rows = 16) {
   using T = hn::TFromD<D>;
   constexpr int64_t kSide = 16 / sizeof(T);
   const Block<T> block;
   std::array<hn::Vec<D>, kSide> rows;
   HWY_UNROLL(16)
   for (int64_t i = 0; i < kSide; ++i) {
-    const auto lower = LoadAt(block, in + i * in_pitch);
+    const auto lower = LoadAt(block, in + std::min(i, in_rows - 1) * in_pitch);
     if constexpr (hn::MaxLanes(D()) == kSide) {
       rows[i] = lower;
     } else {
@@ -53,7 +57,9 @@ HWY_INLINE void TransposeRegisters(D d, const std::byte* in, int64_t in_pitch,
     for (int64_t i = 0; i < kSide; ++i) rows[i] = next[i];
   }
   HWY_UNROLL(16)
-  for (int64_t i = 0; i < kSide; ++i) StoreAt(rows[i], out + i * out_pitch);
+  for (int64_t i = 0; i < kSide; ++i) {
+    if (i < out_rows) StoreAt(rows[i], out + i * out_pitch);
+  }
 }
 
 // The last block of each direction overlaps its neighbour, so no edge is left.
@@ -130,13 +136,44 @@ void TransposeTileByLines(const Plane& tile, bool starts_rows,
   }
 }
 
+// Pixels of fewer than 16 bytes, without gaps: a block may run into the pixels
+// that follow. Returns the part that is left.
 template <typename T>
-void TransposeAs(const Plane& plane) {
+Plane TransposeNarrow(const Plane& plane) {
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size, streaming] =
+      plane;
+  int64_t row = 0;
+  int64_t column = 0;
+#if TW_HAVE_VECTORS
+  constexpr int64_t kSide = 16 / sizeof(T);
+  constexpr int64_t kRows = hn::MaxLanes(Wide<T>());
+  if (columns < kSide && in_pitch == columns * size) {
+    for (; row + kRows + kSide <= rows; row += kRows) {
+      TransposeRegisters(Wide<T>(), in + row * in_pitch, in_pitch,
+                         out + row * size, out_pitch, kSide, columns);
+    }
+  } else if (rows < kSide && out_pitch == rows * size) {
+    for (; column + 2 * kSide <= columns; column += kSide) {
+      TransposeRegisters(Block<T>(), in + column * size, in_pitch,
+                         out + column * out_pitch, out_pitch, rows);
+    }
+  }
+#endif
+  return CutTile(plane, row, rows, column, columns);
+}
+
+template <typename T>
+void TransposeAs(const Plane& whole) {
+  const Plane plane = TransposeNarrow<T>(whole);
   constexpr int64_t kSize = sizeof(T);
   constexpr int64_t kRows = kTileWriteBytes / kSize;
   constexpr int64_t kColumns =
       std::min(kMaxTileColumns, kTileReadBytes / kSize);
-  const bool by_lines = plane.rows >= kRows;
+  // Rows that are nearly a power of two apart would evict one another.
+  const bool rows_collide =
+      (std::abs(plane.destination_pitch) + 32) % 512 <= 64;
+  const bool by_lines =
+      plane.rows >= kRows && (plane.streaming || rows_collide);
   for (int64_t row = 0; row < plane.rows; row += kRows) {
     for (int64_t column = 0; column < plane.columns; column += kColumns) {
       if (by_lines) {

@@ -1,8 +1,10 @@
 // Packed varints to elements, 64 bytes at a time. A stretch whose varints have
-// at most three bytes is decoded by shuffles; any other by walking the bit mask
-// of its varints' ends.
+// at most three bytes is decoded by shuffles; any other is cut at its varints'
+// ends, and decoded in 64-bit lanes.
 
+#include <array>
 #include <bit>
+#include <span>
 
 #include "core/kernels/kernels.h"
 #include "core/kernels/varint_tables.h"
@@ -61,14 +63,12 @@ std::optional<int64_t> CountAll(std::string_view packed) {
   return run == 0 ? std::optional(count) : std::nullopt;
 }
 
-// Reads ten bytes, of which the varint is the first `size`.
-HWY_INLINE uint64_t ReadVarintWithSlack(const char* in, size_t size) {
-  auto low = Load<uint64_t>(in);
-  low = (low & 0x007F007F007F007F) | (low >> 1 & 0x3F803F803F803F80);
-  low = (low & 0x00003FFF00003FFF) | (low >> 2 & 0x0FFFC0000FFFC000);
-  low = (low & 0xFFFFFFFF) | (low >> 32 << 28);
-  const uint64_t high = Load<uint16_t>(in + 8);
-  return (low | (high & (high >> 1 | 0x7F)) << 56) & kValueBits[size];
+template <typename T>
+HWY_INLINE std::byte* Emit(uint64_t varint, IntegerType type, std::byte* out,
+                           bool& in_range) {
+  if constexpr (sizeof(T) < 4) in_range &= type.Holds(varint);
+  Store(out, static_cast<T>(sizeof(T) == 1 ? type.Narrow(varint) : varint));
+  return out + sizeof(T);
 }
 
 #if TW_HAVE_VECTORS
@@ -121,15 +121,52 @@ HWY_INLINE std::byte* DecodeShortStretch(const char* in, uint64_t bits,
   }
   return out;
 }
-#endif  // TW_HAVE_VECTORS
 
-template <typename T>
-HWY_INLINE std::byte* Emit(uint64_t varint, IntegerType type, std::byte* out,
-                           bool& in_range) {
-  if constexpr (sizeof(T) < 4) in_range &= type.Holds(varint);
-  Store(out, static_cast<T>(sizeof(T) == 1 ? type.Narrow(varint) : varint));
-  return out + sizeof(T);
+HWY_INLINE bool IsShortStretch(uint64_t bits) {
+  return (bits & bits >> 1 & bits >> 2) == 0;
 }
+
+// The first sixteen bytes from the start of each of a batch of varints.
+struct LongVarints {
+  static constexpr int64_t kCapacity = 4 * kStretch;
+
+  HWY_INLINE void AddStretch(const char* in, uint64_t bits) {
+    int64_t added = count;
+    const char* start = in;
+    for (uint64_t ends = ~bits; ends != 0; ends &= ends - 1) {
+      first_eight[added] = Load<uint64_t>(start);
+      next_eight[added++] = Load<uint64_t>(start + 8);
+      start = in + std::countr_zero(ends) + 1;
+    }
+    count = added;
+  }
+
+  // Leaves the values in `first_eight`.
+  HWY_INLINE void Decode() {
+    const Wide<uint64_t> d;
+    for (int64_t i = 0; i < count; i += hn::MaxLanes(d)) {
+      auto low = LoadAt(d, &first_eight[i]);
+      const auto ends = hn::AndNot(low, hn::Set(d, 0x8080808080808080));
+      low = hn::And(low, hn::Xor(ends, hn::Sub(ends, hn::Set(d, 1))));
+      low = hn::Or(KeepBits(low, 0x007F007F007F007F),
+                   KeepBits(hn::ShiftRight<1>(low), 0x3F803F803F803F80));
+      low = hn::Or(KeepBits(low, 0x00003FFF00003FFF),
+                   KeepBits(hn::ShiftRight<2>(low), 0x0FFFC0000FFFC000));
+      low = hn::Or(KeepBits(low, 0xFFFFFFF),
+                   KeepBits(hn::ShiftRight<4>(low), 0xFFFFFFF0000000));
+      // The ninth byte's continuation bit stays if the tenth byte has bit 63.
+      auto high = hn::IfThenElseZero(hn::Eq(ends, hn::Zero(d)),
+                                     LoadAt(d, &next_eight[i]));
+      high = hn::And(high, hn::Or(hn::ShiftRight<1>(high), hn::Set(d, 0x7F)));
+      StoreAt(hn::Or(low, hn::ShiftLeft<56>(high)), &first_eight[i]);
+    }
+  }
+
+  int64_t count = 0;
+  std::array<uint64_t, kCapacity> first_eight;
+  std::array<uint64_t, kCapacity> next_eight;
+};
+#endif  // TW_HAVE_VECTORS
 
 template <typename T>
 DecodedVarints DecodeAs(std::string_view packed, IntegerType type,
@@ -143,35 +180,36 @@ DecodedVarints DecodeAs(std::string_view packed, IntegerType type,
 #if TW_HAVE_VECTORS
   const Lanes32 d;
   auto seen = hn::Zero(d);
-#endif
-  while (end - in >= kStretch + kOverread &&
-         out_end - out >= (kStretch + 8) * kSize) {
-    const uint64_t bits = ContinuationBits(in);
-    const char* const next = in + kStretch - std::countl_one(bits);
-#if TW_HAVE_VECTORS
-    if ((bits & bits >> 1 & bits >> 2) == 0 && in != packed.data()) {
+  LongVarints batch;
+  while (true) {
+    const bool more = end - in >= kStretch + kOverread &&
+                      out_end - out >= (batch.count + kStretch + 8) * kSize;
+    const uint64_t bits = more ? ContinuationBits(in) : 0;
+    const bool is_short = IsShortStretch(bits) && in != packed.data();
+    if (batch.count > 0 &&
+        (is_short || batch.count + kStretch > LongVarints::kCapacity)) {
+      batch.Decode();
+      for (const uint64_t varint :
+           std::span(batch.first_eight).first(batch.count)) {
+        out = Emit<T>(varint, type, out, in_range);
+      }
+      batch.count = 0;
+    }
+    if (!more) break;
+    if (is_short) {
       out = DecodeShortStretch<T>(in, bits, type, out, seen);
-      in = next;
-      continue;
+    } else {
+      batch.AddStretch(in, bits);
     }
-#endif
-    size_t start = 0;
-    for (uint64_t ends = ~bits; ends != 0; ends &= ends - 1) {
-      const size_t stop = std::countr_zero(ends) + 1;
-      out = Emit<T>(ReadVarintWithSlack(in + start, stop - start), type, out,
-                    in_range);
-      start = stop;
-    }
-    in = next;
+    in += kStretch - std::countl_one(bits);
   }
+  in_range &= type.Holds(hn::GetLane(hn::MaxOfLanes(d, seen)));
+#endif
   while (in != end && out != out_end) {
     uint64_t varint = 0;
     in = ReadVarint(in, end, varint);
     out = Emit<T>(varint, type, out, in_range);
   }
-#if TW_HAVE_VECTORS
-  in_range &= type.Holds(hn::GetLane(hn::MaxOfLanes(d, seen)));
-#endif
   return {(out - first) / kSize, in_range};
 }
 

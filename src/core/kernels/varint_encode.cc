@@ -1,8 +1,8 @@
-// Elements to packed varints. Values below 2^28 go a vector at a time; the
-// others one at a time, without a branch on their length.
+// Elements to packed varints, a vector at a time: in 32-bit lanes while the
+// values are below 2^28, and otherwise in 64-bit lanes. Nothing branches on a
+// length.
 
 #include <array>
-#include <type_traits>
 
 #include "core/kernels/kernels.h"
 #include "core/kernels/varint_tables.h"
@@ -22,17 +22,6 @@ HWY_INLINE uint64_t LoadWidened(const std::byte* elements, int64_t i,
                                 IntegerType type) {
   const auto element = Load<T>(elements + i * sizeof(T));
   return sizeof(T) == 8 ? element : type.Widen(element);
-}
-
-// Writes ten bytes, of which the varint is the start.
-HWY_INLINE char* WriteVarintWithSlack(uint64_t value, char* out) {
-  const int size = VarintSize(value);
-  uint64_t low = (value & 0xFFFFFFF) | (value << 4 & 0x0FFFFFFF00000000);
-  low += (low & 0x0FFFC0000FFFC000) * 3;
-  low += low & 0x3F803F803F803F80;
-  Store(out, low | kContinuationBits[size]);
-  Store(out + 8, static_cast<uint16_t>(value >> 56 | value >> 63 << 8));
-  return out + size;
 }
 
 #if TW_HAVE_VECTORS
@@ -92,6 +81,70 @@ HWY_INLINE char* WriteShortValues(hn::Vec<Lanes32> values, char* out) {
   }
   return out;
 }
+
+using Lanes64 = Wide<int64_t>;
+constexpr int64_t kHalfGroup = kGroup / 2;
+
+template <typename T>
+HWY_INLINE hn::Vec<Lanes64> LoadLongValues(const std::byte* elements,
+                                           IntegerType type) {
+  const Lanes64 d;
+  if constexpr (sizeof(T) == 8) {
+    return LoadAt(d, elements);
+  } else {
+    const hn::Rebind<int32_t, Lanes64> narrow;
+    hn::Vec<decltype(narrow)> values;
+    if constexpr (sizeof(T) == 4) {
+      values = LoadAt(narrow, elements);
+    } else {
+      values =
+          hn::PromoteTo(narrow, LoadAt(hn::Rebind<T, Lanes64>(), elements));
+    }
+    values = hn::ShiftRightSame(hn::ShiftLeftSame(values, 32 - type.bits),
+                                32 - type.bits);
+    return hn::And(hn::PromoteTo(d, values),
+                   hn::Set(d, type.is_signed ? -1 : type.max_as_signed()));
+  }
+}
+
+// The bytes of each varint beyond its first.
+HWY_INLINE hn::Vec<Lanes64> CountExtraBytes(hn::Vec<Lanes64> values) {
+  const Lanes64 d;
+  auto extra = hn::IfThenElseZero(hn::Lt(values, hn::Zero(d)), hn::Set(d, 9));
+  HWY_UNROLL(8)
+  for (int bits = 7; bits <= 56; bits += 7) {
+    extra = hn::Sub(
+        extra, hn::VecFromMask(
+                   d, hn::Gt(values, hn::Set(d, (int64_t{1} << bits) - 1))));
+  }
+  return extra;
+}
+
+// Writes up to ten bytes for each value.
+HWY_INLINE char* WriteLongValues(hn::Vec<Lanes64> signed_values, char* out) {
+  const Wide<uint64_t> d;
+  const auto values = hn::BitCast(d, signed_values);
+
+  auto low = hn::Or(KeepBits(values, 0xFFFFFFF),
+                    KeepBits(hn::ShiftLeft<4>(values), 0x0FFFFFFF00000000));
+  low = hn::Or(KeepBits(low, 0x00003FFF00003FFF),
+               hn::ShiftLeft<2>(KeepBits(low, 0x0FFFC0000FFFC000)));
+  low = hn::Add(low, KeepBits(low, 0x3F803F803F803F80));
+  std::array<uint64_t, kHalfGroup> first_eight;
+  std::array<uint64_t, kHalfGroup> last_two;
+  std::array<int64_t, kHalfGroup> extra;
+  StoreAt(low, first_eight.data());
+  StoreAt(hn::Or(hn::ShiftRight<56>(values), hn::Set(d, 0x100)),
+          last_two.data());
+  StoreAt(CountExtraBytes(signed_values), extra.data());
+  HWY_UNROLL(4)
+  for (int lane = 0; lane < kHalfGroup; ++lane) {
+    Store(out, first_eight[lane] | kContinuationBits[extra[lane]]);
+    Store(out + 8, static_cast<uint16_t>(last_two[lane]));
+    out += extra[lane] + 1;
+  }
+  return out;
+}
 #endif  // TW_HAVE_VECTORS
 
 template <typename T>
@@ -102,26 +155,27 @@ int64_t MeasureAs(const std::byte* elements, int64_t count, IntegerType type) {
   const Lanes32 d;
   constexpr int64_t kBeforeLanesOverflow = 1 << 24;
   while (i + kGroup <= count) {
-    auto extra_bytes = hn::Zero(d);
+    auto extra = hn::Zero(d);
     const int64_t end = std::min(count, i + kBeforeLanesOverflow);
     for (; i + kGroup <= end; i += kGroup) {
+      const std::byte* const group = elements + i * sizeof(T);
       hn::Vec<Lanes32> values;
-      if (LoadShortValues<T>(elements + i * sizeof(T), type, values)) {
-        size += kGroup;
+      if (LoadShortValues<T>(group, type, values)) {
         for (const int32_t most : {0x7F, 0x3FFF, 0x1FFFFF}) {
-          extra_bytes =
-              hn::Sub(extra_bytes,
-                      hn::VecFromMask(d, hn::Gt(values, hn::Set(d, most))));
+          extra = hn::Sub(extra,
+                          hn::VecFromMask(d, hn::Gt(values, hn::Set(d, most))));
         }
         continue;
       }
-      HWY_UNROLL(8)
-      for (int64_t k = 0; k < kGroup; ++k) {
-        size += VarintSize(LoadWidened<T>(elements, i + k, type));
+      for (const int64_t half : {int64_t{0}, kHalfGroup}) {
+        extra = hn::Add(extra,
+                        hn::BitCast(d, CountExtraBytes(LoadLongValues<T>(
+                                           group + half * sizeof(T), type))));
       }
     }
-    size += hn::GetLane(hn::SumOfLanes(d, extra_bytes));
+    size += hn::GetLane(hn::SumOfLanes(d, extra));
   }
+  size += i;
 #endif
   for (; i < count; ++i) size += VarintSize(LoadWidened<T>(elements, i, type));
   return size;
@@ -129,25 +183,22 @@ int64_t MeasureAs(const std::byte* elements, int64_t count, IntegerType type) {
 
 template <typename T>
 char* EncodeAs(const std::byte* elements, int64_t count, IntegerType type,
-               char* out, const char* limit) {
+               char* out, [[maybe_unused]] const char* limit) {
   int64_t i = 0;
 #if TW_HAVE_VECTORS
   for (; i + kGroup <= count && limit - out >= kGroup * kMaxVarintBytes;
        i += kGroup) {
+    const std::byte* const group = elements + i * sizeof(T);
     hn::Vec<Lanes32> values;
-    if (LoadShortValues<T>(elements + i * sizeof(T), type, values)) {
+    if (LoadShortValues<T>(group, type, values)) {
       out = WriteShortValues(values, out);
-      continue;
-    }
-    HWY_UNROLL(8)
-    for (int64_t k = 0; k < kGroup; ++k) {
-      out = WriteVarintWithSlack(LoadWidened<T>(elements, i + k, type), out);
+    } else {
+      out = WriteLongValues(LoadLongValues<T>(group, type), out);
+      out = WriteLongValues(
+          LoadLongValues<T>(group + kHalfGroup * sizeof(T), type), out);
     }
   }
 #endif
-  for (; i < count && limit - out >= kMaxVarintBytes; ++i) {
-    out = WriteVarintWithSlack(LoadWidened<T>(elements, i, type), out);
-  }
   for (; i < count; ++i)
     out = WriteVarint(LoadWidened<T>(elements, i, type), out);
   return out;

@@ -59,18 +59,11 @@ inline constexpr SpreadTable kSpreadTable = [] {
   return table;
 }();
 
-// Entry n keeps the value bits of a varint of n bytes.
-inline constexpr std::array<uint64_t, 11> kValueBits = [] {
-  std::array<uint64_t, 11> masks = {};
-  for (int n = 1; n < 10; ++n) masks[n] = (uint64_t{1} << 7 * n) - 1;
-  masks[10] = ~uint64_t{0};
-  return masks;
-}();
-
-// Entry n has the continuation bits in the first eight of a varint's n bytes.
-inline constexpr std::array<uint64_t, 11> kContinuationBits = [] {
-  std::array<uint64_t, 11> masks = {};
-  for (int n = 2; n <= 10; ++n) masks[n] = masks[n - 1] << 8 | 0x80;
+// Entry n has the continuation bits in the first eight of a varint's n + 1
+// bytes.
+inline constexpr std::array<uint64_t, 10> kContinuationBits = [] {
+  std::array<uint64_t, 10> masks = {};
+  for (int n = 1; n < 10; ++n) masks[n] = masks[n - 1] << 8 | 0x80;
   return masks;
 }();
 

@@ -60,6 +60,11 @@ HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {
   return static_cast<uint32_t>(bits);
 }
 
+template <typename V>
+HWY_INLINE V KeepBits(V vector, hn::TFromV<V> mask) {
+  return hn::And(vector, hn::Set(hn::DFromV<V>(), mask));
+}
+
 HWY_INLINE int64_t BytesToLineEnd(const void* address) {
   return -reinterpret_cast<int64_t>(address) & (kCacheLine - 1);
 }

@@ -52,9 +52,9 @@ need_tensorflow() {
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 # Builds build/tensorflow on the protobuf, abseil and libstdc++ that TensorFlow
-# itself uses. Usage: build_beside_tensorflow [TARGET...]
+# itself uses. Usage: build_beside_tensorflow TARGET
 build_beside_tensorflow() {
-  need_packages
+  need_packages python3
   need_tensorflow
   cmake -S "$root" -B "$root/build/tensorflow" -G Ninja --log-level=WARNING \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
@@ -62,5 +62,5 @@ build_beside_tensorflow() {
     -DTENSORWIRE_TENSORFLOW_PREFIX="$tensorflow_prefix" \
     -DCMAKE_EXE_LINKER_FLAGS="-L$tensorflow_prefix/lib -Wl,-rpath,$tensorflow_prefix/lib" \
     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >&2
-  cmake --build "$root/build/tensorflow" --target "${@:-all}" >&2
+  cmake --build "$root/build/tensorflow" --target "$1" >&2
 }

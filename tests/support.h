@@ -109,8 +109,9 @@ inline Composite GoldenSparse() {
 class TemporaryFolder {
  public:
   TemporaryFolder() : path_(::testing::TempDir() + "tensorwire-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
+    if (mkdtemp(path_.data()) == nullptr) {
       throw std::runtime_error("mkdtemp failed");
+    }
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -44,8 +44,9 @@ TEST(ThreadTest, ManyThreadsShareTensorsMessagesAndAnArchive) {
     }
   };
   std::array<std::jthread, 8> threads;
-  for (int number = 0; number < std::ssize(threads); ++number)
+  for (int number = 0; number < std::ssize(threads); ++number) {
     threads[number] = std::jthread(work, number);
+  }
 }
 
 }  // namespace

@@ -26,8 +26,9 @@ grpc::ByteBuffer ToByteBuffer(const tensorwire::Segments& segments) {
 absl::StatusOr<tensorwire::Segments> ToSegments(
     const grpc::ByteBuffer& buffer) {
   const auto slices = std::make_shared<std::vector<grpc::Slice>>();
-  if (!buffer.Dump(slices.get()).ok())
+  if (!buffer.Dump(slices.get()).ok()) {
     return absl::InternalError("the response has no bytes");
+  }
   tensorwire::Segments segments;
   for (const grpc::Slice& slice : *slices) {
     segments.push_back(
@@ -69,8 +70,9 @@ int SaveOrComplain(const absl::StatusOr<tensorwire::NamedTensors>& tensors,
   absl::Status status = tensors.status();
   if (tensors.ok()) {
     tensorwire::Document document = {.named = true};
-    for (const auto& [name, tensor] : *tensors)
+    for (const auto& [name, tensor] : *tensors) {
       document.entries.push_back(tensorwire::Entry::Of(name, tensor));
+    }
     status = WriteDocument(document, path);
   }
   if (!status.ok()) std::cerr << status.message() << "\n";

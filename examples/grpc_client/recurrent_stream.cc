@@ -23,8 +23,10 @@ absl::StatusOr<tw::NamedTensors> RunInChunks(PredictClient& client,
     return absl::InvalidArgumentError("expected frames[batch, time, features]");
   }
   TW_ASSIGN_OR_RETURN(
-      tw::Buffer state,
+      tw::Buffer zeros,
       tw::Buffer::Zeros(tw::DType::kFloat32, {frames->shape().dim(0), 5}));
+
+  TW_ASSIGN_OR_RETURN(const tw::Tensor state, std::move(zeros).Freeze());
 
   using Kind = tw::InputMapping::Kind;
   const tw::ScanPlan plan = {
@@ -40,9 +42,8 @@ absl::StatusOr<tw::NamedTensors> RunInChunks(PredictClient& client,
             {{.name = "recurrent"}, {{"frames", in[0]}, {"state", in[1]}}}));
     return std::vector{response.outputs["states"], response.outputs["last"]};
   };
-  TW_ASSIGN_OR_RETURN(
-      const std::vector<tw::Tensor> outputs,
-      RunScan(plan, std::vector{*frames, tw::Tensor(std::move(state))}, step));
+  TW_ASSIGN_OR_RETURN(const std::vector<tw::Tensor> outputs,
+                      RunScan(plan, std::vector{*frames, state}, step));
   return tw::NamedTensors{{"states", outputs[0]}, {"last", outputs[1]}};
 }
 

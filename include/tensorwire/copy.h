@@ -15,7 +15,7 @@ namespace tensorwire {
 // memory, such as a broadcast view, is refused.
 //
 // String elements are copied as views: the destination borrows the source's
-// characters until Buffer::OwnStrings.
+// characters until Buffer::Freeze.
 absl::Status Copy(const TensorView& source,
                   const MutableTensorView& destination);
 

@@ -85,6 +85,8 @@ struct WriteOptions {
   bool lenient = false;  // Lets text and JSON drop unknown fields.
   Limits limits = {};
   OutputOptions output = {};
+  // Hears of what is not a value and is left out, such as metadata.
+  std::function<void(std::string_view)> on_omission = nullptr;
 };
 
 // What the format cannot hold is refused by entry name and reason.

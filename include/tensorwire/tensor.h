@@ -26,6 +26,8 @@ struct SharedBytes {
   std::shared_ptr<const void> owner;
 };
 
+class Tensor;
+
 // Mutable row-major elements, aligned to 64 bytes. Move-only; its views stay
 // valid across a move. Not thread-safe while it is written.
 class Buffer {
@@ -39,20 +41,22 @@ class Buffer {
   Buffer& operator=(Buffer&&) = default;
 
   const MutableTensorView& view() { return view_; }
-  TensorView view() const { return view_; }
+  const TensorView& view() const { return read_only_; }
 
-  // String elements written through view() still point to the writer's
-  // characters. This copies those into the buffer. Other dtypes need nothing.
-  absl::Status OwnStrings();
+  // Hands the memory to a tensor, without a copy. String elements point to
+  // their writer's characters until now; those are copied, so that the tensor
+  // owns all.
+  absl::StatusOr<Tensor> Freeze() &&;
 
  private:
-  friend class Tensor;
   Buffer(MutableTensorView view, std::shared_ptr<void> elements)
-      : view_(std::move(view)), elements_(std::move(elements)) {}
+      : view_(std::move(view)),
+        read_only_(view_),
+        elements_(std::move(elements)) {}
 
   MutableTensorView view_;
+  TensorView read_only_;
   std::shared_ptr<void> elements_;
-  std::shared_ptr<void> characters_;
 };
 
 // An immutable view that keeps its memory alive. Cheap to copy, and safe to
@@ -61,7 +65,7 @@ class Tensor {
  public:
   // float32[0].
   Tensor() = default;
-  explicit Tensor(Buffer buffer);
+
   // `owner` keeps the memory of `view` alive and unchanged.
   Tensor(TensorView view, std::shared_ptr<const void> owner)
       : view_(std::move(view)), owner_(std::move(owner)) {}

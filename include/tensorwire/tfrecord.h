@@ -75,9 +75,10 @@ class RecordWriter {
   absl::Status status_;
 };
 
-// Serving looks for this file in a model's folder.
-inline constexpr std::string_view kWarmupPath =
-    "assets.extra/tf_serving_warmup_requests";
+// Whether `path` has the name that Serving looks for in a model's assets.extra.
+inline bool IsWarmupPath(std::string_view path) {
+  return path.substr(path.rfind('/') + 1) == "tf_serving_warmup_requests";
+}
 
 // An uncompressed TFRecord of PredictionLogs, 1000 at most.
 absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,

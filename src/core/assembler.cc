@@ -165,7 +165,8 @@ class Assembler::State {
                      " overlaps another chunk");
     }
     TW_RETURN_IF_ERROR(internal::CheckFillSize(
-        spec.dtype, dims, internal::MostCarried(bytes), decode.limits));
+        spec.dtype, dims, internal::MostCarried(bytes.size()) - filled_,
+        decode.limits));
     const std::optional<Shape> full =
         full_shape_ ? full_shape_ : placement.full_shape;
     TW_RETURN_IF_ERROR(Reserve(spec.dtype,
@@ -180,6 +181,7 @@ class Assembler::State {
     } else {
       TW_RETURN_IF_ERROR(DecodeInto(bytes, place, decode));
     }
+    filled_ += std::max<int64_t>(0, size - internal::MostCarried(bytes.size()));
     if (size > 0) covered_.Add(placement.offsets, dims);
     indices_.Add({placement.index}, {1});
     highest_index_ = std::max(highest_index_, placement.index);
@@ -197,6 +199,7 @@ class Assembler::State {
   DimVector reached_;
   internal::Coverage covered_;
   internal::Coverage indices_;
+  int64_t filled_ = 0;  // All chunks share one fill limit.
   int64_t highest_index_ = -1;
   std::optional<int64_t> last_index_;
 };

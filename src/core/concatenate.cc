@@ -39,8 +39,7 @@ absl::StatusOr<Tensor> Concatenate(std::span<const Tensor> pieces, int axis) {
     TW_RETURN_IF_ERROR(Copy(piece, place));
     at = end;
   }
-  TW_RETURN_IF_ERROR(whole.OwnStrings());
-  return Tensor(std::move(whole));
+  return std::move(whole).Freeze();
 }
 
 absl::StatusOr<Tensor> SliceTensor(const Tensor& tensor, int axis,

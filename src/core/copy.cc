@@ -49,7 +49,7 @@ absl::StatusOr<Tensor> Cast(const TensorView& source, DType dtype) {
                     "element " + internal::ListToString(internal::Unravel(
                                      position - 1, source.shape().dims())));
   }
-  return Tensor(std::move(buffer));
+  return std::move(buffer).Freeze();
 }
 
 }  // namespace tensorwire

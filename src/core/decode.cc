@@ -209,8 +209,7 @@ absl::StatusOr<Tensor> DecodeFields(const TensorFields& fields,
   TW_ASSIGN_OR_RETURN(Buffer buffer, decoder.ReadToBuffer());
   if (options.aliasing == Aliasing::kNever ||
       decoder.info().kind != DTypeKind::kBytes) {
-    TW_RETURN_IF_ERROR(buffer.OwnStrings());
-    return Tensor(std::move(buffer));
+    return std::move(buffer).Freeze();
   }
   return ViewsInto(std::move(buffer), owner);
 }

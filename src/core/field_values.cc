@@ -45,7 +45,7 @@ void ReadViews(const FieldValues& values, int number, int64_t count,
   const auto take = [&](std::string_view element) {
     if (out == end) return false;
     Store(out, element);
-    out += sizeof(element);
+    out += sizeof(std::string_view);
     return true;
   };
   WireReader reader = Reread(values);
@@ -171,7 +171,7 @@ absl::Status ReadContentStrings(std::string_view content, DType dtype,
     const std::string_view element(characters, static_cast<uint32_t>(size));
     characters += element.size();
     if (out != nullptr) {
-      Store(out + i * sizeof(element), element);
+      Store(out + i * sizeof(std::string_view), element);
     } else if (const absl::Status status =
                    CheckElementMessage(dtype, WireReader(element, max_depth));
                !status.ok()) {

@@ -11,10 +11,10 @@
 
 namespace tensorwire::internal {
 
-// The most tensor bytes that `message` can carry: no encoding expands a byte
+// The most tensor bytes that a message can carry: no encoding expands a byte
 // beyond one string element.
-constexpr int64_t MostCarried(std::string_view message) {
-  return static_cast<int64_t>(message.size() * sizeof(std::string_view));
+constexpr int64_t MostCarried(size_t message_size) {
+  return static_cast<int64_t>(message_size * sizeof(std::string_view));
 }
 
 // Decodes one of the many tensors of a message, and takes what the fill rule
@@ -25,8 +25,8 @@ inline absl::StatusOr<Tensor> DecodeWithinBudget(const SharedBytes& message,
   int64_t cost = tensor.view().size_bytes();
   if (tensor.dtype() == DType::kString) cost += Summarize(tensor).bytes;
   int64_t& budget = options.limits.max_fill_bytes;
-  budget -=
-      std::max<int64_t>(0, std::min(budget, cost - MostCarried(message.bytes)));
+  budget -= std::max<int64_t>(
+      0, std::min(budget, cost - MostCarried(message.bytes.size())));
   return tensor;
 }
 

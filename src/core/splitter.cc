@@ -91,8 +91,9 @@ absl::StatusOr<Chunk> Splitter::NextInBudget() const {
 }
 
 absl::StatusOr<std::optional<Chunk>> Splitter::Next() {
-  if (index_ > 0 && elements_done_ == whole_.num_elements())
+  if (index_ > 0 && elements_done_ == whole_.num_elements()) {
     return std::nullopt;
+  }
   TW_ASSIGN_OR_RETURN(Chunk chunk,
                       chunk_ != 0 ? NextAlongAxis() : NextInBudget());
   ++index_;

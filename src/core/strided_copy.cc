@@ -107,8 +107,9 @@ void CopyTile(const std::byte* source, std::byte* destination, Axis rows,
       const std::byte* const from = in + column * columns.source;
       std::byte* const to = out + column * columns.destination;
       std::memcpy(to, from, kLeast == 0 ? size : kLeast);
-      if (!kExact)
+      if (!kExact) {
         std::memcpy(to + size - kLeast, from + size - kLeast, kLeast);
+      }
     }
   }
 }

@@ -31,8 +31,10 @@ absl::StatusOr<Buffer> Buffer::Zeros(DType dtype, Dims dims) {
   return buffer;
 }
 
-absl::Status Buffer::OwnStrings() {
-  if (!internal::HoldsViews(view_.dtype())) return absl::OkStatus();
+absl::StatusOr<Tensor> Buffer::Freeze() && {
+  if (!internal::HoldsViews(view_.dtype())) {
+    return Tensor(std::move(read_only_), std::move(elements_));
+  }
   const int64_t size = internal::CountCharacters(view_);
   TW_ASSIGN_OR_RETURN(std::shared_ptr<char> characters,
                       internal::Allocate(size));
@@ -45,24 +47,14 @@ absl::Status Buffer::OwnStrings() {
     element = {out, borrowed.size()};
     out = internal::CopyString(borrowed, out, limit);
   }
-  characters_ = std::move(characters);
-  return absl::OkStatus();
-}
-
-Tensor::Tensor(Buffer buffer) : view_(buffer.view_) {
-  if (buffer.characters_ == nullptr) {
-    owner_ = std::move(buffer.elements_);
-  } else {
-    owner_ = std::make_shared<Buffer>(std::move(buffer));
-  }
+  return internal::ViewsInto(std::move(*this), std::move(characters));
 }
 
 absl::StatusOr<Tensor> Tensor::CopyOf(const TensorView& view) {
   TW_ASSIGN_OR_RETURN(Buffer buffer,
                       Buffer::Uninitialized(view.dtype(), view.shape().dims()));
   TW_RETURN_IF_ERROR(Copy(view, buffer.view()));
-  TW_RETURN_IF_ERROR(buffer.OwnStrings());
-  return Tensor(std::move(buffer));
+  return std::move(buffer).Freeze();
 }
 
 }  // namespace tensorwire

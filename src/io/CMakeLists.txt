@@ -13,6 +13,7 @@ tensorwire_add_library(io
   format_records.cc
   format_safetensors.cc
   format_sparse.cc
+  format_table.cc
   format_twa.cc
   format_values_read.cc
   format_values_write.cc

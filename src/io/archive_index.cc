@@ -54,18 +54,21 @@ absl::StatusOr<IndexLocation> LocateIndex(std::string_view file,
     return Damaged("the index does not end where the trailer starts");
   }
   const std::string_view bytes = file.substr(offset, size);
-  if (Crc32c(bytes) != index_crc)
+  if (Crc32c(bytes) != index_crc) {
     return Damaged("the checksum of the index is wrong");
+  }
   return IndexLocation{offset, bytes};
 }
 
 absl::Status ScanBuffer(WireReader reader, StoredBuffer& buffer) {
   using Fields = v1::ArchiveBuffer;
   for (WireField field; reader.Next(field);) {
-    if (field.tag == VarintTag(Fields::kOffsetFieldNumber))
+    if (field.tag == VarintTag(Fields::kOffsetFieldNumber)) {
       buffer.offset = field.varint;
-    if (field.tag == VarintTag(Fields::kSizeFieldNumber))
+    }
+    if (field.tag == VarintTag(Fields::kSizeFieldNumber)) {
       buffer.size = field.varint;
+    }
     if (field.tag == Tag(Fields::kCrc32CFieldNumber, WireType::kFixed32)) {
       buffer.crc32c = Load<uint32_t>(field.bytes.data());
     }
@@ -81,8 +84,9 @@ absl::Status ScanEntry(WireReader reader, StoredEntry& entry) {
     } else if (field.tag == BytesTag(Fields::kEntryDescriptorFieldNumber)) {
       entry.descriptor = field.bytes;
     } else if (field.tag == BytesTag(Fields::kBuffersFieldNumber)) {
-      if (entry.buffer_count == entry.buffers.size())
+      if (entry.buffer_count == entry.buffers.size()) {
         return Damaged("too many buffers");
+      }
       TW_RETURN_IF_ERROR(ScanBuffer(reader.Nested(field),
                                     entry.buffers[entry.buffer_count++]));
     }
@@ -135,8 +139,9 @@ class IndexBuilder {
         return Damaged("the name ", Quote(entry.name), " is used twice");
       }
     }
-    for (const auto& [key, value] : rest.metadata())
+    for (const auto& [key, value] : rest.metadata()) {
       index_.metadata[key] = value;
+    }
     return std::move(index_);
   }
 
@@ -186,8 +191,9 @@ class IndexBuilder {
     TensorFields fields;
     WireReader reader(entry.descriptor, limits_.max_depth);
     for (WireField field; reader.Next(field);) {
-      if (field.tag != BytesTag(v1::EntryDescriptor::kDescriptionFieldNumber))
+      if (field.tag != BytesTag(v1::EntryDescriptor::kDescriptionFieldNumber)) {
         continue;
+      }
       TW_RETURN_IF_ERROR(ScanDescription(reader.Nested(field), fields));
     }
     TW_RETURN_IF_ERROR(reader.status());

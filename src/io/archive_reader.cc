@@ -55,8 +55,9 @@ class ArchiveReader::State {
   }
 
   absl::Status VerifyOnce(size_t position) const {
-    if (verified_[position].load(std::memory_order_relaxed))
+    if (verified_[position].load(std::memory_order_relaxed)) {
       return absl::OkStatus();
+    }
     const StoredEntry& entry = index_.entries[position];
     for (const StoredBuffer& buffer :
          std::span(entry.buffers).first(entry.buffer_count)) {
@@ -111,8 +112,9 @@ class ArchiveReader::State {
                         FromProto(descriptor.description()));
     TW_ASSIGN_OR_RETURN(const Shape shape, spec.shape.ToShape());
     if (verify) TW_RETURN_IF_ERROR(VerifyOnce(position));
-    if (internal::HoldsViews(spec.dtype))
+    if (internal::HoldsViews(spec.dtype)) {
       return ReadStrings(entry, spec.dtype, shape.dims());
+    }
     return internal::AliasTensor({BytesOf(entry.buffers[0]), file_.owner},
                                  spec.dtype, shape.dims());
   }

@@ -31,8 +31,9 @@ CompositeWrite TensorEntry(std::string name, const Tensor& tensor) {
 
 std::vector<CompositeWrite> FlattenComposite(const std::string& name,
                                              const Value& value) {
-  if (const auto* dense = std::get_if<Tensor>(&value))
+  if (const auto* dense = std::get_if<Tensor>(&value)) {
     return {TensorEntry(name, *dense)};
+  }
   const auto& composite = std::get<Composite>(value);
   std::vector<CompositeWrite> entries = {{name, {}, {}}};
   *entries[0].descriptor.mutable_type_spec() = composite.spec().proto();
@@ -59,8 +60,9 @@ class ArchiveWriter::State {
   void Own(std::unique_ptr<OutputFile> file) { file_ = std::move(file); }
 
   absl::Status Write(const CompositeWrite& entry) {
-    if (status_.ok())
+    if (status_.ok()) {
       status_ = Annotate(WriteEntry(entry), "entry " + Quote(entry.name));
+    }
     return status_;
   }
 
@@ -93,8 +95,9 @@ class ArchiveWriter::State {
     if (entry.name.empty() || !internal::IsUtf8(entry.name)) {
       return Invalid("a name must be UTF-8, and not empty");
     }
-    if (!names_.insert(entry.name).second)
+    if (!names_.insert(entry.name).second) {
       return Invalid("the name is used twice");
+    }
     const bool is_head = entry.descriptor.has_type_spec();
     TW_RETURN_IF_ERROR(CheckHeadIsDone(is_head ? "" : entry.name));
     if (entry.buffers.size() != (is_head ? 0 : 1) ||

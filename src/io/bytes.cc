@@ -22,8 +22,9 @@ uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
 }
 
 absl::Status CheckIndexSize(uint64_t size, const Limits& limits) {
-  if (size <= static_cast<uint64_t>(limits.max_index_bytes))
+  if (size <= static_cast<uint64_t>(limits.max_index_bytes)) {
     return absl::OkStatus();
+  }
   return OverLimit(Cat("the header or index has ", size, " bytes"),
                    "max_index_bytes", limits.max_index_bytes);
 }

@@ -57,8 +57,9 @@ absl::Status Inflater::Step() {
   consumed_ += bytes.size() - stream_.avail_in;
   between_members_ = result == Z_STREAM_END;
   if (result == Z_OK || result == Z_STREAM_END) return absl::OkStatus();
-  if (result == Z_BUF_ERROR)
+  if (result == Z_BUF_ERROR) {
     return Damaged("the compressed stream is truncated");
+  }
   return Damaged("the compressed stream is damaged: ",
                  stream_.msg != nullptr ? stream_.msg : zError(result));
 }
@@ -66,8 +67,9 @@ absl::Status Inflater::Step() {
 absl::StatusOr<size_t> Inflater::Read(std::span<char> out) {
   out = out.first(std::min(out.size(), kMostPerCall));
   SetOutput(stream_, out);
-  while (status_.ok() && !ended_ && stream_.avail_out == out.size())
+  while (status_.ok() && !ended_ && stream_.avail_out == out.size()) {
     status_ = Step();
+  }
   const size_t size = out.size() - stream_.avail_out;
   produced_ += size;
   TW_RETURN_IF_ERROR(CheckExpansion(consumed_, produced_, limits_));

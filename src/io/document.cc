@@ -6,11 +6,9 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
 #include "core/text.h"
 #include "core/unicode.h"
-#include "io/archive_layout.h"
-#include "io/compression.h"
+#include "io/format_table.h"
 #include "io/formats.h"
 
 namespace tensorwire {
@@ -18,171 +16,6 @@ namespace internal {
 namespace {
 
 constexpr size_t kHeadSize = 4096;
-
-enum class Holds { kValue, kValueOrMessage, kNamedValues, kRecords };
-
-struct Format {
-  std::string_view name;
-  std::array<std::string_view, 6> extensions;
-  std::string_view summary;
-  Holds holds;
-  // `magic` overrules the extension. `resembles` only settles what that leaves
-  // open.
-  bool (*magic)(std::string_view) = nullptr;
-  bool (*resembles)(std::string_view) = nullptr;
-  ReadFunction* read = nullptr;
-  StreamFunction* stream = nullptr;
-  WriteFunction* write = nullptr;
-  bool checksummed = false;
-};
-
-template <const std::string_view& kMagic>
-bool StartsWith(std::string_view head) {
-  return head.starts_with(kMagic);
-}
-constexpr std::string_view kNpyMagic = "\x93NUMPY";
-constexpr std::string_view kHurrayMagic = "HRRY";
-bool StartsLikeZip(std::string_view head) {
-  return head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
-}
-
-// The first row is the default.
-constexpr auto kFormats = std::to_array<Format>({
-    {.name = "pb",
-     .extensions = {".pb", ".binpb"},
-     .summary = "a binary message",
-     .holds = Holds::kValueOrMessage,
-     .read = ReadBinaryMessage,
-     .write = WriteBinaryMessage},
-    {.name = "delimited",
-     .extensions = {},
-     .summary = "a binary message after its length",
-     .holds = Holds::kValueOrMessage,
-     .read = ReadDelimitedMessage,
-     .write = WriteDelimitedMessage},
-    {.name = "pbtxt",
-     .extensions = {".pbtxt", ".txtpb", ".textproto"},
-     .summary = "a text message",
-     .holds = Holds::kValueOrMessage,
-     .resembles = StartsLikeTextMessage,
-     .read = ReadTextMessage,
-     .write = WriteTextMessage},
-    {.name = "json",
-     .extensions = {".json"},
-     .summary = "a message in proto3 JSON",
-     .holds = Holds::kValueOrMessage,
-     .resembles = StartsLikeJsonObject,
-     .read = ReadJsonMessage,
-     .write = WriteJsonMessage},
-    {.name = "values",
-     .extensions = {".json"},
-     .summary = "plain JSON: nested lists, or a sparse object",
-     .holds = Holds::kValue,
-     .resembles = StartsLikeValues,
-     .read = ReadValues,
-     .write = WriteValues},
-    {.name = "sparse",
-     .extensions = {},
-     .summary = "the TensorProto of tf.io.serialize_sparse",
-     .holds = Holds::kValue,
-     .read = ReadSerializedSparse,
-     .write = WriteSerializedSparse},
-    {.name = "npy",
-     .extensions = {".npy"},
-     .summary = "a NumPy array",
-     .holds = Holds::kValue,
-     .magic = StartsWith<kNpyMagic>,
-     .read = ReadNpy,
-     .write = WriteNpy},
-    {.name = "npz",
-     .extensions = {".npz"},
-     .summary = "NumPy arrays by name",
-     .holds = Holds::kNamedValues,
-     .magic = StartsLikeZip,
-     .read = ReadNpz,
-     .write = WriteNpz,
-     .checksummed = true},
-    {.name = "twa",
-     .extensions = {".twa"},
-     .summary = "a tensorwire archive",
-     .holds = Holds::kNamedValues,
-     .magic = StartsWith<kArchiveMagic>,
-     .read = ReadTwa,
-     .write = WriteTwa,
-     .checksummed = true},
-    {.name = "hurray",
-     .extensions = {".hrry"},
-     .summary = "a Hurray file",
-     .holds = Holds::kNamedValues,
-     .magic = StartsWith<kHurrayMagic>,
-     .read = ReadHurray,
-     .write = WriteHurray},
-    {.name = "tfrecord",
-     .extensions = {".tfrecord", ".tfrecords", ".tfrec", ".gz", ".zlib", ".zz"},
-     .summary = "a stream of messages",
-     .holds = Holds::kRecords,
-     .magic = StartsWithRecord,
-     .stream = ReadRecords,
-     .write = WriteRecords,
-     .checksummed = true},
-    {.name = "safetensors",
-     .extensions = {".safetensors"},
-     .summary = "dense tensors by name",
-     .holds = Holds::kNamedValues,
-     .magic = StartsLikeSafetensors,
-     .read = ReadSafetensors,
-     .write = WriteSafetensors},
-});
-
-std::string ExtensionOf(std::string_view path) {
-  return absl::AsciiStrToLower(
-      std::filesystem::path(path).extension().string());
-}
-
-bool HasExtension(const Format& format, std::string_view extension) {
-  return !extension.empty() &&
-         std::ranges::count(format.extensions, extension) > 0;
-}
-
-std::string FormatNames() {
-  return absl::StrJoin(
-      kFormats, ", ",
-      [](std::string* out, const Format& format) { *out += format.name; });
-}
-
-absl::StatusOr<const Format*> FormatNamed(std::string_view name) {
-  const std::string lower = absl::AsciiStrToLower(ToAbsl(name));
-  for (const Format& format : kFormats) {
-    if (format.name == lower || HasExtension(format, "." + lower))
-      return &format;
-  }
-  return Invalid("unknown format ", Quote(name), "; expected one of ",
-                 FormatNames());
-}
-
-const Format& DetectFormat(std::string_view head, std::string_view file_name,
-                           const ReadOptions& options) {
-  for (const Format& format : kFormats) {
-    if (format.magic != nullptr && format.magic(head)) return format;
-  }
-  const std::string extension = ExtensionOf(file_name);
-  // The later of two rows that fit is the more specific.
-  const Format* best = kFormats.data();
-  int best_score = 0;
-  for (const Format& format : kFormats) {
-    const bool fits_type =
-        options.type.empty() || format.holds == Holds::kValueOrMessage;
-    const bool resembles =
-        fits_type && format.resembles != nullptr && format.resembles(head);
-    const int score =
-        (HasExtension(format, extension) ? 2 : 0) + (resembles ? 1 : 0);
-    if (score > best_score || (score == best_score && resembles)) {
-      best = &format;
-      best_score = score;
-    }
-  }
-  return *best;
-}
 
 const Entry* FindEntry(const std::vector<Entry>& entries,
                        std::string_view name) {
@@ -201,8 +34,9 @@ std::string EntryNames(const Document& document) {
 }
 
 absl::StatusOr<Document> PickRecord(const Document& stream, int64_t index) {
-  if (stream.records == nullptr)
+  if (stream.records == nullptr) {
     return Invalid("it has no records to index (--index)");
+  }
   while (true) {
     TW_ASSIGN_OR_RETURN(const auto record, stream.records->Next());
     if (!record) {
@@ -223,8 +57,9 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
     TW_ASSIGN_OR_RETURN(document, PickRecord(document, *options.index));
   }
   if (!options.tags.empty()) {
-    if (!document.model)
+    if (!document.model) {
       return Invalid("it is not a model, so it has no tags (--tags)");
+    }
     TW_ASSIGN_OR_RETURN(const MetaGraph* graph,
                         document.model->Select(options.tags));
     document.model = Model{{*graph}};
@@ -239,10 +74,16 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
       return absl::NotFoundError(Cat("no entry ", Quote(*options.name),
                                      "; it has ", EntryNames(document)));
     }
-    document = {.entries = {*entry}, .named = true};
+    document = {
+        .entries = {*entry}, .named = true, .metadata = document.metadata};
   }
   document.format = format;
   return document;
+}
+
+bool IsNamedLikeAModel(const std::string& path) {
+  return absl::AsciiStrToLower(std::filesystem::path(path).stem().string()) ==
+         "saved_model";
 }
 
 absl::StatusOr<Document> ReadInput(InputFile input,
@@ -256,10 +97,11 @@ absl::StatusOr<Document> ReadInput(InputFile input,
     TW_ASSIGN_OR_RETURN(format, FormatNamed(options.format));
   }
   // A SavedModel starts with the very bytes of a float32 tensor.
-  if (options.type.empty() &&
-      absl::AsciiStrToLower(std::filesystem::path(file_name).stem().string()) ==
-          "saved_model") {
+  if (options.type.empty() && IsNamedLikeAModel(file_name)) {
     options.type = "SavedModel";
+  }
+  if (options.type.empty() && IsWarmupPath(file_name)) {
+    options.type = "PredictionLog";
   }
   Document document;
   if (format->stream != nullptr) {
@@ -274,19 +116,23 @@ absl::StatusOr<Document> ReadInput(InputFile input,
 
 // What every container asks of its names and its metadata.
 absl::Status CheckNames(const Document& document) {
-  if (!document.named && document.entries.empty())
+  if (!document.named && document.entries.empty()) {
     return document.OnlyValue().status();
+  }
   std::set<std::string_view> names;
   for (const Entry& entry : document.entries) {
-    if (!IsUtf8(entry.name))
+    if (!IsUtf8(entry.name)) {
       return Invalid(EntryLabel(entry.name),
                      ": the name is not UTF-8; give another");
-    if (!names.insert(entry.name).second)
+    }
+    if (!names.insert(entry.name).second) {
       return Invalid(EntryLabel(entry.name), ": the name is used twice");
+    }
   }
   for (const auto& [key, value] : document.metadata) {
-    if (!IsUtf8(key) || !IsUtf8(value))
+    if (!IsUtf8(key) || !IsUtf8(value)) {
       return Invalid("metadata ", Quote(key), " is not UTF-8");
+    }
   }
   return absl::OkStatus();
 }
@@ -301,8 +147,20 @@ absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
                          many ? std::numeric_limits<int64_t>::max() : 1));
     return WriteAs(format, entries, sink, options);
   }
-  if (format.holds == Holds::kNamedValues)
+  if (format.holds == Holds::kNamedValues) {
     TW_RETURN_IF_ERROR(CheckNames(document));
+  }
+  const bool holds_values =
+      format.holds == Holds::kValue || format.holds == Holds::kNamedValues;
+  if (options.on_omission && !document.metadata.empty() &&
+      format.holds != Holds::kNamedValues) {
+    options.on_omission(
+        Cat("the format ", format.name, " has no place for the metadata"));
+  }
+  if (options.on_omission && document.message != nullptr && document.named &&
+      holds_values) {
+    options.on_omission("only the tensors of the message are written");
+  }
   return CatchOutOfMemory(
       [&] { return format.write(document, sink, options); });
 }
@@ -406,39 +264,20 @@ absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options) {
   WriteOptions resolved = options;
   if (!resolved.compression) resolved.compression = CompressionOf(path);
-  for (const internal::Format& format : internal::kFormats) {
-    if (resolved.format.empty() &&
-        HasExtension(format, internal::ExtensionOf(path))) {
-      resolved.format = format.name;
-    }
+  if (document.model && document.message == nullptr &&
+      internal::IsNamedLikeAModel(path)) {
+    return Invalid("only a model's signatures would be written to ",
+                   internal::Quote(path), "; choose another name");
   }
   TW_ASSIGN_OR_RETURN(const auto file,
                       OutputFile::Create(path, options.output));
   if (resolved.format.empty()) {
-    return Invalid("cannot tell the output format from ", internal::Quote(path),
-                   "; name it (--to), as one of ", internal::FormatNames());
+    TW_ASSIGN_OR_RETURN(const internal::Format* format,
+                        internal::FormatOfOutput(path));
+    resolved.format = format->name;
   }
   TW_RETURN_IF_ERROR(WriteDocument(document, file.get(), resolved));
   return file->Commit();
-}
-
-std::vector<FormatInfo> AllFormats() {
-  std::vector<FormatInfo> all;
-  for (const internal::Format& format : internal::kFormats) {
-    all.push_back({format.name,
-                   {format.extensions.begin(), format.extensions.end()},
-                   format.summary,
-                   format.checksummed});
-    std::erase(all.back().extensions, "");
-  }
-  return all;
-}
-
-Compression CompressionOf(std::string_view path) {
-  const std::string extension = internal::ExtensionOf(path);
-  if (extension == ".gz") return Compression::kGzip;
-  return extension == ".zlib" || extension == ".zz" ? Compression::kZlib
-                                                    : Compression::kNone;
 }
 
 }  // namespace tensorwire

@@ -49,11 +49,13 @@ absl::StatusOr<std::string> TakeValue(FieldCursor& fields, uint8_t tag,
   }
   if (tag == kInt64) return Cat(fields.Take<int64_t>());
   if (tag == kUInt64) return Cat(fields.Take<uint64_t>());
-  if (tag == kFloat64)
+  if (tag == kFloat64) {
     return FormatScalar(fields.Take<double>(), DType::kFloat64);
+  }
   if (tag == kBool) return fields.Take<uint8_t>() != 0 ? "true" : "false";
-  if (tag != kArray || in_array)
+  if (tag != kArray || in_array) {
     return Damaged("the value tag ", int{tag}, " is reserved");
+  }
   const auto item_tag = fields.Take<uint8_t>();
   std::string text;
   for (auto left = fields.Take<uint32_t>(); left > 0 && !fields.overran();
@@ -104,8 +106,9 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
     const auto data_offset = fields.Take<uint64_t>();
     const auto data = Section(file.bytes, data_offset, fields.Take<uint64_t>());
     const auto flags = fields.Take<uint32_t>();
-    if (fields.overran())
+    if (fields.overran()) {
       return Damaged("the index has fewer entries than it claims");
+    }
     if (!described || !data || flags != 0 || !IsUtf8(name) ||
         !names.insert(name).second) {
       return Damaged(EntryLabel(name),
@@ -124,6 +127,15 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
         {std::string(name), position, std::move(descriptor), buffer, {}, {}});
   }
   std::ranges::sort(nodes, {}, &Node::position);
+  const char* data_end = file.bytes.data();
+  for (const Node& node : nodes) {
+    const std::string_view data = node.buffer.bytes;
+    if (data.empty()) continue;
+    if (data.data() < data_end) {
+      return Damaged(EntryLabel(node.name), " overlaps the data before it");
+    }
+    data_end = data.data() + data.size();
+  }
   return nodes;
 }
 
@@ -131,11 +143,13 @@ absl::StatusOr<std::shared_ptr<const Node>> TakeTree(std::span<Node>& rest,
                                                      int depth) {
   auto node = std::make_shared<Node>(std::move(rest.front()));
   rest = rest.subspan(1);
-  if (depth > kMaxCompositeDepth)
+  if (depth > kMaxCompositeDepth) {
     return Damaged(EntryLabel(node->name), " nests too deeply");
+  }
   while (node->members.size() < node->descriptor.member_count) {
-    if (rest.empty())
+    if (rest.empty()) {
       return Damaged(EntryLabel(node->name), " is missing members");
+    }
     TW_ASSIGN_OR_RETURN(node->members.emplace_back(),
                         TakeTree(rest, depth + 1));
   }
@@ -159,8 +173,9 @@ absl::StatusOr<Value> LoadPartition(const Node& head, const Limits& limits) {
       fits = shard.shard_offsets[axis] >= 0 &&
              shard.shard_offsets[axis] <= whole.dims[axis] - shard.dims[axis];
     }
-    if (!fits)
+    if (!fits) {
       return Damaged("member ", Quote(member->name), " is not a shard of it");
+    }
     parts.push_back(std::get<Tensor>(value));
     if (parts.back().view().num_elements() == 0) continue;
     if (covered.Overlaps(shard.shard_offsets, shard.dims)) {
@@ -181,7 +196,7 @@ absl::StatusOr<Value> LoadPartition(const Node& head, const Limits& limits) {
                  parts[i].shape().dims()));
     TW_RETURN_IF_ERROR(Copy(parts[i], place));
   }
-  return Tensor(std::move(joined));
+  return std::move(joined).Freeze();
 }
 
 // A group without our TypeSpec is an ExtensionType with a field for each
@@ -194,8 +209,9 @@ absl::StatusOr<Value> LoadGroup(const Node& head, const Limits& limits) {
     std::ranges::move(Flatten(value), std::back_inserter(components));
     fields.emplace_back(member->name, std::move(value));
   }
-  if (head.type_spec.empty())
+  if (head.type_spec.empty()) {
     return Composite::Extension("hurray.Group", fields);
+  }
   v1::TypeSpecProto proto;
   TW_RETURN_IF_ERROR(ParseMessage(head.type_spec, MessageFormat::kBinary,
                                   &proto, {.limits = limits}));
@@ -219,8 +235,9 @@ absl::StatusOr<Value> LoadNode(const Node& node, const Limits& limits) {
 Entry EntryOf(const std::shared_ptr<const Node>& node, const Limits& limits) {
   Entry entry = {node->name,
                  [node, limits] { return LoadNode(*node, limits); }};
-  for (const auto& member : node->members)
+  for (const auto& member : node->members) {
     entry.members.push_back(EntryOf(member, limits));
+  }
   return entry;
 }
 
@@ -238,8 +255,9 @@ absl::StatusOr<Document> ReadLoneDescriptor(std::string_view bytes) {
        {descriptor.unsupported, LoneShard(descriptor)}) {
     if (!reason.empty()) return absl::UnimplementedError(reason);
   }
-  if (descriptor.composition == kGroup)
+  if (descriptor.composition == kGroup) {
     return Invalid("the head of a group has no members here");
+  }
   auto description = std::make_shared<v1::TensorDescription>();
   description->set_dtype(static_cast<v1::DataType>(descriptor.dtype));
   *description->mutable_shape() = ToProto(PartialShape(descriptor.dims));
@@ -273,8 +291,9 @@ absl::StatusOr<Sections> LocateSections(std::string_view file,
   const auto key_values_offset = trailer.Take<uint64_t>();
   const auto key_values =
       Section(body, key_values_offset, trailer.Take<uint32_t>());
-  if (!index || !key_values)
+  if (!index || !key_values) {
     return Damaged("the trailer points outside the file");
+  }
   TW_RETURN_IF_ERROR(
       CheckIndexSize(index->size() + key_values->size(), limits));
   if (trailer.Take<uint32_t>() !=
@@ -289,8 +308,9 @@ absl::StatusOr<Sections> LocateSections(std::string_view file,
 
 absl::StatusOr<Document> ReadHurray(const SharedBytes& bytes,
                                     const ReadOptions& options) {
-  if (!bytes.bytes.starts_with(hurray::kFileMagic))
+  if (!bytes.bytes.starts_with(hurray::kFileMagic)) {
     return hurray::ReadLoneDescriptor(bytes.bytes);
+  }
   TW_ASSIGN_OR_RETURN(const auto sections,
                       hurray::LocateSections(bytes.bytes, options.limits));
   Document document = {.named = true};
@@ -302,8 +322,9 @@ absl::StatusOr<Document> ReadHurray(const SharedBytes& bytes,
   TW_ASSIGN_OR_RETURN(auto nodes, hurray::ReadIndex(sections.index, bytes));
   for (hurray::Node& node : nodes) {
     if (const auto found = type_specs.find(node.name);
-        found != type_specs.end())
+        found != type_specs.end()) {
       node.type_spec = found->second;
+    }
   }
   for (std::span<hurray::Node> rest = nodes; !rest.empty();) {
     TW_ASSIGN_OR_RETURN(const auto tree, hurray::TakeTree(rest, 0));

@@ -53,8 +53,9 @@ class FileWriter {
  private:
   absl::Status AddKeyValue(const std::string& key, ValueTag tag,
                            std::string_view value) {
-    if (!keys_.insert(key).second)
+    if (!keys_.insert(key).second) {
       return Invalid("the key ", Quote(key), " is used twice");
+    }
     TW_RETURN_IF_ERROR(AppendName(key, key_values_));
     AppendNumber(tag, key_values_);
     AppendNumber(static_cast<uint32_t>(value.size()), key_values_);
@@ -82,8 +83,9 @@ class FileWriter {
   }
 
   absl::Status WritePart(const CompositeWrite& part) {
-    if (!names_.insert(part.name).second)
+    if (!names_.insert(part.name).second) {
       return Invalid("the name is used twice");
+    }
     const bool head = part.buffers.empty();
     TW_ASSIGN_OR_RETURN(
         const std::string descriptor,
@@ -110,8 +112,9 @@ class FileWriter {
   absl::Status WriteFooter() {
     Store(key_values_.data(), static_cast<uint32_t>(keys_.size()));
     Store<uint64_t>(index_.data(), names_.size());
-    if (key_values_.size() > UINT32_MAX)
+    if (key_values_.size() > UINT32_MAX) {
       return Invalid("Hurray holds at most 4 GiB of metadata");
+    }
     const int64_t key_values_offset = out_.position();
     TW_RETURN_IF_ERROR(out_.Write(key_values_));
     TW_RETURN_IF_ERROR(out_.PadTo(kSectionAlignment));

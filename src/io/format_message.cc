@@ -4,6 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "core/fill_budget.h"
+#include "core/layout.h"
 #include "core/text.h"
 #include "core/wire_format.h"
 #include "io/formats.h"
@@ -40,14 +42,28 @@ absl::StatusOr<Document> TensorDocument(const Tensor& tensor,
   return document;
 }
 
+int64_t UncarriedBytes(const v1::TensorProto& proto) {
+  const PartialShape shape =
+      FromProto(proto.tensor_shape()).value_or(PartialShape());
+  const int64_t size =
+      CountBytes(static_cast<DType>(proto.dtype()), shape.dims()).value_or(0);
+  return std::max<int64_t>(0, size - MostCarried(proto.ByteSizeLong()));
+}
+
 void AddTensors(const TensorMap& tensors, const std::string& prefix,
                 const ReadOptions& options, Document& document) {
   document.named = true;
+  int64_t filled = 0;
   for (const std::string& key : SortedKeys(tensors)) {
+    // The tensors of a message share one fill limit.
+    DecodeOptions decode = InPlace(options);
+    decode.limits.max_fill_bytes -= filled;
+    filled +=
+        std::min(decode.limits.max_fill_bytes, UncarriedBytes(tensors.at(key)));
     document.entries.push_back(
         {prefix + key,
-         [proto = &tensors.at(key), owner = document.message,
-          decode = InPlace(options), key]() -> absl::StatusOr<Value> {
+         [proto = &tensors.at(key), owner = document.message, decode,
+          key]() -> absl::StatusOr<Value> {
            return Annotate(DecodeOwned(*proto, owner, decode),
                            "tensor " + Quote(key));
          }});
@@ -81,12 +97,14 @@ absl::StatusOr<Document> MessageDocument(
                document);
   } else if (const auto* map = AsType<v1::SignatureDefMap>(*message)) {
     // A message that is no valid model can still be converted.
-    if (auto read = FromProto(*map, options.limits); read.ok())
+    if (auto read = FromProto(*map, options.limits); read.ok()) {
       signatures = *std::move(read);
+    }
   } else if (const auto* metadata =
                  AsType<v1::GetModelMetadataResponse>(*message)) {
-    if (auto read = FromProto(*metadata, options.limits); read.ok())
+    if (auto read = FromProto(*metadata, options.limits); read.ok()) {
       signatures = *std::move(read);
+    }
   }
   if (signatures) document.model = Model{{{{}, *std::move(signatures), {}}}};
   return document;
@@ -122,16 +140,24 @@ bool FitsType(const SharedBytes& bytes, MessageFormat format,
   if (document->message == nullptr) return true;
   const Message& message = *document->message;
   if (!FindUnknownField(message).empty()) return false;
-  if (const auto* info = AsType<v1::TensorInfo>(message))
+  if (const auto* info = AsType<v1::TensorInfo>(message)) {
     return FromProto(*info).ok();
-  if (const auto* spec = AsType<v1::TypeSpecProto>(message))
+  }
+  if (const auto* spec = AsType<v1::TypeSpecProto>(message)) {
     return FromProto(*spec).ok();
+  }
   if (const auto* description = AsType<v1::TensorDescription>(message)) {
     return FromProto(*description).ok() &&
            description->has_allocation_description();
   }
-  if (document->model)
-    return !document->model->meta_graphs[0].signatures.empty();
+  if (const auto* spec = AsType<v1::TensorSpecProto>(message)) {
+    return spec->has_shape() && DTypeFromNumber(spec->dtype()).ok();
+  }
+  if (document->model) {
+    return std::ranges::any_of(
+        document->model->meta_graphs[0].signatures,
+        [](const auto& named) { return !named.second.outputs.empty(); });
+  }
   return !document->entries.empty() && document->entries[0].load().ok();
 }
 
@@ -159,14 +185,17 @@ std::string SuggestReading(const SharedBytes& bytes, MessageFormat format,
   std::vector<std::string> fitting;
   for (const char* type :
        {"TensorProto", "TensorDescription", "TensorInfo", "TypeSpecProto",
-        "SignatureDefMap", "PredictRequest", "PredictResponse", "PredictionLog",
-        "GetModelMetadataResponse", "SavedModel"}) {
+        "TensorSpecProto", "SignatureDefMap", "PredictRequest",
+        "PredictResponse", "PredictionLog", "GetModelMetadataResponse",
+        "SavedModel"}) {
     if (type != tried && bytes.bytes.size() <= kWorthTrying &&
         FitsType(bytes, format, type, options)) {
       fitting.push_back(Cat("--type ", type));
     }
   }
-  return fitting.empty() ? "" : "; try " + absl::StrJoin(fitting, " or ");
+  return fitting.empty() ? ""
+                         : "\nit looks like another message: try " +
+                               absl::StrJoin(fitting, " or ");
 }
 
 absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
@@ -187,8 +216,9 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
     const std::string unknown = FindUnknownField(*document->message);
     const std::string other =
         unknown.empty() ? "" : SuggestReading(bytes, format, type, options);
-    if (!other.empty())
+    if (!other.empty()) {
       return Invalid(unknown, " is unknown", other, " (or --lenient)");
+    }
   }
   return document;
 }
@@ -196,7 +226,12 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
 absl::StatusOr<Tensor> OnlyTensor(const Document& document,
                                   const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const Value value, document.OnlyValue());
-  if (const auto* dense = std::get_if<Tensor>(&value)) return *dense;
+  if (const auto* dense = std::get_if<Tensor>(&value)) {
+    if (options.form) {
+      return Invalid("--form needs a composite, not ", dense->spec());
+    }
+    return *dense;
+  }
   return SerializeComposite(
       std::get<Composite>(value),
       options.form.value_or(
@@ -206,9 +241,13 @@ absl::StatusOr<Tensor> OnlyTensor(const Document& document,
 absl::StatusOr<std::string> PrintDocument(const Document& document,
                                           MessageFormat format,
                                           const WriteOptions& options) {
+  if (document.message != nullptr || document.model) {
+    TW_RETURN_IF_ERROR(CheckCopiedAsIs(options));
+  }
   const SerializeOptions serialize = {.drop_unknown_fields = options.lenient};
-  if (document.message != nullptr)
+  if (document.message != nullptr) {
     return SerializeMessage(*document.message, format, serialize);
+  }
   if (document.model) {
     TW_ASSIGN_OR_RETURN(const MetaGraph* graph, document.model->Select());
     return SerializeMessage(graph->definitions, format, serialize);
@@ -233,8 +272,9 @@ absl::Status WriteMessage(const Document& document, MessageFormat format,
     AppendVarint(TotalSize(segments), length);
     TW_RETURN_IF_ERROR(sink.Write(length));
   }
-  for (const SharedBytes& segment : segments)
+  for (const SharedBytes& segment : segments) {
     TW_RETURN_IF_ERROR(sink.Write(segment.bytes));
+  }
   return absl::OkStatus();
 }
 
@@ -255,6 +295,16 @@ absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
     if (segment.owner == nullptr) segment.owner = tensor.owner();
   }
   return segments;
+}
+
+absl::Status CheckCopiedAsIs(const WriteOptions& options) {
+  if (options.encode.encoding == Encoding::kDefault &&
+      options.encode.payload_alignment == 1 && !options.form) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      "--encoding, --align and --form apply to one value; choose it with "
+      "--name or --index");
 }
 
 bool StartsLikeJsonObject(std::string_view head) {

@@ -40,8 +40,9 @@ class NpyHeaderParser {
       const std::string_view key = TakeQuoted();
       valid = Take(":");
       if (key == "descr") {
-        if (Take("["))
+        if (Take("[")) {
           return Invalid("a structured array is not a tensor; save one field");
+        }
         header.descr = TakeQuoted();
         seen |= 1;
       } else if (key == "fortran_order") {
@@ -88,8 +89,9 @@ class NpyHeaderParser {
          absl::StrSplit(ToAbsl(TakeUntil(')')), ',', absl::SkipWhitespace())) {
       dim = absl::StripSuffix(absl::StripAsciiWhitespace(dim), "L");
       if (dims.size() > kMaxRank ||
-          !absl::SimpleAtoi(dim, &dims.emplace_back()))
+          !absl::SimpleAtoi(dim, &dims.emplace_back())) {
         return false;
+      }
     }
     return true;
   }
@@ -137,14 +139,14 @@ absl::StatusOr<Tensor> ReadSwapped(std::string_view data, DType dtype,
                                         (64 - 8 * sizeof(T))));
                  }
                });
-  return Tensor(std::move(buffer));
+  return std::move(buffer).Freeze();
 }
 
 // NumPy pads every string with NULs, and drops them when it reads one.
 absl::StatusOr<Tensor> ReadPadded(const SharedBytes& data, const NpyType& type,
                                   Dims dims, const Limits& limits) {
-  TW_RETURN_IF_ERROR(
-      CheckFillSize(DType::kString, dims, MostCarried(data.bytes), limits));
+  TW_RETURN_IF_ERROR(CheckFillSize(DType::kString, dims,
+                                   MostCarried(data.bytes.size()), limits));
   TW_ASSIGN_OR_RETURN(Buffer buffer,
                       Buffer::Uninitialized(DType::kString, dims));
   TW_ASSIGN_OR_RETURN(const auto strings, buffer.view().As<std::string_view>());
@@ -229,12 +231,17 @@ absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,
   return header.fortran_order ? ReverseAxes(tensor) : tensor;
 }
 
-absl::Status PrintNpy(const TensorView& view, Sink& sink) {
+absl::Status PrintNpy(const TensorView& view, const Limits& limits,
+                      Sink& sink) {
   const DTypeInfo& info = GetDTypeInfo(view.dtype());
   std::string descr = Cat(info.size == 1 ? "|" : "<", info.numpy_code);
   int64_t width = 0;
   if (view.dtype() == DType::kString) {
     TW_ASSIGN_OR_RETURN(width, LongestString(view));
+    TW_RETURN_IF_ERROR(
+        Annotate(CheckFillSize(DType::kUInt8, {view.num_elements(), width},
+                               CountCharacters(view), limits),
+                 "padding the strings to the longest"));
     descr = Cat("|S", width);
   } else if (info.numpy_code.empty()) {
     return Invalid("NumPy has no ", info.name,
@@ -274,11 +281,12 @@ absl::StatusOr<Document> ReadNpy(const SharedBytes& bytes,
 }
 
 absl::Status WriteNpy(const Document& document, Sink& sink,
-                      const WriteOptions& /*options*/) {
+                      const WriteOptions& options) {
   if (document.entries.size() != 1) return document.OnlyValue().status();
   const Entry& entry = document.entries[0];
   TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, ".npy"));
-  return Annotate(PrintNpy(tensor, sink), EntryLabel(entry.name));
+  return Annotate(PrintNpy(tensor, options.limits, sink),
+                  EntryLabel(entry.name));
 }
 
 }  // namespace tensorwire::internal

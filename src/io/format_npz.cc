@@ -51,8 +51,9 @@ absl::StatusOr<Tensor> ReadArray(zip_t* zip, const zip_stat_t& stat,
                       std::min<int64_t>(size + 1 - done, 1 << 30));
     if (added < 0) return Damaged(zip_file_strerror(file.get()));
   }
-  if (done != size)
+  if (done != size) {
     return Damaged("it does not have the ", size, " bytes that it declares");
+  }
   return ParseNpy({AsText(memory.get(), size), memory}, options);
 }
 
@@ -79,8 +80,8 @@ zip_int64_t ReportError(void* data, int code) {
 // comes; a large one into a scratch file.
 class ArraySource {
  public:
-  ArraySource(const Entry& entry, absl::Status& failure)
-      : entry_(entry), failure_(failure) {}
+  ArraySource(const Entry& entry, const Limits& limits, absl::Status& failure)
+      : entry_(entry), limits_(limits), failure_(failure) {}
 
   static zip_int64_t Call(void* self, void* data, zip_uint64_t size,
                           zip_source_cmd_t command) {
@@ -101,12 +102,12 @@ class ArraySource {
     const std::string label = EntryLabel(entry_.name);
     if (HoldsViews(tensor.dtype()) || tensor.view().size_bytes() < (16 << 20)) {
       auto sink = std::make_shared<StringSink>();
-      TW_RETURN_IF_ERROR(Annotate(PrintNpy(tensor, *sink), label));
+      TW_RETURN_IF_ERROR(Annotate(PrintNpy(tensor, limits_, *sink), label));
       rest_ = {sink->bytes(), sink};
     } else {
       TW_ASSIGN_OR_RETURN(const Descriptor file, OpenScratchFile());
       ScratchSink sink(*file);
-      TW_RETURN_IF_ERROR(Annotate(PrintNpy(tensor, sink), label));
+      TW_RETURN_IF_ERROR(Annotate(PrintNpy(tensor, limits_, sink), label));
       TW_ASSIGN_OR_RETURN(rest_, MapFrom(*file, 0));
     }
     size_ = rest_.bytes.size();
@@ -118,8 +119,9 @@ class ArraySource {
       case ZIP_SOURCE_SUPPORTS:
         return ZIP_SOURCE_SUPPORTS_READABLE;
       case ZIP_SOURCE_STAT: {
-        if (size_ == 0 && failure_.ok())
+        if (size_ == 0 && failure_.ok()) {
           failure_ = CatchOutOfMemory([&] { return Render(); });
+        }
         auto* const stat = static_cast<zip_stat_t*>(data);
         stat->size = size_;
         stat->mtime = kFixedTime;
@@ -145,6 +147,7 @@ class ArraySource {
   static constexpr time_t kFixedTime = 315'662'400;
 
   const Entry& entry_;
+  const Limits& limits_;
   absl::Status& failure_;
   SharedBytes rest_;
   uint64_t size_ = 0;
@@ -213,15 +216,17 @@ absl::StatusOr<Document> ReadNpz(const SharedBytes& bytes,
   std::set<std::string> names;
   for (zip_int64_t i = 0; i < zip_get_num_entries(zip.get(), 0); ++i) {
     zip_stat_t stat;
-    if (zip_stat_index(zip.get(), i, 0, &stat) != 0)
+    if (zip_stat_index(zip.get(), i, 0, &stat) != 0) {
       return Damaged(zip_strerror(zip.get()));
+    }
     std::string name = stat.name;
     if (name.ends_with('/') && stat.size == 0) continue;  // A folder.
     if (absl::EndsWithIgnoreCase(name, ToAbsl(kArraySuffix))) {
       name.resize(name.size() - kArraySuffix.size());
     }
-    if (!names.insert(name).second)
+    if (!names.insert(name).second) {
       return Damaged("the name ", Quote(name), " is used twice");
+    }
     document.entries.push_back(
         {name,
          [zip, stat, name, shared_options,
@@ -238,8 +243,9 @@ absl::Status WriteNpz(const Document& document, Sink& sink,
   const std::string comment = document.metadata.empty()
                                   ? ""
                                   : Json(document.metadata).dump(-1, ' ', true);
-  if (comment.size() > UINT16_MAX)
+  if (comment.size() > UINT16_MAX) {
     return Invalid(".npz holds at most 64 KiB of metadata");
+  }
   if (document.entries.empty()) {
     // libzip writes no file for an empty archive, which is only an end record.
     std::string end = "PK\5\6" + std::string(16, '\0');
@@ -258,10 +264,10 @@ absl::Status WriteNpz(const Document& document, Sink& sink,
   const bool deflate =
       options.compression.value_or(Compression::kNone) != Compression::kNone;
   for (const Entry& entry : document.entries) {
-    TW_RETURN_IF_ERROR(
-        Annotate(AddArray(zip.get(), entry.name,
-                          arrays.emplace_back(entry, failure), deflate),
-                 EntryLabel(entry.name)));
+    TW_RETURN_IF_ERROR(Annotate(
+        AddArray(zip.get(), entry.name,
+                 arrays.emplace_back(entry, options.limits, failure), deflate),
+        EntryLabel(entry.name)));
   }
   if (zip_set_archive_comment(zip.get(), comment.data(),
                               static_cast<uint16_t>(comment.size())) != 0 ||

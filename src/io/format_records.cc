@@ -2,11 +2,15 @@
 
 #include "core/text.h"
 #include "io/formats.h"
+#include "tensorwire/chunk.h"
 
 namespace tensorwire::internal {
 
 absl::StatusOr<Document> ReadRecords(InputFile input,
                                      const ReadOptions& options) {
+  if (!options.type.empty()) {
+    TW_RETURN_IF_ERROR(NewMessage(options.type).status());
+  }
   TW_ASSIGN_OR_RETURN(RecordReader reader,
                       RecordReader::Open(std::move(input), options.limits));
   return Document{.records = std::make_shared<RecordReader>(std::move(reader)),
@@ -21,8 +25,14 @@ absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
   for (int64_t index = 0;; ++index) {
     TW_ASSIGN_OR_RETURN(const auto record, stream.records->Next());
     if (!record) return all;
-    if (index == most)
+    if (PeekPlacement(*record).value_or(std::nullopt)) {
+      return Invalid(
+          "the input is a stream of chunks; use join, or choose one chunk with "
+          "--index");
+    }
+    if (index == most) {
       return Invalid("the input has several records; choose one with --index");
+    }
     const SharedBytes bytes = SharedBytes::FromString(std::string(*record));
     const std::string label = Cat("record ", index);
     if (most == 1) {
@@ -47,6 +57,7 @@ absl::Status WriteRecords(const Document& document, Sink& sink,
     return writer.Write(segments);
   };
   if (document.records != nullptr) {
+    TW_RETURN_IF_ERROR(CheckCopiedAsIs(options));
     while (true) {
       TW_ASSIGN_OR_RETURN(const auto record, document.records->Next());
       if (!record) break;

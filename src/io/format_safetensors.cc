@@ -48,8 +48,9 @@ std::optional<DimVector> SizesAt(const Json& record, const char* key) {
   if (!record.contains(key) || !record[key].is_array()) return std::nullopt;
   DimVector sizes;
   for (const Json& size : record[key]) {
-    if (!size.is_number_unsigned() || size.get<uint64_t>() > INT64_MAX)
+    if (!size.is_number_unsigned() || size.get<uint64_t>() > INT64_MAX) {
       return std::nullopt;
+    }
     sizes.push_back(size.get<int64_t>());
   }
   return sizes;
@@ -109,7 +110,10 @@ absl::StatusOr<Planned> PlanEntry(const Entry& entry) {
 }  // namespace
 
 bool StartsLikeSafetensors(std::string_view head) {
-  return head.size() > 8 && IsAllZero(head.substr(4, 4)) && head[8] == '{';
+  return head.size() > 8 && IsAllZero(head.substr(4, 4)) && head[8] == '{' &&
+         !LeadingText(
+              head.substr(8, std::min<size_t>(Load<uint32_t>(head.data()), 16)))
+              .empty();
 }
 
 absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
@@ -120,8 +124,9 @@ absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
   const std::string_view text = file.TakeBytes(size);
   if (file.overran()) return Damaged("the safetensors header is truncated");
   TW_ASSIGN_OR_RETURN(const Json header, ParsePlainJson(text, options.limits));
-  if (!header.is_object())
+  if (!header.is_object()) {
     return Damaged("the safetensors header is not a JSON object");
+  }
   Document document = {.named = true};
   std::vector<Located> located;
   for (const auto& [name, record] : header.get_ref<const Json::object_t&>()) {

@@ -24,8 +24,9 @@ absl::Status WriteSerializedSparse(const Document& document, Sink& sink,
                    SpecOf(value));
   }
   WriteOptions sparse = options;
-  if (sparse.form != CompositeForm::kSparseVariants)
+  if (sparse.form != CompositeForm::kSparseVariants) {
     sparse.form = CompositeForm::kSparseStrings;
+  }
   return WriteBinaryMessage(LoneValue(std::move(value)), sink, sparse);
 }
 

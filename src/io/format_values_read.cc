@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "core/scalar.h"
 #include "core/text.h"
+#include "core/wire_scan.h"
 #include "io/formats.h"
 #include "io/json.h"
 #include "proto/components.h"
@@ -78,8 +79,9 @@ DType InferDType(const Nesting& nesting, bool has_bare_floats) {
   const auto any = [&](auto test) {
     return std::ranges::any_of(nesting.leaves, test);
   };
-  if (any([](const Json* item) { return item->contains("real"); }))
+  if (any([](const Json* item) { return item->contains("real"); })) {
     return DType::kComplex128;
+  }
   if (nesting.leaves.empty() || has_bare_floats ||
       any(&Json::is_number_float)) {
     return DType::kFloat64;
@@ -98,8 +100,9 @@ DType InferDType(const Nesting& nesting, bool has_bare_floats) {
 std::optional<Scalar> ScalarOf(const Json& item, DTypeKind kind,
                                std::deque<std::string>& decoded) {
   if (kind == DTypeKind::kBytes) {
-    if (item.is_string())
+    if (item.is_string()) {
       return std::string_view(item.get_ref<const std::string&>());
+    }
     if (item.size() == 1 && item.contains("b64") && item["b64"].is_string() &&
         absl::Base64Unescape(item["b64"].get<std::string>(),
                              &decoded.emplace_back())) {
@@ -130,17 +133,22 @@ absl::StatusOr<Tensor> ReadLeaves(const Nesting& nesting, DType dtype,
   for (int64_t i = 0; i < std::ssize(nesting.leaves); ++i) {
     const Json& item = *nesting.leaves[i];
     const std::optional<Scalar> value = ScalarOf(item, info.kind, decoded);
-    const absl::Status status =
+    absl::Status status =
         value ? StoreScalar(*value, dtype, buffer.view().data() + i * info.size)
               : Invalid(dtype, " cannot hold ",
                         Printable(item.dump().substr(0, 100)));
+    if (status.ok() &&
+        (dtype == DType::kVariant || dtype == DType::kResource)) {
+      status = CheckElementMessage(
+          dtype,
+          WireReader(std::get<std::string_view>(*value), Limits().max_depth));
+    }
     if (!status.ok()) {
       return Annotate(status,
                       "element " + nesting.PathTo(nesting.levels.size(), i));
     }
   }
-  TW_RETURN_IF_ERROR(buffer.OwnStrings());
-  return Tensor(std::move(buffer));
+  return std::move(buffer).Freeze();
 }
 
 // What the reader was told to expect.
@@ -215,8 +223,9 @@ absl::StatusOr<Value> ReadSparseObject(const Json& root,
         const Value value,
         Annotate(ReadLists(root[key], wanted, has_bare_floats), key));
     const auto* const dense = std::get_if<Tensor>(&value);
-    if (dense != nullptr && wanted.shape.IsCompatibleWith(dense->shape()))
+    if (dense != nullptr && wanted.shape.IsCompatibleWith(dense->shape())) {
       return *dense;
+    }
     return Invalid(key, " is ", SpecOf(value), ", but must have shape ",
                    wanted.shape);
   };
@@ -250,6 +259,13 @@ bool StartsLikeValues(std::string_view head) {
 
 absl::StatusOr<Document> ReadValues(const SharedBytes& bytes,
                                     const ReadOptions& options) {
+  const auto* const wanted =
+      options.spec ? std::get_if<TypeSpec>(&*options.spec) : nullptr;
+  if (wanted != nullptr && !wanted->AsRagged().ok() &&
+      !wanted->AsSparse().ok()) {
+    return Invalid("values JSON cannot hold ", *wanted,
+                   "; give its components under their keys (--flat)");
+  }
   bool has_bare_floats = false;
   TW_ASSIGN_OR_RETURN(
       const Json root,

@@ -23,8 +23,9 @@ std::string JsonFloat(double value, DType dtype) {
 
 std::string JsonElement(DType dtype, const std::byte* element) {
   const Scalar value = LoadScalar(dtype, element);
-  if (const auto* real = std::get_if<double>(&value))
+  if (const auto* real = std::get_if<double>(&value)) {
     return JsonFloat(*real, dtype);
+  }
   if (const auto* complex = std::get_if<std::complex<double>>(&value)) {
     return Cat(R"({"real": )", JsonFloat(complex->real(), dtype),
                R"(, "imag": )", JsonFloat(complex->imag(), dtype), "}");
@@ -43,8 +44,9 @@ class ValuesWriter {
 
   absl::Status Write(const Value& value) {
     const std::vector<Tensor> parts = Flatten(value);
-    for (const Tensor& part : parts)
+    for (const Tensor& part : parts) {
       TW_RETURN_IF_ERROR(CheckEmptyLists(part.shape()));
+    }
     const auto* const composite = std::get_if<Composite>(&value);
     if (composite == nullptr ||
         (composite->spec().AsRagged().ok() && parts.size() == 1)) {

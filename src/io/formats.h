@@ -1,7 +1,7 @@
 #ifndef TENSORWIRE_IO_FORMATS_H_
 #define TENSORWIRE_IO_FORMATS_H_
 
-// The formats. Each is one file, and one row of the table in document.cc.
+// The formats. Each is one file, and one row of the table in format_table.cc.
 
 #include <string>
 #include <string_view>
@@ -50,13 +50,16 @@ std::string EntryLabel(std::string_view name);
 absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
                                          const WriteOptions& options);
 
+// Refuses encoding options for messages that are written as they were read.
+absl::Status CheckCopiedAsIs(const WriteOptions& options);
+
 // The records of a stream as entries named "0", "1" and so on; `most` at most.
 absl::StatusOr<Document> RecordsAsEntries(const Document& stream, int64_t most);
 
 // One array, for .npy and .npz. The result aliases `bytes` where it can.
 absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,
                                 const ReadOptions& options);
-absl::Status PrintNpy(const TensorView& view, Sink& sink);
+absl::Status PrintNpy(const TensorView& view, const Limits& limits, Sink& sink);
 
 }  // namespace tensorwire::internal
 

@@ -88,7 +88,7 @@ absl::StatusOr<Tensor> Unpack(std::string_view packed, DType dtype) {
     elements.view().data()[i] = static_cast<std::byte>(type.Widen(
         static_cast<uint8_t>(packed[i * bits / 8]) >> (i * bits % 8)));
   }
-  return Tensor(std::move(elements));
+  return std::move(elements).Freeze();
 }
 
 }  // namespace
@@ -105,8 +105,9 @@ int64_t PackedSize(DType dtype, int64_t count) {
 
 absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
   FieldCursor fields(bytes);
-  if (fields.TakeBytes(kMagic.size()) != kMagic)
+  if (fields.TakeBytes(kMagic.size()) != kMagic) {
     return Damaged("the descriptor's magic number is wrong");
+  }
   if (const int major = fields.Take<uint8_t>(); major > 1) {
     return absl::UnimplementedError(
         Cat("Hurray descriptor version ", major, " is not supported"));
@@ -156,8 +157,9 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
     descriptor.shard_offsets = TakeDims(fields, rank);
   }
   if (fields.overran()) return Damaged("the descriptor is truncated");
-  if (descriptor.composition == kGroup)
+  if (descriptor.composition == kGroup) {
     return descriptor;  // Its type is advisory.
+  }
   if (descriptor.layout == kHead && descriptor.composition != kPartition) {
     return refuse(Unsupported("composition",
                               std::array{TagName{kOverlay, "overlay"}},
@@ -165,11 +167,13 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
   }
   const auto* const type =
       std::ranges::find(kTypeTags, type_tag, &TypeTag::tag);
-  if (type == kTypeTags.end())
+  if (type == kTypeTags.end()) {
     return refuse(Unsupported("element type", kOtherTypes, type_tag));
+  }
   descriptor.dtype = type->dtype;
-  if (std::ranges::count(descriptor.dims, kUnknownDim) > 0)
+  if (std::ranges::count(descriptor.dims, kUnknownDim) > 0) {
     return refuse("a dynamic dim is not supported");
+  }
   TW_RETURN_IF_ERROR(CountBytes(descriptor.dtype, descriptor.dims).status());
   return descriptor;
 }
@@ -178,10 +182,12 @@ absl::StatusOr<std::string> PrintDescriptor(
     DType dtype, Dims dims, std::optional<uint32_t> member_count) {
   constexpr size_t kMaxHurrayRank = 64;
   const auto* const type = std::ranges::find(kTypeTags, dtype, &TypeTag::dtype);
-  if (type == kTypeTags.end())
+  if (type == kTypeTags.end()) {
     return Invalid("Hurray cannot hold ", dtype, "; use .twa");
-  if (dims.size() > kMaxHurrayRank)
+  }
+  if (dims.size() > kMaxHurrayRank) {
     return Invalid("Hurray has at most ", kMaxHurrayRank, " dims");
+  }
   std::string rest;
   AppendNumber(uint32_t{0}, rest);  // No flags.
   AppendNumber(type->tag, rest);
@@ -208,8 +214,9 @@ absl::StatusOr<std::string> PrintDescriptor(
 absl::StatusOr<Tensor> ReadDense(const TensorDescriptor& descriptor,
                                  const SharedBytes& buffer,
                                  const Limits& limits) {
-  if (descriptor.byte_offset > buffer.bytes.size())
+  if (descriptor.byte_offset > buffer.bytes.size()) {
     return Damaged("byte_offset is outside the buffer");
+  }
   auto offset = static_cast<int64_t>(descriptor.byte_offset);
   SharedBytes memory = buffer;
   if (const int bits = PackedBits(descriptor.dtype); bits < 8) {
@@ -223,8 +230,9 @@ absl::StatusOr<Tensor> ReadDense(const TensorDescriptor& descriptor,
   for (int64_t& stride : strides) {
     // The bounds check refuses this value, if any element uses it.
     if (__builtin_mul_overflow(stride, GetDTypeInfo(descriptor.dtype).size,
-                               &stride))
+                               &stride)) {
       stride = INT64_MAX;
+    }
   }
   TW_ASSIGN_OR_RETURN(
       TensorView view,

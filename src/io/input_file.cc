@@ -65,8 +65,9 @@ absl::StatusOr<std::string_view> InputFile::Peek(size_t size) {
     buffer_ = {memory.get(), capacity};
     old_owner = std::exchange(owner_, memory);
   }
-  if (!window_.empty())
+  if (!window_.empty()) {
     std::memmove(buffer_.data(), window_.data(), window_.size());
+  }
   window_ = {buffer_.data(), window_.size()};
   while (window_.size() < size && reader_) {
     const std::span<char> room = buffer_.subspan(window_.size());

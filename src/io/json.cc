@@ -11,16 +11,11 @@ absl::StatusOr<Json> ParsePlainJson(std::string_view text, const Limits& limits,
   std::string decoded;
   TW_ASSIGN_OR_RETURN(text, DecodeSavedText(text, decoded));
   const auto respell = [&](std::string_view word) -> std::string_view {
-    if (word == "-0") return "-0.0";  // As an integer it would lose its sign.
-    for (const std::string_view quoted :
-         {R"("NaN")", R"("Infinity")", R"("-Infinity")"}) {
-      if (has_bare_floats == nullptr ||
-          word != quoted.substr(1, quoted.size() - 2))
-        continue;
+    const std::string_view spelled = SpellFloat(word);
+    if (spelled.starts_with('"') && has_bare_floats != nullptr) {
       *has_bare_floats = true;
-      return quoted;
     }
-    return {};
+    return spelled;
   };
   std::string respelled;
   TW_ASSIGN_OR_RETURN(text,

@@ -58,7 +58,8 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(
 }
 
 absl::Status OutputFile::OpenPath(const std::string& path) {
-  if (path == "-") {
+  // Replacing the file behind /dev/stdout would undo a shell's ">>".
+  if (path == "-" || path == "/dev/stdout") {
     descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     return descriptor_ < 0 ? ErrnoError("open") : absl::OkStatus();
   }
@@ -73,8 +74,9 @@ absl::Status OutputFile::OpenPath(const std::string& path) {
     return descriptor_ < 0 ? ErrnoError("open") : absl::OkStatus();
   }
   std::error_code unresolved;
-  if (exists && options_.follow_links)
+  if (exists && options_.follow_links) {
     target_ = fs::canonical(path, unresolved);
+  }
   if (target_.empty()) target_ = path;
   if (target_.empty()) return internal::Invalid("the file name is empty");
   descriptor_ = OpenNameless(FolderOf(target_));
@@ -86,8 +88,9 @@ absl::Status OutputFile::OpenPath(const std::string& path) {
     temporary_ = std::move(name);
   }
   // Some file systems have no permissions to keep.
-  if (exists && S_ISREG(old.st_mode))
+  if (exists && S_ISREG(old.st_mode)) {
     fchmod(descriptor_, old.st_mode & ACCESSPERMS);
+  }
   return absl::OkStatus();
 }
 
@@ -154,8 +157,9 @@ absl::Status OutputFile::Publish() {
   if (close(std::exchange(descriptor_, -1)) != 0) return ErrnoError("close");
   if (target_.empty()) return absl::OkStatus();
   TW_RETURN_IF_ERROR(Notify(FileOperation::kRename));
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0)
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
     return ErrnoError("create");
+  }
   temporary_.clear();
   // The new file is in place by now, so a folder that cannot sync is no
   // failure.

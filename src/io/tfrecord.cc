@@ -48,8 +48,9 @@ absl::StatusOr<RecordReader> RecordReader::Open(InputFile input,
   const Compression compression = IsIntact(head, kLengthSize)
                                       ? Compression::kNone
                                       : internal::DetectCompression(head);
-  if (compression == Compression::kNone)
+  if (compression == Compression::kNone) {
     return RecordReader(std::move(input), limits);
+  }
   auto inflater =
       std::make_shared<internal::Inflater>(std::move(input), limits);
   RecordReader reader(InputFile([inflater](std::span<char> out) {
@@ -83,8 +84,9 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
                    " bytes, but ", bytes.size(), " remain");
   }
   bytes.remove_prefix(kRecordHeaderSize);
-  if (!IsIntact(bytes, size))
+  if (!IsIntact(bytes, size)) {
     return Damaged("the checksum of the data is wrong");
+  }
   input_.Skip(total);
   ++records_read_;
   return bytes.substr(0, size);

@@ -47,8 +47,9 @@ absl::Status CheckRecord(const Signatures& signatures, std::string_view record,
       TW_RETURN_IF_ERROR(
           CollectField(record, other_call, options.limits, logs));
     }
-    if (logs.empty())
+    if (logs.empty()) {
       return Invalid("not a PredictionLog of a call that can warm up");
+    }
     return absl::OkStatus();
   }
   Segments pieces;

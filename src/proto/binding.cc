@@ -123,8 +123,9 @@ absl::StatusOr<const Parameter*> FindInput(const Signature& signature,
                                            std::string_view name) {
   const Parameter* found = nullptr;
   for (const Parameter& input : signature.inputs) {
-    if (input.name != name && (input.keys.empty() || input.keys[0] != name))
+    if (input.name != name && (input.keys.empty() || input.keys[0] != name)) {
       continue;
+    }
     if (found != nullptr) {
       return Invalid(Quote(name), " is ambiguous: it could mean ",
                      InputLabel(*found), " or ", InputLabel(input),

@@ -166,8 +166,9 @@ bool MayBePermuted(const TypeSpec& spec, std::span<const TensorSpec> wanted,
 
 std::vector<int64_t> ReadIndices(const TensorView& view) {
   std::vector<int64_t> indices(view.num_elements());
-  for (int64_t i = 0; i < view.num_elements(); ++i)
+  for (int64_t i = 0; i < view.num_elements(); ++i) {
     indices[i] = IndexAt(view, i);
+  }
   return indices;
 }
 
@@ -217,8 +218,9 @@ absl::Status ValidateComponents(const TypeSpec& spec,
     return CheckValues(spec, *ordered);
   }
   const auto& wanted = spec.components();
-  if (!wanted || MayBePermuted(spec, *wanted, components))
+  if (!wanted || MayBePermuted(spec, *wanted, components)) {
     return absl::OkStatus();
+  }
   std::vector<std::string> faults;
   for (size_t i = 0; i < components.size(); ++i) {
     if (Fits((*wanted)[i], components[i])) continue;

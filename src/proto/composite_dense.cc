@@ -19,7 +19,7 @@ using internal::Invalid;
 absl::StatusOr<Tensor> PaddingFor(DType dtype, const DenseOptions& options) {
   if (!options.padding) {
     TW_ASSIGN_OR_RETURN(Buffer zero, Buffer::Zeros(dtype, {}));
-    return Tensor(std::move(zero));
+    return std::move(zero).Freeze();
   }
   if (options.padding->dtype() != dtype ||
       options.padding->shape().rank() != 0) {
@@ -58,11 +58,6 @@ void CopyElements(const TensorView& from, int64_t first, int64_t count,
   }
 }
 
-absl::StatusOr<Tensor> Seal(Buffer buffer) {
-  TW_RETURN_IF_ERROR(buffer.OwnStrings());
-  return Tensor(std::move(buffer));
-}
-
 absl::StatusOr<Tensor> SparseToDense(std::span<const Tensor> parts,
                                      const Tensor& padding,
                                      const Limits& limits) {
@@ -82,7 +77,7 @@ absl::StatusOr<Tensor> SparseToDense(std::span<const Tensor> parts,
     taken[position] = true;
     CopyElements(parts[1], i, 1, dense, position);
   }
-  return Seal(std::move(dense));
+  return std::move(dense).Freeze();
 }
 
 absl::StatusOr<Tensor> RaggedToDense(const RaggedSpec& spec,
@@ -103,7 +98,7 @@ absl::StatusOr<Tensor> RaggedToDense(const RaggedSpec& spec,
   dims.insert(dims.end(), values.shape().dims().begin() + 1,
               values.shape().dims().end());
   TW_ASSIGN_OR_RETURN(Buffer dense, Padded(values, dims, padding, limits));
-  if (values.num_elements() == 0) return Seal(std::move(dense));
+  if (values.num_elements() == 0) return std::move(dense).Freeze();
   const int64_t inner = values.num_elements() / values.shape().dim(0);
   // `slot` is the row's position among the dense rows of its level.
   const auto place = [&](const auto& self, int level, int64_t row,
@@ -119,7 +114,7 @@ absl::StatusOr<Tensor> RaggedToDense(const RaggedSpec& spec,
     }
   };
   for (int64_t row = 0; row < dims[0]; ++row) place(place, 1, row, row);
-  return Seal(std::move(dense));
+  return std::move(dense).Freeze();
 }
 
 }  // namespace
@@ -157,7 +152,7 @@ absl::StatusOr<Composite> Composite::SparseFromDense(
   }
   TW_ASSIGN_OR_RETURN(Tensor index_tensor,
                       internal::MakeIndices(indices, {count, dense.rank()}));
-  TW_ASSIGN_OR_RETURN(Tensor value_tensor, Seal(std::move(values)));
+  TW_ASSIGN_OR_RETURN(Tensor value_tensor, std::move(values).Freeze());
   return Sparse(std::move(index_tensor), std::move(value_tensor),
                 dense.shape().dims());
 }
@@ -200,7 +195,7 @@ absl::StatusOr<Composite> Composite::RaggedFromDense(
                  (splits[row + 1] - splits[row]) * inner, values,
                  splits[row] * inner);
   }
-  TW_ASSIGN_OR_RETURN(Tensor value_tensor, Seal(std::move(values)));
+  TW_ASSIGN_OR_RETURN(Tensor value_tensor, std::move(values).Freeze());
   return Ragged(std::move(value_tensor), std::move(row_splits));
 }
 

@@ -144,8 +144,9 @@ bool KeysFit(const Parameter& input, const Signature& flat) {
     if (spec == nullptr) return false;
     given.push_back(*spec);
   }
-  if (std::ranges::equal(wanted, given, &TensorSpec::IsCompatibleWith))
+  if (std::ranges::equal(wanted, given, &TensorSpec::IsCompatibleWith)) {
     return true;
+  }
   const auto* composite = std::get_if<TypeSpec>(&input.spec);
   return composite != nullptr && composite->AsExtension().ok() &&
          std::ranges::is_permutation(wanted, given, {}, &TensorSpec::dtype,

@@ -73,8 +73,9 @@ absl::Status ParseAs(std::string_view bytes, MessageFormat format,
     return ParseAs(frame, MessageFormat::kBinary, limits, message);
   }
   TW_RETURN_IF_ERROR(CheckMessageSize(std::ssize(bytes), limits));
-  if (format == MessageFormat::kBinary)
+  if (format == MessageFormat::kBinary) {
     return ParseBinary(bytes, limits, message);
+  }
   if (format == MessageFormat::kJson) return ParseJson(bytes, limits, message);
   return ParseText(bytes, UnknownFields::kRefuse, limits, message);
 }

@@ -100,17 +100,46 @@ absl::StatusOr<std::string_view> RespellJson(
   return std::string_view(storage.append(json.substr(copied)));
 }
 
+namespace {
+
+// Protobuf 3.21 drops a null from a list, and flattens a list in a list. The
+// fill rule would then hide that the values have moved.
+absl::Status CheckLists(std::string_view json) {
+  std::string open;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (open.ends_with('[') &&
+        (c == '[' || json.substr(at).starts_with("null"))) {
+      return Invalid("line ", std::ranges::count(json.substr(0, at), '\n') + 1,
+                     ": a repeated field cannot hold ",
+                     c == '[' ? "a list" : "null");
+    }
+    if (c == '"' || c == '\'') at = SkipJsonString(json, at) - 1;
+    if (c == '[' || c == '{') open += c;
+    if ((c == ']' || c == '}') && !open.empty()) open.pop_back();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::string_view SpellFloat(std::string_view word) {
+  if (word == "-0") return "-0.0";  // As an integer it would lose its sign.
+  for (const std::string_view quoted :
+       {R"("NaN")", R"("Infinity")", R"("-Infinity")"}) {
+    if (word == quoted.substr(1, quoted.size() - 2)) return quoted;
+  }
+  return {};
+}
+
 absl::Status ParseJson(std::string_view text, const Limits& limits,
                        google::protobuf::Message& message) {
   std::string decoded;
   TW_ASSIGN_OR_RETURN(text, DecodeSavedText(text, decoded));
-  // Protobuf 3.21 reads -0 as an integer, which loses its sign.
-  const auto keep_sign = [](std::string_view word) {
-    return std::string_view(word == "-0" ? "-0.0" : "");
-  };
   std::string respelled;
   TW_ASSIGN_OR_RETURN(
-      text, RespellJson(text, limits.max_depth, keep_sign, respelled));
+      text, RespellJson(text, limits.max_depth, SpellFloat, respelled));
+  TW_RETURN_IF_ERROR(CheckLists(text));
   const auto status = google::protobuf::util::JsonStringToMessage(
       {text.data(), text.size()}, &message);
   if (status.ok()) return absl::OkStatus();

@@ -25,6 +25,10 @@ absl::Status ParseJson(std::string_view text, const Limits& limits,
 
 absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message);
 
+// For RespellJson: keeps the sign of -0, and quotes the bare NaN and Infinity
+// that Python writes.
+std::string_view SpellFloat(std::string_view word);
+
 // Checks the nesting of JSON, and lets `replace` respell each bare word or
 // number: it returns the new text, or nothing to keep the old. The result views
 // `json` or `storage`.

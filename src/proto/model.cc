@@ -108,8 +108,9 @@ absl::StatusOr<Model> LoadModelFile(std::filesystem::path path,
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     path /= "saved_model.pb";
-    if (!std::filesystem::exists(path, ignored))
+    if (!std::filesystem::exists(path, ignored)) {
       path.replace_extension(".pbtxt");
+    }
     if (!std::filesystem::exists(path, ignored)) {
       return absl::NotFoundError(
           "the folder has no saved_model.pb or saved_model.pbtxt; give a file, "

@@ -157,8 +157,9 @@ v1::OutputMapping ToProto(const OutputMapping& mapping) {
     message.mutable_full_dim_hint()->set_b(hint->b);
     message.mutable_full_dim_hint()->set_c(hint->c);
   }
-  if (mapping.last_value_slot)
+  if (mapping.last_value_slot) {
     message.set_last_value_slot(*mapping.last_value_slot);
+  }
   message.set_state(mapping.state);
   return message;
 }
@@ -168,8 +169,9 @@ absl::StatusOr<OutputMapping> FromProto(const v1::OutputMapping& mapping) {
                           .chunk = mapping.chunk(),
                           .state = mapping.state()};
   if (mapping.has_full_slot()) native.full_slot = mapping.full_slot();
-  if (mapping.has_last_value_slot())
+  if (mapping.has_last_value_slot()) {
     native.last_value_slot = mapping.last_value_slot();
+  }
   if (mapping.has_full_dim_hint()) {
     const v1::StreamDim& hint = mapping.full_dim_hint();
     if (hint.c() <= 0) {

@@ -40,11 +40,12 @@ size_t NextRunSize(PieceCursor cursor, size_t left) {
   uint64_t tag = 0;
   uint64_t size = 0;
   const char* at = ReadVarint(head.data(), end, tag);
-  if (at == nullptr || static_cast<WireType>(tag & 7) != WireType::kBytes)
+  if (at == nullptr || static_cast<WireType>(tag & 7) != WireType::kBytes) {
     return left;
+  }
   at = ReadVarint(at, end, size);
-  return at == nullptr ? left
-                       : std::min<size_t>(left, size + (at - head.data()));
+  if (at == nullptr || size >= left) return left;
+  return std::min<size_t>(left, size + (at - head.data()));
 }
 
 }  // namespace

@@ -20,8 +20,9 @@ constexpr int kMapKey = 1;
 constexpr int kMapValue = 2;
 
 absl::Status AppendText(int number, const std::string& text, std::string& out) {
-  if (!internal::IsUtf8(text))
+  if (!internal::IsUtf8(text)) {
     return Invalid("the name ", Quote(text), " is not UTF-8");
+  }
   AppendBytesField(number, text, out);
   return absl::OkStatus();
 }
@@ -39,8 +40,9 @@ absl::Status AppendModelSpec(int number, const ModelSpec& spec,
   TW_RETURN_IF_ERROR(append(Fields::kNameFieldNumber, spec.name));
   if (spec.version) {
     std::string wrapper;
-    if (*spec.version != 0)
+    if (*spec.version != 0) {
       internal::AppendVarintField(1, *spec.version, wrapper);
+    }
     AppendBytesField(Fields::kVersionFieldNumber, wrapper, fields);
   }
   TW_RETURN_IF_ERROR(
@@ -134,8 +136,9 @@ class PredictReader {
     }));
     result_.model_spec = {model_spec_.name(), model_spec_.signature_name(),
                           std::nullopt, model_spec_.version_label()};
-    if (model_spec_.has_version())
+    if (model_spec_.has_version()) {
       result_.model_spec.version = model_spec_.version().value();
+    }
     return std::move(result_);
   }
 

@@ -133,8 +133,9 @@ absl::StatusOr<Signatures> FromProto(const v1::SignatureDefMap& definitions,
                                      const Limits& limits) {
   Signatures signatures;
   for (const auto& [name, definition] : definitions.signature_def()) {
-    if (name == "__saved_model_init_op" || name == "__saved_model_train_op")
+    if (name == "__saved_model_init_op" || name == "__saved_model_train_op") {
       continue;
+    }
     TW_ASSIGN_OR_RETURN(
         signatures[name],
         Annotate(FromProto(definition, limits), "signature " + Quote(name)));

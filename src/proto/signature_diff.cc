@@ -151,8 +151,9 @@ std::vector<SignatureChange> CompareSignatures(const Signatures& old_version,
     }
   }
   for (const auto& [name, signature] : new_version) {
-    if (!old_version.contains(name))
+    if (!old_version.contains(name)) {
       ChangeList(name, changes).Add(false, "added");
+    }
   }
   return changes;
 }

@@ -97,8 +97,9 @@ void CanonicalizeValue(StructuredValue& value) {
   } else if (value.has_type_spec_value()) {
     Canonicalize(*value.mutable_type_spec_value());
   }
-  for (const SpecLeaf& member : Members(value))
+  for (const SpecLeaf& member : Members(value)) {
     CanonicalizeValue(Mutable(member));
+  }
 }
 
 template <typename T>
@@ -116,8 +117,16 @@ std::string PrintMembers(const StructuredValue& value, bool with_keys) {
 
 }  // namespace
 
-void CollectSpecs(const StructuredValue& value, const std::string& path,
+void CollectSpecs(const StructuredValue& value, std::string_view full_path,
                   std::vector<SpecLeaf>& leaves) {
+  // Every leaf holds its path, so one long name must not be copied into each.
+  constexpr size_t kLongestPath = 256;
+  size_t size = std::min(full_path.size(), kLongestPath);
+  while (size > 0 && size < full_path.size() &&
+         (full_path[size] & 0xC0) == 0x80) {
+    --size;
+  }
+  const std::string path(full_path.substr(0, size));
   if (value.has_tensor_spec_value() || value.has_type_spec_value() ||
       value.has_bounded_tensor_spec_value()) {
     leaves.push_back({path, &value});
@@ -137,8 +146,9 @@ std::vector<SpecLeaf> NestedSpecs(const TypeSpecProto& proto) {
     for (const StructuredValue& field :
          proto.type_state().tuple_value().values()) {
       const auto& pair = field.tuple_value().values();
-      if (pair.size() == 2)
+      if (pair.size() == 2) {
         CollectSpecs(pair[1], pair[0].string_value(), leaves);
+      }
     }
   }
   return leaves;
@@ -160,8 +170,9 @@ absl::StatusOr<ValueSpec> ReadSpec(const StructuredValue& value,
 }
 
 absl::Status CheckNesting(const TypeSpecProto& proto, const Limits& limits) {
-  if (IsWithinDepth(proto.type_state(), limits.max_depth))
+  if (IsWithinDepth(proto.type_state(), limits.max_depth)) {
     return absl::OkStatus();
+  }
   return OverLimit("the type spec nests too deeply", "max_depth",
                    limits.max_depth);
 }

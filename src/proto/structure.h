@@ -20,7 +20,7 @@ struct SpecLeaf {
 };
 
 // Appends the specs of `value` in TensorFlow's flattening order.
-void CollectSpecs(const v1::StructuredValue& value, const std::string& path,
+void CollectSpecs(const v1::StructuredValue& value, std::string_view path,
                   std::vector<SpecLeaf>& leaves);
 
 // The specs in an ExtensionType's fields or a PerReplica's replicas.

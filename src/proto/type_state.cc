@@ -100,8 +100,9 @@ absl::StatusOr<Components> SparseComponents(const Spec& proto) {
 
 absl::StatusOr<Components> RaggedComponents(const Spec& proto) {
   TW_ASSIGN_OR_RETURN(const RaggedSpec spec, ReadRagged(proto));
-  if (spec.ragged_rank == 0)
+  if (spec.ragged_rank == 0) {
     return Components{{spec.dtype, spec.shape, "values"}};
+  }
   Components components = {
       {spec.dtype, Prefixed({kUnknownDim}, spec.shape, spec.ragged_rank + 1),
        "values"}};
@@ -259,8 +260,9 @@ absl::StatusOr<std::optional<Components>> DeriveComponents(
 std::optional<size_t> CountComponents(const ValueSpec& spec) {
   const auto* const composite = std::get_if<TypeSpec>(&spec);
   if (composite == nullptr) return 1;
-  if (const auto& components = composite->components())
+  if (const auto& components = composite->components()) {
     return components->size();
+  }
   const int count = composite->proto().num_flat_components();
   return count > 0 ? std::optional<size_t>(count) : std::nullopt;
 }

@@ -89,19 +89,19 @@ std::vector<int64_t> Generator::NextDims(const PartialShape& shape,
 
 Tensor Generator::NextStrings(DType dtype, Dims dims) {
   Buffer buffer = ValueOrThrow(Buffer::Zeros(dtype, dims));
-  if (dtype != DType::kString) return Tensor(std::move(buffer));
+  if (dtype != DType::kString) return ValueOrThrow(std::move(buffer).Freeze());
   std::vector<std::string> words(buffer.view().num_elements());
   for (std::string& word : words) {
     const bool extreme = options_.extreme_values && NextInteger(0, 3) == 0;
     word.resize(extreme ? NextInteger(0, 200) : NextInteger(0, 12));
-    for (char& c : word)
+    for (char& c : word) {
       c = static_cast<char>(extreme ? NextInteger(0, 255)
                                     : NextInteger('a', 'z'));
+    }
   }
   std::ranges::copy(words,
                     ValueOrThrow(buffer.view().As<std::string_view>()).begin());
-  OkOrThrow(buffer.OwnStrings());
-  return Tensor(std::move(buffer));
+  return ValueOrThrow(std::move(buffer).Freeze());
 }
 
 Tensor Generator::NextTensor(const TensorSpec& spec) {
@@ -124,7 +124,7 @@ Tensor Generator::NextTensor(const TensorSpec& spec) {
     OkOrThrow(internal::StoreScalar(value, dtype, element));
     return true;
   });
-  return Tensor(std::move(buffer));
+  return ValueOrThrow(std::move(buffer).Freeze());
 }
 
 Tensor Generator::Rearrange(const TensorView& values) {
@@ -132,15 +132,17 @@ Tensor Generator::Rearrange(const TensorView& values) {
   if (values.num_elements() == 0) return owned;
   std::vector<int> order(values.rank());
   std::iota(order.begin(), order.end(), 0);
-  for (int i = values.rank() - 1; i > 0; --i)
+  for (int i = values.rank() - 1; i > 0; --i) {
     std::swap(order[i], order[NextInteger(0, i)]);
+  }
   std::vector<int64_t> strides(order.size());
   int64_t offset = NextInteger(0, 7);
   int64_t size = values.element_size();
   for (const int axis : order) {
     const int64_t dim = values.shape().dim(axis);
-    if (NextInteger(0, 3) == 0)
+    if (NextInteger(0, 3) == 0) {
       size += NextInteger(1, 2 * values.element_size());
+    }
     const bool reversed = NextInteger(0, 2) == 0;
     strides[axis] = reversed ? -size : size;
     offset += reversed ? size * (dim - 1) : 0;
@@ -196,8 +198,9 @@ std::vector<Tensor> Generator::NextComponents(const TypeSpec& spec) {
       rows.insert(std::move(index));
     }
     std::vector<int64_t> indices;
-    for (const auto& index : rows)
+    for (const auto& index : rows) {
       indices.insert(indices.end(), index.begin(), index.end());
+    }
     parts = {ValueOrThrow(internal::MakeIndices(
                  indices, {std::ssize(rows), std::ssize(dims)})),
              NextTensor({sparse->dtype, {std::ssize(rows)}}),
@@ -210,8 +213,9 @@ std::vector<Tensor> Generator::NextComponents(const TypeSpec& spec) {
     if (!indices.empty()) dims[0] = std::max<int64_t>(dims[0], 1);
     for (int64_t& index : indices) index = NextInteger(0, dims[0] - 1);
     parts = {Tensor(), IndexVector(indices, slices->indices_dtype)};
-    if (slices->dense_shape_dtype)
+    if (slices->dense_shape_dtype) {
       parts.push_back(IndexVector(dims, *slices->dense_shape_dtype));
+    }
     dims[0] = std::ssize(indices);
     parts[0] = NextTensor({slices->dtype, PartialShape(dims)});
   } else if (const auto rows = spec.AsRowPartition();
@@ -232,8 +236,9 @@ std::vector<Tensor> Generator::NextComponents(const TypeSpec& spec) {
 }
 
 Value Generator::NextValue(const ValueSpec& spec) {
-  if (const auto* dense = std::get_if<TensorSpec>(&spec))
+  if (const auto* dense = std::get_if<TensorSpec>(&spec)) {
     return NextTensor(*dense);
+  }
   const auto& composite = std::get<TypeSpec>(spec);
   return ValueOrThrow(Composite::Make(composite, NextComponents(composite)));
 }

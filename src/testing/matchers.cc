@@ -44,9 +44,10 @@ Complaint ComplaintOf(const absl::Status& status) {
 Complaint CompareWith(const Value& actual,
                       const absl::StatusOr<Value>& expected,
                       const Tolerance& tolerance) {
-  if (!expected.ok())
+  if (!expected.ok()) {
     return Cat("the expected value is unreadable: ",
                expected.status().message());
+  }
   return FindDifference(actual, *expected, tolerance);
 }
 
@@ -139,8 +140,9 @@ ValueMatcher FitsSpec(ValueSpec spec) {
   std::string description = Cat("fits ", spec);
   return {
       std::move(description), [spec = std::move(spec)](const Value& value) {
-        if (!AreCompatible(spec, SpecOf(value)))
+        if (!AreCompatible(spec, SpecOf(value))) {
           return Complaint(Cat("it is ", SpecOf(value)));
+        }
         return internal::ComplaintOf(Unflatten(spec, Flatten(value)).status());
       }};
 }

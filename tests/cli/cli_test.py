@@ -139,7 +139,7 @@ class Commands(CommandTest):
         self.call("check data/models/structured a.pb", 1, ["'x_2' is missing", "output_filter"])
         for _ in range(3):
             self.call(f"{request} --warmup --append -o warmup")
-        self.call("check data/models/with_default warmup", says="3 records")
+        self.call("check data/models/with_default warmup", says="3 warmup records")
         self.call(
             f"{request} gain=data/tensors/int8.pb nope=x.json -o c.pb", 2, ["int8[2, 3]", "'nope'"]
         )
@@ -188,6 +188,36 @@ class Commands(CommandTest):
             self.assertEqual(self.call("join - - --to npy", input=chunks), source)
             self.call("join - out.npy", 2, "truncated", input=chunks[:-5])
         self.call("split - out --max-bytes 1KiB --chunk 1", 2, "--max-bytes", input=source)
+
+    def test_a_part_of_a_chunk_stream_never_passes_for_the_whole(self):
+        self.write("a.json", "[1, 2]")
+        self.write("b.json", "[2, 1]")
+        chunks = self.call("split a.json - --chunk 1")
+        self.write("cut", chunks[: 16 + chunks[0]])
+        self.call("convert cut out.pb", 2, "use join")
+        self.call("verify cut", 1, "truncated")
+        self.call("split b.json backwards --chunk -1")
+        self.call("diff - backwards", 1, "different places", input=chunks)
+
+    def test_nothing_is_ignored_or_dropped_in_silence(self):
+        self.call("convert data/formats/version_1.twa a.npy --name flags", says="note:")
+        self.call("convert data/formats/version_1.twa a.npz --name flags")
+        self.call("inspect a.npz", says="note = golden")
+        self.call("convert data/records/plain.tfrecord a.tfrecord --encoding fields", 2, "--index")
+        self.call("convert a.npy a.pb --form ragged", 2, "composite")
+        self.call("convert a.npy a.npy.gz", 2, "--to")
+        self.call("convert - a.pb --dtype variant", 2, "malformed", input=b'["hello"]')
+        self.call("convert data/models/v1 saved_model.pb", 2, "another name")
+        self.call("diff data/tensors/int8.pb data/tensors/float16.pb --dtype float32")
+        self.call("inpect a.npy", 2, "unknown command")
+
+    def test_the_name_of_a_warmup_file_is_enough(self):
+        self.call("pack in.npz x=data/tensors/float32.pb other=data/tensors/int8.pb")
+        warmup = "assets.extra/tf_serving_warmup_requests"
+        self.call(f"request data/models/with_default x=in.npz --model-name m -o {warmup}")
+        self.call(f"inspect {warmup}", says="request/x: float32[2, 3]")
+        self.write(warmup, (DATA / "formats/request.pb").read_bytes())
+        self.call(f"check data/models/with_default {warmup}", 1, "not be a TFRecord")
 
 
 class Mishaps(CommandTest):
@@ -275,6 +305,15 @@ class Limits(CommandTest):
         self.refuse("convert a.pbtxt out.pb", "--max-fill-bytes")
         self.write("b.pbtxt", "dtype: DT_FLOAT tensor_shape { dim { size: 1000 } } float_val: 1")
         self.refuse("inspect b.pbtxt --max-fill-bytes 1KiB", "limit of 1024")
+
+    def test_small_files_that_multiply(self):
+        filled = "dtype: DT_UINT8 tensor_shape { dim { size: 2000 } }"
+        inputs = (f"inputs {{ key: '{i}' value {{ {filled} }} }}" for i in range(9))
+        self.write("many.pbtxt", " ".join(inputs))
+        self.refuse("convert many.pbtxt a.twa --type PredictRequest --max-fill-bytes 5000", "limit")
+        shape = "tensor_shape { dim { size: 100000 } }"
+        self.write("wide.pbtxt", f"dtype: DT_STRING {shape} string_val: ['{'x' * 60000}', '']")
+        self.refuse("convert wide.pbtxt out.npy", "padding")
 
     def test_a_decompression_bomb(self):
         with (

@@ -19,8 +19,9 @@ std::vector<std::string> EncodeAll(Splitter splitter,
 absl::StatusOr<Tensor> JoinAll(const std::vector<std::string>& messages,
                                const Limits& limits = {}) {
   Assembler assembler({.limits = limits});
-  for (const std::string& message : messages)
+  for (const std::string& message : messages) {
     TW_RETURN_IF_ERROR(assembler.Add(message));
+  }
   return assembler.Finish();
 }
 
@@ -98,6 +99,11 @@ TEST(ChunkTest, NamesEveryFaultOfAStream) {
                  "mismatch");
   }
   EXPECT_ERROR(JoinAll({Must(Encode(whole))}), "no chunk placement");
+  const Buffer zeros = Must(Buffer::Zeros(DType::kUInt8, {3, 4000}));
+  EXPECT_ERROR(JoinAll(EncodeAll(Must(Splitter::AlongAxis(zeros.view(), 0, 1)),
+                                 {Encoding::kSmallest}),
+                       {.max_fill_bytes = 5000}),
+               "--max-fill-bytes");
   const std::string boast =
       Must(Encode(Chunk{whole, {{0, 0}, Must(Shape::Make({1 << 30, 30}))}}));
   EXPECT_ERROR(JoinAll({boast}), "--max-expanded-bytes");

@@ -93,9 +93,10 @@ TEST_P(KernelTest, CopyEqualsANaiveLoop) {
     std::vector<std::byte> from;
     std::vector<std::byte> to;
     TensorView source = RandomLayout(random, dtype, dims, from);
-    if (trial % 11 == 0)
+    if (trial % 11 == 0) {
       source =
           Must(Must(source.Slice(source.rank() - 1, 0, 1)).Broadcast(dims));
+    }
     const MutableTensorView destination = RandomLayout(random, dtype, dims, to);
     ASSERT_NO_FATAL_FAILURE(ExpectNaiveResult(source, to, destination));
   }

@@ -20,7 +20,7 @@ StepFunction RunningSum(int direction) {
       Must(sums.view().As<int64_t>())[at] = total +=
           Must(in[0].view().At<int64_t>({at}));
     }
-    return Tensors{Tensor(std::move(sums)), Int64s({total})};
+    return Tensors{Must(std::move(sums).Freeze()), Int64s({total})};
   };
 }
 
@@ -56,8 +56,9 @@ TEST(ScanTest, CutsTheJoinedOutputToItsHint) {
 TEST(ScanTest, PiecesOfAnyLengthGiveTheSameResult) {
   Scanner scanner = Must(Scanner::Start(
       SumPlan(2), Tensors{Int64s({}), Int64s({0})}, RunningSum(1)));
-  for (const Tensor& piece : {Int64s({1}), Int64s({}), Int64s({2, 3, 4, 5})})
+  for (const Tensor& piece : {Int64s({1}), Int64s({}), Int64s({2, 3, 4, 5})}) {
     Must(scanner.Push(0, piece));
+  }
   EXPECT_ERROR(scanner.Push(1, Int64s({1})), "not scanned");
   EXPECT_THAT(Must(std::move(scanner).Finish())[1],
               TensorEq(Int64s({1, 3, 6, 10, 15})));

@@ -45,8 +45,9 @@ TEST(WireTest, EveryPathAgreesWithTheGeneratedMessage) {
         std::string(exact.data(), Must(EncodeTo(strided, exact, options))),
         bytes);
     std::string joined;
-    for (const SharedBytes& segment : Must(EncodeSegments(values, options)))
+    for (const SharedBytes& segment : Must(EncodeSegments(values, options))) {
       joined += segment.bytes;
+    }
     ASSERT_EQ(joined, bytes);
 
     v1::TensorProto message;

@@ -38,9 +38,10 @@ void RequireSameResult(const absl::StatusOr<Tensor>& wire,
                                        : DType::kInvalid;
   if (dtype == DType::kVariant || dtype == DType::kResource) return;
   Require(wire.ok() == generated.ok(), "only one of the two decoders accepts");
-  if (wire.ok())
+  if (wire.ok()) {
     Require(Encode(*wire).value() == Encode(*generated).value(),
             "the decoders' values differ");
+  }
 }
 
 void FuzzWire(std::string_view input) {
@@ -75,8 +76,9 @@ void FuzzRequest(std::string_view input) {
   const absl::StatusOr<PredictRequest> whole = DecodeRequest(input, options);
   Segments pieces;
   const size_t step = 1 + input.size() % 13;
-  for (size_t at = 0; at < input.size(); at += step)
+  for (size_t at = 0; at < input.size(); at += step) {
     pieces.push_back({input.substr(at, step), nullptr});
+  }
   const absl::StatusOr<PredictRequest> scattered =
       DecodeRequest(pieces, options);
   Require(whole.ok() == scattered.ok(),
@@ -92,8 +94,9 @@ void FuzzRequest(std::string_view input) {
 
 // Uses all of a value, as the commands would.
 void UseValue(const Value& value) {
-  for (const Tensor& part : Flatten(value))
+  for (const Tensor& part : Flatten(value)) {
     Require(Summarize(part).bytes >= 0, "a negative size");
+  }
   for (const char* format : {"values", "twa"}) {
     StringSink sink;
     std::ignore = WriteDocument({.entries = {Entry::Of("value", value)}}, &sink,
@@ -117,15 +120,17 @@ void UseFile(std::string_view input, const ReadOptions& options) {
       ReadDocument(InputFile(SharedBytes{input, nullptr}), "input", limited);
   if (!document.ok()) return;
   for (const Entry& entry : document->entries) {
-    if (const absl::StatusOr<Value> value = entry.load(); value.ok())
+    if (const absl::StatusOr<Value> value = entry.load(); value.ok()) {
       UseValue(*value);
+    }
   }
   if (!document->model) return;
   for (const MetaGraph& graph : document->model->meta_graphs) {
     Require(CompareSignatures(graph.signatures, graph.signatures).empty(),
             "a model differs from itself");
-    for (const auto& [name, signature] : graph.signatures)
+    for (const auto& [name, signature] : graph.signatures) {
       std::ignore = BindInputs(signature, {});
+    }
   }
 }
 
@@ -175,15 +180,17 @@ void FuzzChunks(std::string_view input) {
   for (const auto chunk : absl::StrSplit(std::string(input), "NEXT")) {
     std::ignore = assembler.Add({chunk.data(), chunk.size()});
   }
-  if (const absl::StatusOr<Tensor> whole = assembler.Finish(); whole.ok())
+  if (const absl::StatusOr<Tensor> whole = assembler.Finish(); whole.ok()) {
     UseValue(*whole);
+  }
 }
 
 // Mends the checksums of the index, or no mutation would get past them.
 std::string WithArchiveChecksums(std::string file) {
   if (std::ssize(file) <
-      internal::kArchiveHeaderSize + internal::kArchiveTrailerSize)
+      internal::kArchiveHeaderSize + internal::kArchiveTrailerSize) {
     return file;
+  }
   const size_t trailer = file.size() - internal::kArchiveTrailerSize;
   const size_t index =
       std::min<uint64_t>(internal::Load<uint64_t>(&file[trailer]), trailer);
@@ -205,8 +212,9 @@ void FuzzTwa(std::string_view input) {
   if (!archive.ok()) return;
   std::ignore = archive->Verify();
   for (const std::string& name : archive->names()) {
-    if (const absl::StatusOr<Value> value = archive->Read(name); value.ok())
+    if (const absl::StatusOr<Value> value = archive->Read(name); value.ok()) {
       UseValue(*value);
+    }
   }
 }
 

@@ -86,7 +86,8 @@ absl::StatusOr<Value> Recur(const Tensor& xs, int64_t chunk) {
       TW_ASSIGN_OR_RETURN(const int64_t x, in[0].view().At<int64_t>({at}));
       states[at] = state = 3 * state + x;
     }
-    return std::vector{Tensor(std::move(out)), Literal({}, {state})};
+    TW_ASSIGN_OR_RETURN(const Tensor frozen, std::move(out).Freeze());
+    return std::vector{frozen, Literal({}, {state})};
   };
   const ScanPlan plan = {{{InputMapping::Kind::kScan, 0, 0, chunk},
                           {InputMapping::Kind::kState, 1}},

@@ -12,8 +12,9 @@ namespace {
 TEST(TensorFlowLinkTest, EveryDTypeGoesBothWaysInEveryEncoding) {
   Generator random(18);
   for (const DTypeInfo& info : AllDTypes()) {
-    if (info.dtype == DType::kVariant || info.dtype == DType::kResource)
+    if (info.dtype == DType::kVariant || info.dtype == DType::kResource) {
       continue;
+    }
     for (int trial = 0; trial < 40; ++trial) {
       const Tensor ours = random.Rearrange(random.NextTensor({info.dtype}));
       const EncodeOptions options = {static_cast<Encoding>(trial % 4),

@@ -139,7 +139,7 @@ def save_unusual(path):
     ("save", "names"),
     [
         (save_keras, ["args_0.ids", "args_0.image"]),
-        (save_unusual, ["first", "rest.0", "words"]),
+        (save_unusual, ["first", "rest_0", "words"]),
         (models.save_structured, ["x_1", "x", "feats.doc", "feats.ids", "pair.0", "pair.1"]),
         (models.save_v1, ["dense", "ragged", "sparse"]),
     ],

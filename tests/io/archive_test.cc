@@ -17,8 +17,9 @@ NamedValues SmallValues() {
 }
 
 absl::Status AddAndClose(ArchiveWriter& writer, const NamedValues& values) {
-  for (const auto& [name, value] : values)
+  for (const auto& [name, value] : values) {
     TW_RETURN_IF_ERROR(writer.Add(name, value));
+  }
   return writer.Close({{"note", "golden"}});
 }
 
@@ -41,8 +42,9 @@ TEST(ArchiveTest, Version1StillOpens) {
   EXPECT_THAT(archive.names(), ElementsAre("counting", "flags", "empty", "rows",
                                            "words", "nested"));
   EXPECT_EQ(archive.metadata(), (Metadata{{"note", "golden"}}));
-  for (const auto& [name, value] : SmallValues())
+  for (const auto& [name, value] : SmallValues()) {
     EXPECT_THAT(archive.Read(name), TensorEq(value));
+  }
   EXPECT_THAT(archive.Read("flags"),
               MatchesGolden(DataPath("tensors/bool.pb")));
   EXPECT_THAT(archive.Read("nested"), TensorEq(Golden("composites/nested.pb")));
@@ -183,7 +185,8 @@ TEST(ArchiveTest, EachFailedWriteSyncOrRenameLeavesTheOldFile) {
   const std::string path = folder.Path("a.twa");
   std::ofstream(path) << "old";
   NamedValues values = SmallValues();
-  values.emplace("large", Tensor(Must(Buffer::Zeros(DType::kUInt8, {600000}))));
+  values.emplace("large",
+                 Must(Must(Buffer::Zeros(DType::kUInt8, {600000})).Freeze()));
   std::set<FileOperation> failed;
   for (int fail_at = 0;; ++fail_at) {
     int calls = 0;
@@ -212,8 +215,8 @@ TEST(ArchiveDeathTest, AKillLeavesTheOldFile) {
   std::ofstream(folder.Path("a.twa")) << "old";
   const auto write_and_die = [&] {
     ArchiveWriter writer = Must(ArchiveWriter::Create(folder.Path("a.twa")));
-    Must(writer.Add("large",
-                    Tensor(Must(Buffer::Zeros(DType::kUInt8, {600000})))));
+    Must(writer.Add(
+        "large", Must(Must(Buffer::Zeros(DType::kUInt8, {600000})).Freeze())));
     std::raise(SIGKILL);
   };
   EXPECT_EXIT(write_and_die(), ::testing::KilledBySignal(SIGKILL), "");

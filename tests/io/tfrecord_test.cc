@@ -22,8 +22,9 @@ RecordReader TrickleReader(std::string file, const Limits& limits = {}) {
 std::vector<std::string> Drain(RecordReader reader) {
   std::vector<std::string> records;
   auto next = reader.Next();
-  for (; next.ok() && next->has_value(); next = reader.Next())
+  for (; next.ok() && next->has_value(); next = reader.Next()) {
     records.emplace_back(Must(*next));
+  }
   records.push_back(ErrorOf(next));
   return records;
 }

@@ -58,6 +58,20 @@ TEST(MessageTest, JsonKeepsTheSignOfZeroAndTheLargestFloat) {
   EXPECT_EQ(message.float_val(1), std::numeric_limits<float>::max());
 }
 
+TEST(MessageTest, JsonListsHoldNeitherNullNorLists) {
+  v1::TensorProto message;
+  EXPECT_ERROR(ParseMessage("{\"floatVal\":\n[1, null]}", MessageFormat::kJson,
+                            &message),
+               "line 2: a repeated field cannot hold null");
+  EXPECT_ERROR(ParseMessage(R"({"floatVal": [[1], [2]]})", MessageFormat::kJson,
+                            &message),
+               "cannot hold a list");
+  Must(ParseMessage(
+      R"({"floatVal": [NaN], "stringVal": ["null"], "intVal": null})",
+      MessageFormat::kJson, &message));
+  EXPECT_TRUE(std::isnan(message.float_val(0)));
+}
+
 TEST(MessageTest, UnknownFieldsAndNumbersSurviveOrAreReported) {
   const std::string future = Hex("0821 1200 f80101");
   v1::TensorDescription description;
@@ -76,8 +90,9 @@ TEST(MessageTest, RefusesDeepNestingInEveryFormat) {
   v1::TypeSpecProto deep;
   deep.set_type_spec_class(v1::TypeSpecProto::REGISTERED_TYPE_SPEC);
   v1::StructuredValue* value = deep.mutable_type_state();
-  for (int i = 0; i < 40; ++i)
+  for (int i = 0; i < 40; ++i) {
     value = value->mutable_tuple_value()->add_values();
+  }
   v1::TypeSpecProto parsed;
   for (const MessageFormat format :
        {MessageFormat::kBinary, MessageFormat::kText}) {

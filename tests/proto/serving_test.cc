@@ -9,8 +9,9 @@ TEST(ServingTest, RequestsEqualTheGeneratedMessageInAnyPieces) {
   Generator random(11);
   for (int trial = 0; trial < 100; ++trial) {
     PredictRequest request = {{"m", "s", trial % 3}, {}, {"y"}};
-    for (const char* name : {"a", "b", ""})
+    for (const char* name : {"a", "b", ""}) {
       request.inputs[name] = random.Rearrange(random.NextTensor());
+    }
     const EncodeOptions options = {static_cast<Encoding>(trial % 4)};
     std::string bytes(Must(EncodedSize(request, options)), '\0');
     ASSERT_EQ(Must(EncodeTo(request, bytes, options)), bytes.size());
@@ -67,6 +68,9 @@ TEST(ServingTest, NamesTheTensorAtFaultAndSharesOneFillLimit) {
   EXPECT_ERROR(DecodeRequest(two, {.limits = {.max_fill_bytes = 1500}}),
                "tensor 'b'");
   EXPECT_ERROR(DecodeRequest(two.substr(1)), "malformed");
+  const std::string wrapping = Hex("f5ffffffffffffffff01");
+  EXPECT_ERROR(DecodeRequest(Segments{{"\x12", nullptr}, {wrapping, nullptr}}),
+               "malformed");
   // The two parts of this value only parse when they are joined.
   EXPECT_ERROR(DecodeRequest(Hex("1206 120108 120103")), "truncated");
   EXPECT_THAT(Must(DecodeRequest(Hex("1208 12020803 12023807"))).inputs.at(""),

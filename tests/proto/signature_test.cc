@@ -17,8 +17,9 @@ Signature DefaultSignature(const std::string& model) {
 std::vector<std::string> InputsOf(const Signature& signature) {
   std::vector<std::string> inputs;
   inputs.reserve(signature.inputs.size());
-  for (const Parameter& input : signature.inputs)
+  for (const Parameter& input : signature.inputs) {
     inputs.push_back(input.name + "=" + absl::StrJoin(input.keys, "+"));
+  }
   return inputs;
 }
 
@@ -63,10 +64,12 @@ TEST(TensorInfoTest, EveryEncodingGoesBothWays) {
   const auto infos = DefaultSignature("v1").definition.inputs();
   for (const auto& [key, info] : infos) {
     TensorInfoOptions options = {{info.name()}};
-    if (key == "sparse")
+    if (key == "sparse") {
       options = {{"sparse/indices:0", "sparse/values:0", "sparse/shape:0"}};
-    if (key == "ragged")
+    }
+    if (key == "ragged") {
       options = {{"ragged/flat_values:0", "ragged/row_splits_0:0"}};
+    }
     EXPECT_EQ(
         Must(ToTensorInfo(Must(FromProto(info)), options)).SerializeAsString(),
         info.SerializeAsString())
@@ -122,8 +125,9 @@ TEST(CompareSignaturesTest, ClassesEachChange) {
       {"", "method_name: 'm'", "breaking"},
       {"", "outputs { key: 'x' value { coo_sparse {} dtype: DT_FLOAT } }",
        "breaking"}};
-  for (const auto& [before, after, expected] : cases)
+  for (const auto& [before, after, expected] : cases) {
     EXPECT_EQ(changes(before, after), expected) << before << " to " << after;
+  }
 
   const Signatures old_version = LoadSignatures("structured");
   EXPECT_TRUE(
@@ -144,8 +148,9 @@ TEST(BindingTest, FlattensToTheRightKeysAndBack) {
     const NamedTensors flat = Must(BindInputs(signature, values));
     ASSERT_THAT(flat.at("x_2"), TensorEq(Flatten(values.at("x"))[1]));
     const NamedValues back = Must(AssembleInputs(signature, flat));
-    for (const auto& [name, value] : values)
+    for (const auto& [name, value] : values) {
       ASSERT_THAT(back.at(name), TensorEq(value));
+    }
   }
   EXPECT_EQ(Must(FindInput(signature, "feats_2"))->name, "feats.ids");
   Signature clashing = signature;

@@ -25,8 +25,9 @@ Tensor DrawTensor(Dims dims, DType dtype, Draw draw) {
 }
 
 Tensor MakeValues(const std::string& kind, Dims dims) {
-  if (kind == "floats")
-    return Tensor(std::move(*RandomBuffer(DType::kFloat32, dims)));
+  if (kind == "floats") {
+    return Must(std::move(*RandomBuffer(DType::kFloat32, dims)).Freeze());
+  }
   if (kind == "tokens" || kind == "tokens32") {
     return DrawTensor<int64_t>(dims,
                                kind == "tokens" ? DType::kInt64 : DType::kInt32,
@@ -38,13 +39,16 @@ Tensor MakeValues(const std::string& kind, Dims dims) {
       return bits >> (random() % 64);
     });
   }
-  if (kind == "pixels")
-    return Tensor(std::move(*RandomBuffer(DType::kUInt8, dims)));
-  if (kind == "signed")
-    return Tensor(std::move(*RandomBuffer(DType::kInt16, dims)));
-  if (kind == "halves")
+  if (kind == "pixels") {
+    return Must(std::move(*RandomBuffer(DType::kUInt8, dims)).Freeze());
+  }
+  if (kind == "signed") {
+    return Must(std::move(*RandomBuffer(DType::kInt16, dims)).Freeze());
+  }
+  if (kind == "halves") {
     return DrawTensor<double>(dims, DType::kFloat16,
                               std::uniform_real_distribution(-2.0, 2.0));
+  }
   const auto letters = RandomBuffer(DType::kUInt8, {4096});
   return DrawTensor<std::string_view>(dims, DType::kString, [&](auto& random) {
     const size_t start = random() % 4000;
@@ -91,14 +95,16 @@ struct Codec {
               "decoding changes the values");
     }
     std::string joined;
-    for (const SharedBytes& segment : Must(EncodeSegments(values, options)))
+    for (const SharedBytes& segment : Must(EncodeSegments(values, options))) {
       joined += segment.bytes;
+    }
     Require(joined == expected, "the segments differ from TensorFlow's bytes");
   }
 
   void FillPeer(tensorflow::TensorProto& to) const {
-    if (options.encoding == Encoding::kFields)
+    if (options.encoding == Encoding::kFields) {
       return peer_values.AsProtoField(&to);
+    }
     peer_values.AsProtoTensorContent(&to);
   }
   void DecodeWithPeer(tensorflow::TensorProto& through) const {
@@ -130,8 +136,9 @@ Workload EncodeWorkload(const std::shared_ptr<Codec>& c,
                                               static_cast<int>(c->out.size())),
                     "no room");
           }};
-  if (memory == "borrowed")
+  if (memory == "borrowed") {
     workload.ours = [c] { Must(EncodeSegments(c->values, c->options)); };
+  }
   if (memory == "fresh") {
     workload.ours = [c] { Must(Encode(c->values, c->options)); };
     workload.peer = [c] {
@@ -149,12 +156,14 @@ Workload DecodeWorkload(const std::shared_ptr<Codec>& c,
   Workload workload = {
       .ours = [c] { Must(DecodeInto(c->message, c->decoded->view())); },
       .peer = [c] { c->DecodeWithPeer(c->proto); }};
-  if (memory == "borrowed")
+  if (memory == "borrowed") {
     workload.ours = [c] {
       Must(Decode(c->message, {.aliasing = Aliasing::kAlways}));
     };
-  if (memory == "fresh" || memory == "owned")
+  }
+  if (memory == "fresh" || memory == "owned") {
     workload.ours = [c] { Must(Decode(c->message)); };
+  }
   if (memory == "fresh") {
     workload.peer = [c] {
       tensorflow::TensorProto proto;
@@ -170,8 +179,9 @@ struct Request {
     ours.inputs = {{"image", MakeValues("floats", {1, 224, 224, 3})},
                    {"threshold", MakeValues("floats", {1})},
                    {"top_k", MakeValues("tokens", {1})}};
-    for (const auto& [name, tensor] : ours.inputs)
+    for (const auto& [name, tensor] : ours.inputs) {
       peer_inputs.emplace_back(name, ToTensorFlow(tensor));
+    }
     buffer = RandomBuffer(DType::kUInt8,
                           {static_cast<int64_t>(Must(EncodedSize(ours)))});
     peer.mutable_model_spec()->set_name(ours.model_spec.name);
@@ -185,8 +195,9 @@ struct Request {
   }
 
   void EncodeWithPeer() {
-    for (const auto& [name, tensor] : peer_inputs)
+    for (const auto& [name, tensor] : peer_inputs) {
       tensor.AsProtoTensorContent(&(*peer.mutable_inputs())[name]);
+    }
     const std::span<char> out = CharsOf(*buffer);
     Require(peer.SerializeToArray(out.data(), static_cast<int>(out.size())),
             "no room");

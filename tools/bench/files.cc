@@ -12,8 +12,9 @@ namespace {
 
 void WriteArchive(const std::string& path, const std::vector<Tensor>& tensors) {
   ArchiveWriter writer = Must(ArchiveWriter::Create(path, {.sync = false}));
-  for (size_t i = 0; i < tensors.size(); ++i)
+  for (size_t i = 0; i < tensors.size(); ++i) {
     Must(writer.Add("tensor_" + std::to_string(i), tensors[i]));
+  }
   Must(writer.Close());
 }
 
@@ -30,8 +31,9 @@ Workload RecordsWorkload(const std::string& path, int64_t count, int64_t size) {
             RecordReader reader =
                 Must(RecordReader::Open(Must(InputFile::Open(path))));
             int64_t bytes = 0;
-            while (const auto record = Must(reader.Next()))
+            while (const auto record = Must(reader.Next())) {
               bytes += std::ssize(*record);
+            }
             Require(reader.records_read() == count && bytes == count * size,
                     "records are missing");
           }};
@@ -42,11 +44,13 @@ Workload RecordsWorkload(const std::string& path, int64_t count, int64_t size) {
 std::optional<Workload> MakeFileWorkload(const Words& words) {
   if (words.at(0) == "memcpy") return Workload{std::stoll(words.at(1))};
   const std::string& path = words.at(1);
-  if (words[0] == "records")
+  if (words[0] == "records") {
     return RecordsWorkload(path, std::stoll(words.at(2)),
                            std::stoll(words.at(3)));
+  }
   if (words[0] == "archive-open") {
-    const Tensor tile(std::move(*RandomBuffer(DType::kFloat32, {32, 32})));
+    const Tensor tile =
+        Must(std::move(*RandomBuffer(DType::kFloat32, {32, 32})).Freeze());
     const size_t count = std::stoul(words.at(2));
     WriteArchive(path, std::vector(count, tile));
     return Workload{tile.view().size_bytes(),
@@ -54,8 +58,10 @@ std::optional<Workload> MakeFileWorkload(const Words& words) {
   }
   if (words[0] != "archive-write") return std::nullopt;
   std::vector<Tensor> tensors(32);
-  for (Tensor& tensor : tensors)
-    tensor = Tensor(std::move(*RandomBuffer(DType::kFloat32, {4096, 1024})));
+  for (Tensor& tensor : tensors) {
+    tensor =
+        Must(std::move(*RandomBuffer(DType::kFloat32, {4096, 1024})).Freeze());
+  }
   WriteArchive(path, tensors);
   RequireEntry(path, tensors.size() - 1, tensors.back());
   return Workload{

@@ -17,13 +17,15 @@ void RequireRowMajorCopy(const TensorView& view, const char* dense) {
   std::vector<int64_t> index(view.rank(), 0);
   for (int64_t i = 0; i < view.num_elements(); ++i) {
     int64_t offset = 0;
-    for (int axis = 0; axis < view.rank(); ++axis)
+    for (int axis = 0; axis < view.rank(); ++axis) {
       offset += index[axis] * view.byte_strides()[axis];
+    }
     Require(std::memcmp(view.data() + offset, dense + i * size, size) == 0,
             "the copy is wrong");
     for (int axis = view.rank() - 1;
-         axis >= 0 && ++index[axis] == view.shape().dim(axis); --axis)
+         axis >= 0 && ++index[axis] == view.shape().dim(axis); --axis) {
       index[axis] = 0;
+    }
   }
 }
 
@@ -31,8 +33,9 @@ void RequireRowMajorCopy(const TensorView& view, const char* dense) {
 
 std::optional<Workload> MakeGatherWorkload(const Words& words) {
   const std::string& direction = words.at(0);
-  if (direction != "copy" && direction != "gather" && direction != "scatter")
+  if (direction != "copy" && direction != "gather" && direction != "scatter") {
     return std::nullopt;
+  }
   const auto strided =
       RandomBuffer(Must(ParseDType(words.at(1))), ParseNumbers(words.at(2)));
   MutableTensorView view =

@@ -17,8 +17,9 @@ namespace tensorwire::bench {
 std::vector<int64_t> ParseNumbers(const std::string& text) {
   std::vector<int64_t> numbers;
   std::istringstream stream(text);
-  for (std::string number; std::getline(stream, number, ',');)
+  for (std::string number; std::getline(stream, number, ',');) {
     numbers.push_back(std::stoll(number));
+  }
   return numbers;
 }
 
@@ -66,12 +67,14 @@ void Serve(const Workload& workload) {
 }
 
 void Run(const Words& words) {
-  if (std::getenv("TENSORWIRE_BENCH_NO_AVX512") != nullptr)
+  if (std::getenv("TENSORWIRE_BENCH_NO_AVX512") != nullptr) {
     hwy::DisableTargets(HWY_AVX2 - 1);
+  }
   for (const auto make :
        {MakeCodecWorkload, MakeGatherWorkload, MakeFileWorkload}) {
-    if (const std::optional<Workload> workload = make(words))
+    if (const std::optional<Workload> workload = make(words)) {
       return Serve(*workload);
+    }
   }
   throw std::invalid_argument("unknown workload");
 }

@@ -29,8 +29,9 @@ std::string FileNameOf(std::string_view entry_name) {
 absl::StatusOr<FormatInfo> FindFormat(const std::string& name) {
   for (const FormatInfo& format : AllFormats()) {
     if (format.name == name ||
-        std::ranges::count(format.extensions, "." + name) > 0)
+        std::ranges::count(format.extensions, "." + name) > 0) {
       return format;
+    }
   }
   return absl::InvalidArgumentError("unknown format " + Quoted(name));
 }
@@ -54,9 +55,13 @@ struct DiscardingSink final : Sink {
 // Returns how many records or entries there are.
 absl::StatusOr<std::string> ReadEverything(const Document& document) {
   if (document.records != nullptr) {
-    TW_RETURN_IF_ERROR(ForEachRecord(
-        *document.records,
-        [](int64_t, std::string_view) { return absl::OkStatus(); }));
+    ChunkCensus chunks;
+    TW_RETURN_IF_ERROR(
+        ForEachRecord(*document.records, [&](int64_t, std::string_view record) {
+          chunks.Add(record);
+          return absl::OkStatus();
+        }));
+    TW_RETURN_IF_ERROR(chunks.CheckCount());
     return Count(document.records->records_read(), "record");
   }
   Progress progress("read");
@@ -74,7 +79,7 @@ absl::StatusOr<std::string> ReadEverything(const Document& document) {
 absl::StatusOr<Verdict> Pack(const Arguments& arguments) {
   Document document = {.named = true};
   for (const std::string& assignment : arguments.metadata) {
-    TW_ASSIGN_OR_RETURN(auto pair, SplitAssignment(assignment));
+    TW_ASSIGN_OR_RETURN(auto pair, SplitAssignment(assignment, "KEY=VALUE"));
     if (!document.metadata.insert(std::move(pair)).second) {
       return absl::InvalidArgumentError("the key of " + Quoted(assignment) +
                                         " is used twice");
@@ -83,7 +88,8 @@ absl::StatusOr<Verdict> Pack(const Arguments& arguments) {
   for (const std::string& assignment : arguments.named_files) {
     TW_ASSIGN_OR_RETURN(const auto named, SplitAssignment(assignment));
     // Read once: a pipe cannot be read again, and a mapped file costs nothing.
-    TW_ASSIGN_OR_RETURN(Value value, ReadValue(named.second, arguments.read));
+    TW_ASSIGN_OR_RETURN(Value value,
+                        ReadValue(named.second, arguments.read, named.first));
     document.entries.push_back(Entry::Of(named.first, std::move(value)));
   }
   return Save(document, arguments.output, arguments.write);

@@ -77,12 +77,14 @@ class CommandBuilder {
             "--dtype",
             [&read](const std::string& name) {
               const absl::StatusOr<DType> dtype = ParseDType(name);
-              if (!dtype.ok())
+              if (!dtype.ok()) {
                 throw CLI::ValidationError(
                     "--dtype", std::string(dtype.status().message()));
+              }
               read.dtype = *dtype;
             },
-            "The dtype of values JSON; convert and describe also cast to it")
+            "The dtype of values JSON; convert, describe and diff also cast to "
+            "it")
         ->type_name("DTYPE");
     app_.add_option("--name", read.name, "One entry of a container or request")
         ->type_name("ENTRY");
@@ -425,6 +427,11 @@ std::variant<Command*, int> ParseCommandLine(int argc, char** argv,
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
+    if (app.get_subcommands().empty() && argc > 1) {
+      std::cerr << "tensorwire: unknown command '" << Printable(argv[1])
+                << "'\nRun with --help for the commands.\n";
+      return 2;
+    }
     std::cerr << "tensorwire: " << Printable(error.what())
               << "\nRun with --help for the arguments.\n";
     return 2;

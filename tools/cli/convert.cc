@@ -1,4 +1,4 @@
-// convert and describe.
+// convert and describe, and the casts of --dtype.
 
 #include "cli/support.h"
 #include "tensorwire/copy.h"
@@ -22,27 +22,11 @@ absl::StatusOr<Value> CastValue(const Value& value, DType dtype) {
   };
   if (const auto sparse = spec.AsSparse(); sparse.ok()) return cast(*sparse, 1);
   if (const auto ragged = spec.AsRagged(); ragged.ok()) return cast(*ragged, 0);
-  if (const auto slices = spec.AsIndexedSlices(); slices.ok())
+  if (const auto slices = spec.AsIndexedSlices(); slices.ok()) {
     return cast(*slices, 0);
+  }
   return absl::InvalidArgumentError(ToString(spec) +
                                     " has no one dtype to change");
-}
-
-absl::Status ApplyDType(std::optional<DType> dtype, Document& document) {
-  if (!dtype) return absl::OkStatus();
-  if (document.message != nullptr || document.model ||
-      document.records != nullptr) {
-    return absl::InvalidArgumentError(
-        "--dtype needs a tensor; choose one with --name or --index");
-  }
-  for (Entry& entry : document.entries) {
-    entry.load = [load = entry.load, name = entry.name,
-                  to = *dtype]() -> absl::StatusOr<Value> {
-      TW_ASSIGN_OR_RETURN(const Value value, load());
-      return Annotate(CastValue(value, to), Quoted(name));
-    };
-  }
-  return absl::OkStatus();
 }
 
 template <typename Message>
@@ -70,6 +54,23 @@ absl::StatusOr<Document> DescribeValue(const Value& value,
 }
 
 }  // namespace
+
+absl::Status ApplyDType(std::optional<DType> dtype, Document& document) {
+  if (!dtype) return absl::OkStatus();
+  if (document.message != nullptr || document.model ||
+      document.records != nullptr) {
+    return absl::InvalidArgumentError(
+        "--dtype needs a tensor; choose one with --name or --index");
+  }
+  for (Entry& entry : document.entries) {
+    entry.load = [load = entry.load, name = entry.name,
+                  to = *dtype]() -> absl::StatusOr<Value> {
+      TW_ASSIGN_OR_RETURN(const Value value, load());
+      return Annotate(CastValue(value, to), Quoted(name));
+    };
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<Verdict> Convert(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(Document document,

@@ -4,6 +4,7 @@
 
 #include "cli/support.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "tensorwire/chunk.h"
 
 namespace tensorwire::cli {
 namespace {
@@ -16,8 +17,9 @@ class Differ {
   absl::Status Compare(const Document& a, const Document& b,
                        const std::string& where) {
     if (a.model && b.model) return CompareModels(*a.model, *b.model);
-    if (a.records != nullptr && b.records != nullptr)
+    if (a.records != nullptr && b.records != nullptr) {
       return CompareStreams(a, b);
+    }
     if (a.message != nullptr && b.message != nullptr) {
       CompareMessages(a, b, where);
     } else if (HoldsNoValues(a) || HoldsNoValues(b)) {
@@ -62,25 +64,13 @@ class Differ {
   // The tensors in a message are entries, and are compared by value instead.
   void CompareMessages(const Document& a, const Document& b,
                        const std::string& where) {
-    using google::protobuf::FieldDescriptor;
-    using google::protobuf::Message;
-    using google::protobuf::util::MessageDifferencer;
-    struct IgnoreTensorMaps final : MessageDifferencer::IgnoreCriteria {
-      bool IsIgnored(
-          const Message& /*a*/, const Message& /*b*/,
-          const FieldDescriptor* field,
-          const std::vector<MessageDifferencer::SpecificField>& /*parents*/)
-          override {
-        return field->is_map() && field->name() != "defaults" &&
-               field->message_type()->map_value()->message_type() ==
-                   v1::TensorProto::descriptor();
-      }
-    };
     std::string report;
     {
-      MessageDifferencer differencer;
-      differencer.AddIgnoreCriteria(
-          new IgnoreTensorMaps);  // It takes ownership.
+      google::protobuf::util::MessageDifferencer differencer;
+      differencer.IgnoreField(
+          v1::PredictRequest::descriptor()->FindFieldByName("inputs"));
+      differencer.IgnoreField(
+          v1::PredictResponse::descriptor()->FindFieldByName("outputs"));
       differencer.set_report_ignores(false);
       differencer.ReportDifferencesToString(&report);
       if (differencer.Compare(*a.message, *b.message)) return;
@@ -129,11 +119,18 @@ class Differ {
           const auto second,
           Annotate(b.records->Next(), Printable(arguments_.second_input)));
       if (!first || !second) {
-        if (first || second)
+        if (first || second) {
           Report(where + " and after: ", OnlyIn(first.has_value()));
+        }
         return absl::OkStatus();
       }
       if (*first == *second) continue;
+      if (PeekPlacement(*first).value_or(std::nullopt) !=
+          PeekPlacement(*second).value_or(std::nullopt)) {
+        Report(where + ": ",
+               "the chunks have different places; join the streams to compare "
+               "their values");
+      }
       TW_ASSIGN_OR_RETURN(const Document one,
                           Annotate(a.read_record({*first, nullptr}), where));
       TW_ASSIGN_OR_RETURN(const Document other,
@@ -154,10 +151,12 @@ class Differ {
 }  // namespace
 
 absl::StatusOr<Verdict> Diff(const Arguments& arguments) {
-  TW_ASSIGN_OR_RETURN(const Document a,
+  TW_ASSIGN_OR_RETURN(Document a,
                       ReadDocument(arguments.input, arguments.read));
-  TW_ASSIGN_OR_RETURN(const Document b,
+  TW_ASSIGN_OR_RETURN(Document b,
                       ReadDocument(arguments.second_input, arguments.read));
+  TW_RETURN_IF_ERROR(ApplyDType(arguments.read.dtype, a));
+  TW_RETURN_IF_ERROR(ApplyDType(arguments.read.dtype, b));
   Differ differ(arguments);
   TW_RETURN_IF_ERROR(differ.Compare(a, b, ""));
   return differ.verdict();

@@ -4,7 +4,6 @@
 
 #include "cli/report.h"
 #include "cli/support.h"
-#include "tensorwire/chunk.h"
 #include "tensorwire/proto.h"
 
 namespace tensorwire::cli {
@@ -50,8 +49,9 @@ Report ValueReport(const std::string& name, const Value& value) {
     report["max"] = NumberOrText(summary.max);
   }
   const DTypeKind kind = GetDTypeInfo(view.dtype()).kind;
-  if (kind == DTypeKind::kFloat || kind == DTypeKind::kComplex)
+  if (kind == DTypeKind::kFloat || kind == DTypeKind::kComplex) {
     report["nan_count"] = summary.nan_count;
+  }
   report["preview"] = Preview(view);
   return report;
 }
@@ -105,8 +105,9 @@ absl::Status AddMessage(const Document& document, Report& report) {
   rest->CopyFrom(message);
   for (const char* tensors : {"inputs", "outputs", "predict_log"}) {
     const auto* const field = message.GetDescriptor()->FindFieldByName(tensors);
-    if (field != nullptr && document.named)
+    if (field != nullptr && document.named) {
       rest->GetReflection()->ClearField(rest.get(), field);
+    }
   }
   TW_ASSIGN_OR_RETURN(report["text"],
                       SerializeMessage(*rest, MessageFormat::kText,
@@ -116,14 +117,13 @@ absl::Status AddMessage(const Document& document, Report& report) {
 
 class Inspector {
  public:
-  explicit Inspector(const ReadOptions& options) : options_(options) {}
-
   // A fault does not stop the report; the first one is kept.
   const absl::Status& fault() const { return fault_; }
 
   void Add(const Document& document, Report& report) {
-    if (document.message != nullptr)
+    if (document.message != nullptr) {
       fault_.Update(AddMessage(document, report));
+    }
     if (document.model) report["meta_graphs"] = ModelReport(*document.model);
     if (!document.metadata.empty()) report["metadata"] = document.metadata;
     if (document.records != nullptr) AddStream(document, report);
@@ -144,12 +144,13 @@ class Inspector {
   void AddStream(const Document& stream, Report& report) {
     int64_t bytes = 0;
     int64_t largest = 0;
+    ChunkCensus chunks;
     Report first = Report::array();
     fault_.Update(ForEachRecord(
         *stream.records, [&](int64_t number, std::string_view record) {
           bytes += std::ssize(record);
           largest = std::max(largest, std::ssize(record));
-          AddChunk(record);
+          chunks.Add(record);
           if (number >= kRecordsShown) return absl::OkStatus();
           Report& one = first.emplace_back(
               Report{{"index", number}, {"bytes", record.size()}});
@@ -171,31 +172,14 @@ class Inspector {
         {"compression",
          kCompressions[static_cast<size_t>(stream.records->compression())]},
         {"first", std::move(first)}};
-    if (chunks_ == 0) return;
-    AddSpec(whole_, report["chunks"]);
-    report["chunks"]["count"] = chunks_;
+    if (chunks.count == 0) return;
+    AddSpec(chunks.whole, report["chunks"]);
+    report["chunks"]["count"] = chunks.count;
     report["chunks"]["expected"] =
-        expected_chunks_ ? Report(*expected_chunks_) : Report();
+        chunks.expected ? Report(*chunks.expected) : Report();
   }
 
-  void AddChunk(std::string_view record) {
-    const DecodeOptions decode = {.lenient = options_.lenient,
-                                  .limits = options_.limits};
-    const auto placement = PeekPlacement(record, decode).value_or(std::nullopt);
-    if (!placement) return;
-    ++chunks_;
-    if (placement->last && placement->index < INT64_MAX)
-      expected_chunks_ = placement->index + 1;
-    if (placement->full_shape) whole_.shape = *placement->full_shape;
-    if (whole_.dtype == DType::kInvalid)
-      whole_.dtype = PeekSpec(record, decode).value_or(TensorSpec()).dtype;
-  }
-
-  const ReadOptions& options_;
   absl::Status fault_;
-  TensorSpec whole_;
-  int64_t chunks_ = 0;
-  std::optional<int64_t> expected_chunks_;
 };
 
 }  // namespace
@@ -204,7 +188,7 @@ absl::StatusOr<Verdict> Inspect(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(const Document document,
                       ReadDocument(arguments.input, arguments.read));
   Report report = {{"path", arguments.input}, {"format", document.format}};
-  Inspector inspector(arguments.read);
+  Inspector inspector;
   inspector.Add(document, report);
   if (arguments.json) {
     std::cout << report.dump(2, ' ', /*ensure_ascii=*/true,

@@ -50,8 +50,9 @@ int Run(int argc, char** argv) {
   if (const int* status = std::get_if<int>(&command)) return *status;
   const auto verdict = std::get<tensorwire::cli::Command*>(command)(arguments);
   if (!verdict.ok()) return Fail(std::string(verdict.status().message()));
-  if (!std::cout.flush())
+  if (!std::cout.flush()) {
     return Fail("cannot write to standard output: it is closed or full");
+  }
   return static_cast<int>(*verdict);
 }
 

@@ -13,8 +13,9 @@ std::string TextOf(const Report& value) {
 
 std::string Joined(const Report& list) {
   std::string text;
-  for (const Report& item : list)
+  for (const Report& item : list) {
     text += (text.empty() ? "" : ", ") + TextOf(item);
+  }
   return text;
 }
 
@@ -29,13 +30,15 @@ void PrintEntry(const Report& entry, const std::string& indent,
   out << TextOf(entry["type"]);
   if (entry.contains("components")) {
     out << "\n";
-    for (const Report& part : entry["components"])
+    for (const Report& part : entry["components"]) {
       PrintEntry(part, indent + "  ", out);
+    }
     return;
   }
   out << ", " << FormatBytes(entry["bytes"].get<int64_t>());
-  if (entry.contains("min"))
+  if (entry.contains("min")) {
     out << ", min " << TextOf(entry["min"]) << ", max " << TextOf(entry["max"]);
+  }
   if (entry.contains("nan_count")) out << ", " << entry["nan_count"] << " NaN";
   const bool more = entry["preview"].size() < entry["elements"].get<size_t>();
   out << "\n"
@@ -63,8 +66,9 @@ void PrintParameters(const Report& signature, const std::string& side,
 }
 
 void PrintMetaGraph(const Report& graph, std::ostream& out) {
-  if (!graph["tags"].empty())
+  if (!graph["tags"].empty()) {
     out << "MetaGraph with tags " << Joined(graph["tags"]) << "\n";
+  }
   if (graph["signatures"].empty()) out << "  no signatures\n";
   for (const Report& signature : graph["signatures"]) {
     out << "  signature " << TextOf(signature["name"]) << " ("
@@ -88,17 +92,20 @@ void PrintContents(const Report& report, const std::string& indent,
         << "\n";
   }
   std::istringstream text(report.value("text", ""));
-  for (std::string line; std::getline(text, line);)
+  for (std::string line; std::getline(text, line);) {
     out << indent << "  " << Printable(line) << "\n";
+  }
   const Report metadata = report.value("metadata", Report::object());
   for (const auto& item : metadata.items()) {
     out << indent << "metadata " << Printable(item.key()) << " = "
         << TextOf(item.value()) << "\n";
   }
-  for (const Report& graph : report.value("meta_graphs", Report::array()))
+  for (const Report& graph : report.value("meta_graphs", Report::array())) {
     PrintMetaGraph(graph, out);
-  for (const Report& entry : report.value("entries", Report::array()))
+  }
+  for (const Report& entry : report.value("entries", Report::array())) {
     PrintEntry(entry, indent, out);
+  }
 }
 
 void PrintStream(const Report& report, std::ostream& out) {
@@ -121,12 +128,15 @@ void PrintStream(const Report& report, std::ostream& out) {
   for (const Report& record : records["first"]) {
     out << "record " << record["index"] << ", "
         << FormatBytes(record["bytes"].get<int64_t>()) << "\n";
-    if (record.contains("error"))
-      out << "  " << TextOf(record["error"]) << "\n";
+    std::istringstream error(record.value("error", ""));
+    for (std::string line; std::getline(error, line);) {
+      out << "  " << Printable(line) << "\n";
+    }
     PrintContents(record, "  ", out);
   }
-  if (records["first"].size() < records["count"].get<size_t>())
+  if (records["first"].size() < records["count"].get<size_t>()) {
     out << "... (--index shows any one record)\n";
+  }
 }
 
 }  // namespace

@@ -14,8 +14,9 @@ void WarnOfUnservableOutputs(const Signature& signature,
                              const std::vector<std::string>& filter) {
   for (const Parameter& output : signature.outputs) {
     if (output.servable ||
-        (!filter.empty() && std::ranges::count(filter, output.name) == 0))
+        (!filter.empty() && std::ranges::count(filter, output.name) == 0)) {
       continue;
+    }
     std::cerr << "warning: TensorFlow Serving cannot return the output "
               << Quoted(output.name)
               << ", and fails the call unless output_filter leaves it out\n";
@@ -36,7 +37,7 @@ absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments,
     const absl::StatusOr<const Parameter*> input = FindInput(signature, name);
     if (input.ok()) options.spec = (*input)->spec;
     absl::StatusOr<Value> value =
-        input.ok() ? ReadValue(path, options) : Value();
+        input.ok() ? ReadValue(path, options, name) : Value();
     if (!value.ok()) {
       faults.push_back("input " + Quoted(name) + ": " +
                        std::string(value.status().message()));
@@ -71,6 +72,11 @@ absl::Status SaveWarmup(const PredictRequest& request,
   TW_RETURN_IF_ERROR(Annotate(
       CheckWarmup(signatures, &reader, {.limits = arguments.read.limits}),
       Printable(arguments.output)));
+  const std::filesystem::path folder =
+      std::filesystem::path(arguments.output).parent_path();
+  if (std::error_code ignored; folder.filename() == "assets.extra") {
+    std::filesystem::create_directory(folder, ignored);
+  }
   TW_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(arguments.output));
   TW_RETURN_IF_ERROR(file->Write(records.bytes()));
   return file->Commit();
@@ -79,8 +85,9 @@ absl::Status SaveWarmup(const PredictRequest& request,
 absl::Status CheckDocument(const Signatures& signatures,
                            const Document& document,
                            const DecodeOptions& decode) {
-  if (document.records != nullptr)
+  if (document.records != nullptr) {
     return CheckWarmup(signatures, document.records.get(), decode);
+  }
   if (document.message == nullptr) {
     return absl::InvalidArgumentError("it is " + document.format +
                                       ", not a request or a warmup file");
@@ -117,7 +124,7 @@ absl::StatusOr<Verdict> Request(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(request.inputs, ReadInputs(arguments, signature));
   TW_RETURN_IF_ERROR(CheckRequest(signatures, request));
   WarnOfUnservableOutputs(signature, request.output_filter);
-  if (arguments.warmup) {
+  if (arguments.warmup || IsWarmupPath(arguments.output)) {
     TW_RETURN_IF_ERROR(SaveWarmup(request, signatures, arguments));
     return Verdict::kYes;
   }
@@ -126,17 +133,19 @@ absl::StatusOr<Verdict> Request(const Arguments& arguments) {
   auto message = std::make_shared<v1::PredictRequest>();
   TW_RETURN_IF_ERROR(
       ParseMessage(bytes, MessageFormat::kBinary, message.get()));
-  return Save({.message = message}, arguments.output, arguments.write);
+  return Save({.message = message}, arguments.output,
+              {.format = arguments.write.format});
 }
 
 absl::StatusOr<Verdict> Check(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(const Signatures signatures, ReadSignatures(arguments));
   const std::string& path = arguments.second_input;
   TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
-  const ReadOptions options = {.format = arguments.read.format,
-                               .type = "PredictRequest",
-                               .lenient = arguments.read.lenient,
-                               .limits = arguments.read.limits};
+  const ReadOptions options = {
+      .format = IsWarmupPath(path) ? "tfrecord" : arguments.read.format,
+      .type = "PredictRequest",
+      .lenient = arguments.read.lenient,
+      .limits = arguments.read.limits};
   const absl::StatusOr<Document> document =
       ReadDocument(std::move(input), path, options);
   const absl::Status status =
@@ -144,13 +153,15 @@ absl::StatusOr<Verdict> Check(const Arguments& arguments) {
           ? CheckDocument(signatures, *document,
                           {Aliasing::kAlways, options.lenient, options.limits})
           : document.status();
-  if (absl::IsResourceExhausted(status))
+  if (absl::IsResourceExhausted(status)) {
     return Annotate(status, Printable(path));
+  }
   if (!status.ok()) return SayNo(path, status);
   std::cout << Printable(path) << ": OK"
             << (document->records != nullptr
-                    ? ", " + Count(document->records->records_read(), "record")
-                    : "")
+                    ? ", " + Count(document->records->records_read(),
+                                   "warmup record")
+                    : ", a request")
             << "\n";
   return Verdict::kYes;
 }

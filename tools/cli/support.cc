@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "tensorwire/chunk.h"
 
 namespace tensorwire::cli {
 
@@ -15,11 +16,11 @@ std::string Quoted(std::string_view name) {
 }
 
 absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(
-    const std::string& text) {
+    const std::string& text, const std::string& form) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos) {
-    return absl::InvalidArgumentError(Quoted(text) +
-                                      " must have the form NAME=VALUE");
+    return absl::InvalidArgumentError(Quoted(text) + " must have the form " +
+                                      form);
   }
   return std::pair(text.substr(0, equals), text.substr(equals + 1));
 }
@@ -50,10 +51,40 @@ Verdict SayNo(const std::string& path, const absl::Status& reason) {
 }
 
 absl::StatusOr<Value> ReadValue(const std::string& path,
-                                const ReadOptions& options) {
+                                const ReadOptions& options,
+                                const std::string& name) {
   TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path, options));
   if (document.entries.size() == 1) return document.OnlyValue();
+  for (const Entry& entry : document.entries) {
+    if (!name.empty() && entry.name == name) return entry.load();
+  }
+  if (!name.empty() && !document.entries.empty()) {
+    return absl::NotFoundError(Printable(path) +
+                               " has several entries, and none is called " +
+                               Quoted(name));
+  }
   return Annotate(document.OnlyValue(), Printable(path));
+}
+
+void ChunkCensus::Add(std::string_view record) {
+  const auto placement = PeekPlacement(record).value_or(std::nullopt);
+  if (!placement) return;
+  ++count;
+  if (placement->last && placement->index < INT64_MAX) {
+    expected = placement->index + 1;
+  }
+  if (placement->full_shape) whole.shape = *placement->full_shape;
+  if (whole.dtype == DType::kInvalid) {
+    whole.dtype = PeekSpec(record).value_or(TensorSpec()).dtype;
+  }
+}
+
+absl::Status ChunkCensus::CheckCount() const {
+  if (count == expected.value_or(0)) return absl::OkStatus();
+  return absl::DataLossError(
+      expected ? "the stream has " + Count(count, "chunk") + " of " +
+                     std::to_string(*expected)
+               : "the stream is truncated: its last chunk is missing");
 }
 
 absl::StatusOr<Signatures> ReadSignatures(const Arguments& arguments) {
@@ -108,6 +139,9 @@ absl::StatusOr<Verdict> Save(const Document& document, const std::string& path,
                              WriteOptions options) {
   Progress progress("written");
   options.output.observer = progress.Observer();
+  options.on_omission = [](std::string_view what) {
+    std::cerr << "note: " << what << "\n";
+  };
   TW_RETURN_IF_ERROR(WriteDocument(document, path, options));
   return Verdict::kYes;
 }

@@ -17,9 +17,9 @@ namespace tensorwire::cli {
 
 std::string Quoted(std::string_view name);
 
-// Splits NAME=VALUE at its first "=".
+// Splits a word of the given `form`, such as "NAME=FILE", at its first "=".
 absl::StatusOr<std::pair<std::string, std::string>> SplitAssignment(
-    const std::string& text);
+    const std::string& text, const std::string& form = "NAME=FILE");
 
 // "1 record", "2 records".
 std::string Count(int64_t count, const std::string& singular,
@@ -33,8 +33,24 @@ std::string Indent(const std::string& lines, const std::string& prefix = "  ");
 // Prints why the answer is no.
 Verdict SayNo(const std::string& path, const absl::Status& reason);
 
+// The file's only value, or else its entry called `name`.
 absl::StatusOr<Value> ReadValue(const std::string& path,
-                                const ReadOptions& options);
+                                const ReadOptions& options,
+                                const std::string& name = "");
+
+// Makes every entry load as `dtype`, if there is one.
+absl::Status ApplyDType(std::optional<DType> dtype, Document& document);
+
+// What the placements in a TFRecord say of a chunk stream.
+struct ChunkCensus {
+  void Add(std::string_view record);
+  // Says how the chunks fall short. The places are checked by join.
+  absl::Status CheckCount() const;
+
+  TensorSpec whole;
+  int64_t count = 0;
+  std::optional<int64_t> expected;  // Known from the last chunk.
+};
 
 // Reads a model, and selects the MetaGraph that `--tags` asks for.
 absl::StatusOr<Signatures> ReadSignatures(const Arguments& arguments);

@@ -76,8 +76,9 @@ void ReverseRowsAnySize(const Plane& plane) {
       continue;
     }
 #endif
-    for (; done < bytes; done += size)
+    for (; done < bytes; done += size) {
       std::memcpy(out + done, in_end - done - size, size);
+    }
   }
 }
 

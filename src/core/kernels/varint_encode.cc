@@ -199,8 +199,9 @@ char* EncodeAs(const std::byte* elements, int64_t count, IntegerType type,
     }
   }
 #endif
-  for (; i < count; ++i)
+  for (; i < count; ++i) {
     out = WriteVarint(LoadWidened<T>(elements, i, type), out);
+  }
   return out;
 }
 

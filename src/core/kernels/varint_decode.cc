@@ -21,7 +21,7 @@ namespace {
 
 constexpr int64_t kStretch = 64;
 // Both ways of decoding read a little past their stretch.
-constexpr int64_t kOverread = 16;
+[[maybe_unused]] constexpr int64_t kOverread = 16;
 
 // Bit i is the top bit of byte i.
 HWY_INLINE uint64_t ContinuationBits(const char* in) {

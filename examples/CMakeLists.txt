@@ -9,8 +9,11 @@ target_link_libraries(user_test PRIVATE tensorwire::testing GTest::gtest_main)
 add_test(NAME user_test COMMAND user_test --gtest_brief=1)
 
 # gRPC is no dependency of the library, and must be built on the same protobuf.
-pkg_check_modules(grpc QUIET IMPORTED_TARGET grpc++)
-if(grpc_FOUND AND NOT TENSORWIRE_TENSORFLOW_PREFIX)
+# Asking pkg-config about the one in TensorFlow's environment takes minutes.
+if(NOT TENSORWIRE_TENSORFLOW_PREFIX)
+  pkg_check_modules(grpc QUIET IMPORTED_TARGET grpc++)
+endif()
+if(grpc_FOUND)
   add_library(predict_client STATIC grpc_client/predict_client.cc)
   tensorwire_configure(predict_client)
   target_compile_options(predict_client PRIVATE -O0)

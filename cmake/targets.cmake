@@ -1,5 +1,9 @@
 # Settings that the project's own targets share.
 
+# The kernels use vectors of at most 32 bytes, so a processor with AVX-512 runs
+# the AVX2 code. Highway's x86 targets are bits, and lower is better.
+set(TENSORWIRE_HIGHWAY_TARGETS "HWY_DISABLED_TARGETS=(HWY_AVX2-1)")
+
 function(tensorwire_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)

@@ -1,6 +1,7 @@
 set(kernels
   kernels/interleave.cc
   kernels/shuffle.cc
+  kernels/stream.cc
   kernels/transpose.cc
   kernels/varint_decode.cc
   kernels/varint_encode.cc)
@@ -18,6 +19,8 @@ tensorwire_add_library(core
   encode.cc
   encoder.cc
   field_values.cc
+  kernels/elements.cc
+  kernels/tiling.cc
   layout.cc
   memory.cc
   message_plan.cc
@@ -40,6 +43,7 @@ tensorwire_add_library(core
 
 # Highway compiles each kernel file once for every instruction set.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(tensorwire_core PRIVATE ${TENSORWIRE_HIGHWAY_TARGETS})
 
 target_link_libraries(tensorwire_core
   PUBLIC absl::hash absl::inlined_vector absl::status absl::statusor absl::strings

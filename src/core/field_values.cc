@@ -5,6 +5,7 @@
 
 #include "core/kernels/kernels.h"
 #include "core/layout.h"
+#include "core/strided_copy.h"
 #include "core/typed_field.h"
 #include "core/wire_scan.h"
 
@@ -33,7 +34,7 @@ void ReadFixed(const FieldValues& values, int number, int64_t size,
                std::byte* out) {
   ForEachPiece(values, number, [&](const WireField& field) {
     const int64_t taken = std::min(size, std::ssize(field.bytes));
-    std::memcpy(out, field.bytes.data(), taken);
+    CopyBytes(out, field.bytes.data(), taken);
     out += taken;
     size -= taken;
   });
@@ -130,7 +131,7 @@ absl::Status ReadTypedValues(const FieldValues& values, const DTypeInfo& info,
   const bool same_layout =
       field.kind != FieldKind::kVarint || field.value_size == info.size;
   if (values.array != nullptr && same_layout) {
-    std::memcpy(out, values.array, count * info.size);
+    CopyBytes(out, values.array, count * info.size);
   } else if (field.kind == FieldKind::kFixed) {
     ReadFixed(values, number, count * info.size, out);
   } else if (field.kind == FieldKind::kViews) {

@@ -19,6 +19,10 @@ constexpr int64_t RoundUp(int64_t value, int64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
+inline int64_t BytesToLineEnd(const void* address) {
+  return -reinterpret_cast<int64_t>(address) & (kCacheLine - 1);
+}
+
 // Uninitialized and aligned to a cache line; on huge pages if it is large.
 absl::StatusOr<std::shared_ptr<char>> Allocate(int64_t size);
 

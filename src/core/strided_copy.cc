@@ -3,26 +3,21 @@
 #include "core/strided_copy.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <cstring>
 
 #include "absl/container/inlined_vector.h"
+#include "core/kernels/elements.h"
 #include "core/kernels/kernels.h"
+#include "core/kernels/tiling.h"
 #include "core/layout.h"
 
 namespace tensorwire::internal {
 namespace {
 
-// Outputs of this size would push their own input out of the last-level cache.
-constexpr int64_t kStreamingBytes = int64_t{12} << 20;
-constexpr int64_t kVectorBlock = 16;
+using kernels::Axis;
 
-struct Axis {
-  int64_t size = 1;
-  int64_t source = 0;
-  int64_t destination = 0;
-};
+constexpr int64_t kVectorBlock = 16;
 
 struct CopyPlan {
   void Flip(Axis& axis) {
@@ -91,42 +86,8 @@ void RunKernel(const CopyPlan& plan, Kernel kernel, int64_t source_pitch,
                [&](const std::byte* source, std::byte* destination) {
                  kernel(kernels::Plane{source, source_pitch, destination,
                                        destination_pitch, rows, columns,
-                                       plan.element_size, plan.streaming});
+                                       plan.element_size});
                });
-}
-
-// Moves elements of kLeast to 2 * kLeast bytes with fixed-size instructions.
-// kLeast == 0 takes any size.
-template <int kLeast, bool kExact>
-void CopyTile(const std::byte* source, std::byte* destination, Axis rows,
-              Axis columns, int64_t size) {
-  for (int64_t row = 0; row < rows.size; ++row) {
-    const std::byte* const in = source + row * rows.source;
-    std::byte* const out = destination + row * rows.destination;
-    for (int64_t column = 0; column < columns.size; ++column) {
-      const std::byte* const from = in + column * columns.source;
-      std::byte* const to = out + column * columns.destination;
-      std::memcpy(to, from, kLeast == 0 ? size : kLeast);
-      if (!kExact) {
-        std::memcpy(to + size - kLeast, from + size - kLeast, kLeast);
-      }
-    }
-  }
-}
-
-auto ChooseTileCopy(int64_t size) {
-  if (size == 1) return CopyTile<1, true>;
-  if (size == 2) return CopyTile<2, true>;
-  if (size == 3) return CopyTile<2, false>;
-  if (size == 4) return CopyTile<4, true>;
-  if (size < 8) return CopyTile<4, false>;
-  if (size == 8) return CopyTile<8, true>;
-  if (size < 16) return CopyTile<8, false>;
-  if (size == 16) return CopyTile<16, true>;
-  if (size <= 32) return CopyTile<16, false>;
-  if (size <= 64) return CopyTile<32, false>;
-  if (size <= 128) return CopyTile<64, false>;
-  return CopyTile<0, true>;
 }
 
 // The outer axis along which the source is densest, or null.
@@ -153,7 +114,10 @@ void CopyInTiles(CopyPlan& plan, Axis columns) {
   const bool swapped = columns.size < kShortLoop && rows.size > columns.size;
   if (swapped) std::swap(rows, columns);
   const int64_t width = crossed ? kSide : swapped ? 4 * kSide : columns.size;
-  const auto copy_tile = ChooseTileCopy(plan.element_size);
+  const bool streaming =
+      plan.streaming && plan.element_size > kernels::kLargestTiledElement;
+  const auto copy_tile =
+      streaming ? kernels::StreamElements : kernels::CopyElements;
   ForEachPlane(
       plan.outer, plan.source, plan.destination,
       [&](const std::byte* source, std::byte* destination) {
@@ -198,36 +162,42 @@ bool TryShuffle(CopyPlan& plan, const Axis& inner) {
   return false;
 }
 
-bool HasVectorSize(const CopyPlan& plan) {
-  return plan.element_size <= 8 &&
-         std::has_single_bit(static_cast<uint64_t>(plan.element_size));
-}
-
 bool TryTranspose(CopyPlan& plan, const Axis& inner) {
   constexpr int64_t kMaxChannels = 4;
   const int64_t size = plan.element_size;
   Axis* const densest = DensestSourceAxis(plan);
-  if (!HasVectorSize(plan) || densest == nullptr ||
-      std::abs(densest->source) != size || std::abs(inner.source) <= size) {
+  // CopyInTiles does as well on other sizes, while they fit the cache.
+  const bool worth_it =
+      kernels::FitsLane(plan.element_size) ||
+      (plan.streaming && size <= kernels::kLargestTiledElement &&
+       inner.size >= kVectorBlock);
+  if (!worth_it || densest == nullptr || std::abs(densest->source) != size ||
+      std::abs(inner.source) <= size) {
     return false;
   }
   Axis across = plan.Take(densest);
   if (across.source < 0) plan.Flip(across);
-  auto* kernel = kernels::Transpose;
+  const auto run = [&](auto kernel) {
+    RunKernel(plan, kernel, inner.source, across.destination, inner.size,
+              across.size);
+  };
   if (inner.size <= kMaxChannels && across.destination == inner.size * size) {
-    kernel = kernels::Interleave;
-  } else if (across.size <= kMaxChannels &&
+    run(kernels::Interleave);
+  } else if (kernels::FitsLane(plan.element_size) &&
+             across.size <= kMaxChannels &&
              inner.source == across.size * size) {
-    kernel = kernels::Deinterleave;
+    run(kernels::Deinterleave);
+  } else {
+    run([&](const kernels::Plane& plane) {
+      kernels::TransposeInTiles(plane, plan.streaming);
+    });
   }
-  RunKernel(plan, kernel, inner.source, across.destination, inner.size,
-            across.size);
   return true;
 }
 
 bool TryReverse(CopyPlan& plan, const Axis& inner) {
   const int64_t shortest_row =
-      HasVectorSize(plan) ? kVectorBlock : 8 * kVectorBlock;
+      kernels::FitsLane(plan.element_size) ? kVectorBlock : 8 * kVectorBlock;
   if (plan.element_size > 8 || inner.source != -plan.element_size ||
       inner.size * plan.element_size < shortest_row) {
     return false;
@@ -260,12 +230,11 @@ bool TryRepeat(const CopyPlan& plan, const Axis& inner) {
 void Execute(CopyPlan& plan) {
   Simplify(plan);
   const Axis inner = plan.TakeInnermost();
-  if (inner.destination == plan.element_size &&
-      (TryTranspose(plan, inner) || TryShuffle(plan, inner) ||
-       TryReverse(plan, inner) || TryRepeat(plan, inner))) {
-    return;
-  }
-  CopyInTiles(plan, inner);
+  const bool done = inner.destination == plan.element_size &&
+                    (TryTranspose(plan, inner) || TryShuffle(plan, inner) ||
+                     TryReverse(plan, inner) || TryRepeat(plan, inner));
+  if (!done) CopyInTiles(plan, inner);
+  if (plan.streaming) kernels::FinishStreaming();
 }
 
 // Empty strides stand for row-major.
@@ -324,7 +293,7 @@ void Gather(const TensorView& source, void* out) {
     CopyLayouts(source.shape().dims(), source.element_size(), source.data(),
                 source.byte_strides(), out, {});
   } else if (source.num_elements() > 0) {
-    std::memcpy(out, source.data(), source.size_bytes());
+    CopyBytes(out, source.data(), source.size_bytes());
   }
 }
 
@@ -333,7 +302,7 @@ void Scatter(const void* in, const MutableTensorView& destination) {
     CopyLayouts(destination.shape().dims(), destination.element_size(), in, {},
                 destination.data(), destination.byte_strides());
   } else if (destination.num_elements() > 0) {
-    std::memcpy(destination.data(), in, destination.size_bytes());
+    CopyBytes(destination.data(), in, destination.size_bytes());
   }
 }
 

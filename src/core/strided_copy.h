@@ -6,13 +6,31 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/kernels/kernels.h"
 #include "tensorwire/view.h"
 
 namespace tensorwire::internal {
+
+// Outputs of this size would push their own input out of the last-level cache,
+// so their stores bypass it.
+inline constexpr int64_t kStreamingBytes = int64_t{12} << 20;
+
+// glibc's memcpy streams only much larger sizes, and on AMD slowly if the two
+// sides are aligned differently.
+inline void CopyBytes(void* out, const void* in, int64_t size) {
+  if (size < kStreamingBytes) [[likely]] {
+    std::memcpy(out, in, size);
+    return;
+  }
+  kernels::StreamBytes(static_cast<std::byte*>(out),
+                       static_cast<const std::byte*>(in), size);
+  kernels::FinishStreaming();
+}
 
 // `destination` has the dtype and shape of `source`.
 void CopyStrided(const TensorView& source,

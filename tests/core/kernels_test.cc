@@ -2,7 +2,10 @@
 
 #include <numeric>
 
+#include "core/kernels/tiling.h"
 #include "core/layout.h"
+#include "core/memory.h"
+#include "core/strided_copy.h"
 #include "hwy/targets.h"
 #include "support.h"
 #include "tensorwire/copy.h"
@@ -122,23 +125,50 @@ TEST_P(KernelTest, EveryChannelCountAndSizeTransposesAndReverses) {
   }
 }
 
+// The output starts `skew` bytes after a cache line.
+void ExpectTiledTranspose(int64_t rows, int64_t columns, int64_t size,
+                          int64_t skew, bool streaming) {
+  const std::vector<std::byte> from = Noise(rows * columns * size);
+  std::vector<std::byte> to = Noise(from.size() + 2 * internal::kCacheLine);
+  const int64_t start = internal::BytesToLineEnd(to.data()) + skew;
+  std::vector<std::byte> expected = to;
+  for (int64_t i = 0; i < rows * columns; ++i) {
+    std::memcpy(&expected[start + (i % columns * rows + i / columns) * size],
+                &from[i * size], size);
+  }
+  internal::kernels::TransposeInTiles({from.data(), columns * size, &to[start],
+                                       rows * size, rows, columns, size},
+                                      streaming);
+  internal::kernels::FinishStreaming();
+  EXPECT_EQ(std::memcmp(to.data(), expected.data(), to.size()), 0)
+      << rows << " by " << columns << " of " << size << " at " << skew;
+}
+
 TEST_P(KernelTest, TransposingByCacheLinesGivesTheSameBytes) {
-  for (const int64_t size : {1, 2, 4, 8}) {
-    for (const auto& [row_bytes, streaming] :
-         {std::pair(1496, true), {1032, false}}) {
-      const int64_t rows = row_bytes / size;
-      const int64_t columns = 70;
-      const std::vector<std::byte> from = Noise(rows * columns * size);
-      std::vector<std::byte> to = Noise(from.size() + 3);
+  for (const int64_t skew : {0, 3}) {
+    for (const int64_t size : {1, 2, 4, 8}) {
+      ExpectTiledTranspose(1496 / size, 70, size, skew, /*streaming=*/true);
+      ExpectTiledTranspose(1024 / size, 70, size, skew, /*streaming=*/false);
+    }
+    for (const int64_t size : {3, 12, 16, 128, 160, 1000, 1024}) {
+      ExpectTiledTranspose(1100 / size + 16, 19, size, skew,
+                           /*streaming=*/true);
+    }
+  }
+  // Source rows that share their sets of the cache.
+  ExpectTiledTranspose(530, 1024, 1, 0, /*streaming=*/true);
+}
+
+TEST_P(KernelTest, StreamingEqualsMemcpyAtEveryOffset) {
+  for (const int64_t size : {0, 1, 63, 64, 65, 300}) {
+    const std::vector<std::byte> from = Noise(size);
+    for (int64_t start = 0; start < internal::kCacheLine; ++start) {
+      std::vector<std::byte> to = Noise(start + size + 1);
       std::vector<std::byte> expected = to;
-      for (int64_t i = 0; i < rows * columns; ++i) {
-        std::memcpy(&expected[3 + (i % columns * rows + i / columns) * size],
-                    &from[i * size], size);
-      }
-      internal::kernels::Transpose({from.data(), columns * size, &to[3],
-                                    row_bytes, rows, columns, size, streaming});
-      ASSERT_EQ(std::memcmp(to.data(), expected.data(), to.size()), 0)
-          << size << " " << rows;
+      std::ranges::copy(from, &expected[start]);
+      internal::kernels::StreamBytes(&to[start], from.data(), size);
+      internal::kernels::FinishStreaming();
+      ASSERT_TRUE(to == expected) << size << " at " << start;
     }
   }
 }
@@ -201,6 +231,29 @@ TEST_P(KernelTest, BadVarintsAreFoundAtEveryOffset) {
                                                   out.data(), 400)
                      .in_range);
   }
+}
+
+TEST(CopyTest, RunsOfAnyLengthAreRightBeyondTheCache) {
+  Buffer from = Must(Buffer::Uninitialized(
+      DType::kUInt64, {internal::kStreamingBytes / 8 + (1 << 20)}));
+  const std::span<uint64_t> words = Must(from.view().As<uint64_t>());
+  std::iota(words.begin(), words.end(), 0);
+  std::string to(words.size_bytes() + 1, '\0');
+  for (const int64_t run : {25, 300, 100'000}) {
+    const int64_t rows = std::ssize(words) / run / 3;
+    const TensorView source =
+        Must(Must(TensorView::Of(words.first(rows * 3 * run), {rows, 3, run}))
+                 .Permute({1, 0, 2}));
+    internal::Gather(source, &to[1]);
+    for (int64_t at = 0; at < source.num_elements(); at += run) {
+      ASSERT_EQ(std::memcmp(&to[1 + at * 8], internal::AddressAt(source, at),
+                            run * 8),
+                0)
+          << run << " at " << at;
+    }
+  }
+  internal::Gather(from.view(), &to[1]);
+  EXPECT_EQ(std::memcmp(&to[1], words.data(), words.size_bytes()), 0);
 }
 
 TEST(CopyTest, HandlesOverlapAndRefusesASharedDestination) {

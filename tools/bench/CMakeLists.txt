@@ -13,4 +13,4 @@ add_executable(bench_worker codec.cc files.cc gather.cc worker.cc "${peer_reques
 tensorwire_configure(bench_worker)
 target_include_directories(bench_worker PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_include_directories(bench_worker SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(bench_worker PRIVATE tensorwire::io tensorwire_tensorflow hwy::hwy)
+target_link_libraries(bench_worker PRIVATE tensorwire::io tensorwire_tensorflow)

@@ -105,10 +105,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="run the rows that match")
     parser.add_argument("--set", choices=["rows", "neighbours", "scaling"], default="rows")
     parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("--no-avx512", action="store_true", help="keep our kernels to AVX2")
     options = parser.parse_args()
-    if options.no_avx512:
-        os.environ["TENSORWIRE_BENCH_NO_AVX512"] = "1"
     core = {max(os.sched_getaffinity(0))}
     for thread in os.listdir("/proc/self/task"):
         os.sched_setaffinity(int(thread), core)

@@ -3,14 +3,12 @@
 // interleaves these with the peers that run in Python.
 
 #include <chrono>
-#include <cstdlib>
 #include <cstring>
 #include <iostream>
 #include <random>
 #include <sstream>
 
 #include "bench/workload.h"
-#include "hwy/targets.h"
 
 namespace tensorwire::bench {
 
@@ -67,9 +65,6 @@ void Serve(const Workload& workload) {
 }
 
 void Run(const Words& words) {
-  if (std::getenv("TENSORWIRE_BENCH_NO_AVX512") != nullptr) {
-    hwy::DisableTargets(HWY_AVX2 - 1);
-  }
   for (const auto make :
        {MakeCodecWorkload, MakeGatherWorkload, MakeFileWorkload}) {
     if (const std::optional<Workload> workload = make(words)) {

@@ -23,13 +23,24 @@ struct Plane {
   int64_t rows;
   int64_t columns;
   int64_t element_size;
-  // The output outgrows the cache, so stores should bypass it.
-  bool streaming;
 };
 
+// Whether the size is 1, 2, 4 or 8.
+constexpr bool FitsLane(int64_t element_size) {
+  return element_size <= 8 && (element_size & (element_size - 1)) == 0;
+}
+
 // destination[c][r] = source[r][c], where each pitch steps the first index.
-// Elements have 1, 2, 4 or 8 bytes.
+// Elements fit a lane. It knows nothing of caches: give it a tile,
+// or a plane that IsNarrow.
 void Transpose(const Plane& plane);
+
+// Whether one side is pixels of fewer than 16 bytes, without gaps.
+inline bool IsNarrow(const Plane& plane) {
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+  return (in_pitch < 16 && in_pitch == columns * size) ||
+         (out_pitch < 16 && out_pitch == rows * size);
+}
 
 // Transpose for 2 to 4 source rows into a destination without gaps.
 void Interleave(const Plane& plane);
@@ -45,6 +56,11 @@ void ShuffleChannels(const Plane& plane, int64_t step);
 // destination[r][c] = source[r][-c]. An element has at most 8 bytes, and a row
 // at least 16.
 void ReverseRows(const Plane& plane);
+
+// memcpy whose whole cache lines bypass the cache. Call FinishStreaming before
+// the output is handed on.
+void StreamBytes(std::byte* out, const std::byte* in, int64_t size);
+void FinishStreaming();
 
 // The size of `count` elements as packed varints.
 int64_t MeasureVarints(const std::byte* elements, int64_t count,

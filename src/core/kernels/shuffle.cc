@@ -16,8 +16,7 @@ namespace tensorwire::internal::kernels::HWY_NAMESPACE {
 namespace {
 
 void ShuffleChannelsAnySize(const Plane& plane, int64_t step) {
-  const auto [in, in_pitch, out, out_pitch, rows, columns, size, streaming] =
-      plane;
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
   int64_t row = 0;
 #if TW_HAVE_VECTORS
   const int64_t lowest = std::min<int64_t>(0, (columns - 1) * step);
@@ -33,11 +32,18 @@ void ShuffleChannelsAnySize(const Plane& plane, int64_t step) {
   const auto indices = LoadAt(d, order.data());
   // A block reads and writes 16 bytes, so it stops that far before the end.
   const int64_t last_row = rows - 2 - 16 / std::min(in_pitch, out_pitch);
-  for (; row <= last_row; row += rows_per_block) {
+  const auto shuffle_block = [&]() HWY_ATTR {
     StoreAt(
         hn::TableLookupBytes(LoadAt(d, in + row * in_pitch + lowest), indices),
         out + row * out_pitch);
+    row += rows_per_block;
+  };
+  constexpr int kUnrolled = 4;
+  while (row + kUnrolled * rows_per_block <= last_row) {
+    HWY_UNROLL(4)
+    for (int i = 0; i < kUnrolled; ++i) shuffle_block();
   }
+  while (row <= last_row) shuffle_block();
 #endif
   for (; row < rows; ++row) {
     for (int64_t column = 0; column < columns; ++column) {

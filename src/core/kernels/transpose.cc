@@ -1,7 +1,6 @@
-// Cache-blocked register transposes.
+// Transposes in registers.
 
 #include <array>
-#include <cstdlib>
 
 #include "core/kernels/kernels.h"
 
@@ -14,14 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tensorwire::internal::kernels::HWY_NAMESPACE {
 namespace {
-
-// A tile is this many bytes of each source row and of each destination row.
-constexpr int64_t kTileReadBytes = 256;
-constexpr int64_t kTileWriteBytes = 512;
-// A tile also covers the next cache line of each destination row, so that every
-// row can be cut at its own line boundaries.
-constexpr int64_t kScratchPitch = kTileWriteBytes + kCacheLine;
-constexpr int64_t kMaxTileColumns = 64;
 
 #if TW_HAVE_VECTORS
 // Transposes Lanes(d) rows of 16 bytes. A vector of two blocks takes two rows.
@@ -68,8 +59,7 @@ bool TryTransposeWith(D d, const Plane& tile) {
   constexpr int64_t kSize = sizeof(hn::TFromD<D>);
   constexpr int64_t kRows = hn::MaxLanes(D());
   constexpr int64_t kColumns = 16 / kSize;
-  const auto [in, in_pitch, out, out_pitch, rows, columns, size, streaming] =
-      tile;
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = tile;
   if (rows < kRows || columns < kColumns) return false;
   for (int64_t r = 0; r < rows; r += kRows) {
     const int64_t row = std::min(r, rows - kRows);
@@ -84,108 +74,36 @@ bool TryTransposeWith(D d, const Plane& tile) {
 #endif  // TW_HAVE_VECTORS
 
 template <typename T>
-void TransposeTile(const Plane& tile) {
-#if TW_HAVE_VECTORS
-  if (TryTransposeWith(Wide<T>(), tile)) return;
-  if (TryTransposeWith(Block<T>(), tile)) return;
-#endif
+void TransposeAs(const Plane& plane) {
   constexpr int64_t kSize = sizeof(T);
-  const auto [in, in_pitch, out, out_pitch, rows, columns, size, streaming] =
-      tile;
-  for (int64_t column = 0; column < columns; ++column) {
-    for (int64_t row = 0; row < rows; ++row) {
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+  int64_t first_row = 0;
+  int64_t first_column = 0;
+#if TW_HAVE_VECTORS
+  if (TryTransposeWith(Wide<T>(), plane)) return;
+  if (TryTransposeWith(Block<T>(), plane)) return;
+  // A block of narrow pixels runs into the pixels that follow, so the last few
+  // are left to the scalar loop.
+  constexpr int64_t kSide = 16 / kSize;
+  constexpr int64_t kRows = hn::MaxLanes(Wide<T>());
+  if (columns < kSide && in_pitch == columns * kSize) {
+    for (; first_row + kRows + kSide <= rows; first_row += kRows) {
+      TransposeRegisters(Wide<T>(), in + first_row * in_pitch, in_pitch,
+                         out + first_row * kSize, out_pitch, kSide, columns);
+    }
+  } else if (rows < kSide && out_pitch == rows * kSize) {
+    for (; first_column + 2 * kSide <= columns; first_column += kSide) {
+      TransposeRegisters(Block<T>(), in + first_column * kSize, in_pitch,
+                         out + first_column * out_pitch, out_pitch, rows);
+    }
+  }
+#endif
+  for (int64_t column = first_column; column < columns; ++column) {
+    for (int64_t row = first_row; row < rows; ++row) {
       std::memcpy(out + column * out_pitch + row * kSize,
                   in + row * in_pitch + column * kSize, kSize);
     }
   }
-}
-
-Plane CutTile(const Plane& plane, int64_t row, int64_t rows, int64_t column,
-              int64_t columns) {
-  Plane tile = plane;
-  tile.source += row * plane.source_pitch + column * plane.element_size;
-  tile.destination +=
-      column * plane.destination_pitch + row * plane.element_size;
-  tile.rows = std::min(rows, plane.rows - row);
-  tile.columns = std::min(columns, plane.columns - column);
-  return tile;
-}
-
-// Transposes into the first-level cache, then writes whole cache lines.
-// `row_bytes` is what remains of the destination rows from this tile on.
-template <typename T>
-void TransposeTileByLines(const Plane& tile, bool starts_rows,
-                          int64_t row_bytes) {
-  alignas(kCacheLine) std::array<std::byte, kMaxTileColumns * kScratchPitch>
-      scratch;
-  Plane staged = tile;
-  staged.destination = scratch.data();
-  staged.destination_pitch = kScratchPitch;
-  TransposeTile<T>(staged);
-  for (int64_t column = 0; column < tile.columns; ++column) {
-    std::byte* const out = tile.destination + column * tile.destination_pitch;
-    const std::byte* const in = scratch.data() + column * kScratchPitch;
-    const int64_t skew = BytesToLineEnd(out);
-    const int64_t begin = starts_rows ? 0 : std::min(skew, row_bytes);
-    const int64_t end = std::min(kTileWriteBytes + skew, row_bytes);
-    if (tile.streaming) {
-      StreamBytes(out + begin, in + begin, end - begin);
-    } else {
-      std::memcpy(out + begin, in + begin, end - begin);
-    }
-  }
-}
-
-// Pixels of fewer than 16 bytes, without gaps: a block may run into the pixels
-// that follow. Returns the part that is left.
-template <typename T>
-Plane TransposeNarrow(const Plane& plane) {
-  const auto [in, in_pitch, out, out_pitch, rows, columns, size, streaming] =
-      plane;
-  int64_t row = 0;
-  int64_t column = 0;
-#if TW_HAVE_VECTORS
-  constexpr int64_t kSide = 16 / sizeof(T);
-  constexpr int64_t kRows = hn::MaxLanes(Wide<T>());
-  if (columns < kSide && in_pitch == columns * size) {
-    for (; row + kRows + kSide <= rows; row += kRows) {
-      TransposeRegisters(Wide<T>(), in + row * in_pitch, in_pitch,
-                         out + row * size, out_pitch, kSide, columns);
-    }
-  } else if (rows < kSide && out_pitch == rows * size) {
-    for (; column + 2 * kSide <= columns; column += kSide) {
-      TransposeRegisters(Block<T>(), in + column * size, in_pitch,
-                         out + column * out_pitch, out_pitch, rows);
-    }
-  }
-#endif
-  return CutTile(plane, row, rows, column, columns);
-}
-
-template <typename T>
-void TransposeAs(const Plane& whole) {
-  const Plane plane = TransposeNarrow<T>(whole);
-  constexpr int64_t kSize = sizeof(T);
-  constexpr int64_t kRows = kTileWriteBytes / kSize;
-  constexpr int64_t kColumns =
-      std::min(kMaxTileColumns, kTileReadBytes / kSize);
-  // Rows that are nearly a power of two apart would evict one another.
-  const bool rows_collide =
-      (std::abs(plane.destination_pitch) + 32) % 512 <= 64;
-  const bool by_lines =
-      plane.rows >= kRows && (plane.streaming || rows_collide);
-  for (int64_t row = 0; row < plane.rows; row += kRows) {
-    for (int64_t column = 0; column < plane.columns; column += kColumns) {
-      if (by_lines) {
-        TransposeTileByLines<T>(
-            CutTile(plane, row, kScratchPitch / kSize, column, kColumns),
-            row == 0, (plane.rows - row) * kSize);
-      } else {
-        TransposeTile<T>(CutTile(plane, row, kRows, column, kColumns));
-      }
-    }
-  }
-  if (plane.streaming && by_lines) hwy::FlushStream();
 }
 
 void TransposeAnySize(const Plane& plane) {

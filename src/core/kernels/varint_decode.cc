@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "core/kernels/kernels.h"
 #include "core/kernels/varint_tables.h"
@@ -126,46 +127,90 @@ HWY_INLINE bool IsShortStretch(uint64_t bits) {
   return (bits & bits >> 1 & bits >> 2) == 0;
 }
 
-// The first sixteen bytes from the start of each of a batch of varints.
+using Lanes64 = Wide<uint64_t>;
+
+// `low` has the first eight bytes of each varint, and `high` the next eight.
+HWY_INLINE hn::Vec<Lanes64> DecodeLanes(hn::Vec<Lanes64> low,
+                                        hn::Vec<Lanes64> high) {
+  const Lanes64 d;
+  const auto ends = hn::AndNot(low, hn::Set(d, 0x8080808080808080));
+  low = hn::And(low, hn::Xor(ends, hn::Sub(ends, hn::Set(d, 1))));
+  low = hn::Or(KeepBits(low, 0x007F007F007F007F),
+               KeepBits(hn::ShiftRight<1>(low), 0x3F803F803F803F80));
+  low = hn::Or(KeepBits(low, 0x00003FFF00003FFF),
+               KeepBits(hn::ShiftRight<2>(low), 0x0FFFC0000FFFC000));
+  low = hn::Or(KeepBits(low, 0xFFFFFFF),
+               KeepBits(hn::ShiftRight<4>(low), 0xFFFFFFF0000000));
+  // The ninth byte's continuation bit stays if the tenth byte has bit 63.
+  high = hn::IfThenElseZero(hn::Eq(ends, hn::Zero(d)), high);
+  high = hn::And(high, hn::Or(hn::ShiftRight<1>(high), hn::Set(d, 0x7F)));
+  return hn::Or(low, hn::ShiftLeft<56>(high));
+}
+
+// Sixteen bytes from every second start, one for each block of the vector.
+template <typename D>
+HWY_INLINE hn::Vec<D> LoadStarts(D d, const char* const* starts) {
+  const Block<uint64_t> block;
+  if constexpr (hn::MaxLanes(D()) == 2) {
+    return LoadAt(block, starts[0]);
+  } else {
+    return hn::Combine(d, LoadAt(block, starts[2]), LoadAt(block, starts[0]));
+  }
+}
+
+// Where each of a batch of varints starts.
 struct LongVarints {
   static constexpr int64_t kCapacity = 4 * kStretch;
+  static constexpr int64_t kGroup = 8;
 
+  // Works in whole groups, as a loop that ends with the varints is
+  // mispredicted. The starts beyond `count` stay within kOverread.
   HWY_INLINE void AddStretch(const char* in, uint64_t bits) {
-    int64_t added = count;
-    const char* start = in;
-    for (uint64_t ends = ~bits; ends != 0; ends &= ends - 1) {
-      first_eight[added] = Load<uint64_t>(start);
-      next_eight[added++] = Load<uint64_t>(start + 8);
-      start = in + std::countr_zero(ends) + 1;
+    uint64_t ends = ~bits;
+    const char** next = &starts[count];
+    count += std::popcount(ends);
+    *next++ = in;
+    while (ends != 0) {
+      HWY_UNROLL(8)
+      for (int i = 0; i < kGroup; ++i, ends &= ends - 1) {
+        *next++ = in + std::countr_zero(ends) + 1;
+      }
     }
-    count = added;
   }
 
-  // Leaves the values in `first_eight`.
-  HWY_INLINE void Decode() {
-    const Wide<uint64_t> d;
-    for (int64_t i = 0; i < count; i += hn::MaxLanes(d)) {
-      auto low = LoadAt(d, &first_eight[i]);
-      const auto ends = hn::AndNot(low, hn::Set(d, 0x8080808080808080));
-      low = hn::And(low, hn::Xor(ends, hn::Sub(ends, hn::Set(d, 1))));
-      low = hn::Or(KeepBits(low, 0x007F007F007F007F),
-                   KeepBits(hn::ShiftRight<1>(low), 0x3F803F803F803F80));
-      low = hn::Or(KeepBits(low, 0x00003FFF00003FFF),
-                   KeepBits(hn::ShiftRight<2>(low), 0x0FFFC0000FFFC000));
-      low = hn::Or(KeepBits(low, 0xFFFFFFF),
-                   KeepBits(hn::ShiftRight<4>(low), 0xFFFFFFF0000000));
-      // The ninth byte's continuation bit stays if the tenth byte has bit 63.
-      auto high = hn::IfThenElseZero(hn::Eq(ends, hn::Zero(d)),
-                                     LoadAt(d, &next_eight[i]));
-      high = hn::And(high, hn::Or(hn::ShiftRight<1>(high), hn::Set(d, 0x7F)));
-      StoreAt(hn::Or(low, hn::ShiftLeft<56>(high)), &first_eight[i]);
+  // Writes up to a vector too many.
+  HWY_INLINE void Decode(std::byte* out) {
+    const Lanes64 d;
+    const int64_t total = std::exchange(count, 0);
+    std::fill_n(&starts[total], hn::MaxLanes(d), starts[0]);
+    for (int64_t i = 0; i < total; i += hn::MaxLanes(d)) {
+      const auto even = LoadStarts(d, &starts[i]);
+      const auto odd = LoadStarts(d, &starts[i + 1]);
+      StoreAt(DecodeLanes(hn::InterleaveLower(d, even, odd),
+                          hn::InterleaveUpper(d, even, odd)),
+              out + i * 8);
     }
   }
 
   int64_t count = 0;
-  std::array<uint64_t, kCapacity> first_eight;
-  std::array<uint64_t, kCapacity> next_eight;
+  std::array<const char*, kCapacity + kGroup> starts;
 };
+
+template <typename T>
+HWY_INLINE std::byte* EmitBatch(LongVarints& batch, IntegerType type,
+                                std::byte* out, bool& in_range) {
+  const int64_t count = batch.count;
+  if constexpr (sizeof(T) == 8) {
+    batch.Decode(out);
+    return out + count * 8;
+  }
+  std::array<uint64_t, LongVarints::kCapacity> values;
+  batch.Decode(reinterpret_cast<std::byte*>(values.data()));
+  for (const uint64_t varint : std::span(values).first(count)) {
+    out = Emit<T>(varint, type, out, in_range);
+  }
+  return out;
+}
 #endif  // TW_HAVE_VECTORS
 
 template <typename T>
@@ -188,12 +233,7 @@ DecodedVarints DecodeAs(std::string_view packed, IntegerType type,
     const bool is_short = IsShortStretch(bits) && in != packed.data();
     if (batch.count > 0 &&
         (is_short || batch.count + kStretch > LongVarints::kCapacity)) {
-      batch.Decode();
-      for (const uint64_t varint :
-           std::span(batch.first_eight).first(batch.count)) {
-        out = Emit<T>(varint, type, out, in_range);
-      }
-      batch.count = 0;
+      out = EmitBatch<T>(batch, type, out, in_range);
     }
     if (!more) break;
     if (is_short) {

@@ -14,8 +14,6 @@
 #include <cstring>
 
 #include "core/layout.h"
-#include "core/memory.h"
-#include "hwy/cache_control.h"
 #include "hwy/highway.h"
 
 // The kernels keep vectors in arrays and shuffle 16-byte blocks. Targets that
@@ -63,28 +61,6 @@ HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {
 template <typename V>
 HWY_INLINE V KeepBits(V vector, hn::TFromV<V> mask) {
   return hn::And(vector, hn::Set(hn::DFromV<V>(), mask));
-}
-
-HWY_INLINE int64_t BytesToLineEnd(const void* address) {
-  return -reinterpret_cast<int64_t>(address) & (kCacheLine - 1);
-}
-
-// memcpy whose whole cache lines bypass the cache. The caller ends with
-// hwy::FlushStream.
-HWY_INLINE void StreamBytes(std::byte* out, const std::byte* in, int64_t size) {
-  int64_t done = 0;
-#if TW_HAVE_VECTORS
-  done = std::min(size, BytesToLineEnd(out));
-  if (done > 0) std::memcpy(out, in, done);
-  const Wide<uint8_t> d;
-  for (; done + kCacheLine <= size; done += kCacheLine) {
-    for (size_t i = 0; i < kCacheLine; i += hn::Lanes(d)) {
-      hn::Stream(LoadAt(d, in + done + i), d,
-                 reinterpret_cast<uint8_t*>(out + done + i));
-    }
-  }
-#endif
-  if (done < size) std::memcpy(out + done, in + done, size - done);
 }
 
 }  // namespace tensorwire::internal::kernels::HWY_NAMESPACE

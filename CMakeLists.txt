@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/tensorwire/version.h version_lines REGEX "VERSION_[A-Z]+ [0-9]")
+string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
+list(JOIN version_numbers "." version_text)
 project(tensorwire
-  VERSION 0.1.0
+  VERSION ${version_text}
   DESCRIPTION "TensorFlow's tensor messages, without TensorFlow"
   LANGUAGES CXX)
 

@@ -10,8 +10,10 @@ foreach(part IN LISTS TENSORWIRE_PARTS)
 endforeach()
 install(DIRECTORY include/tensorwire TYPE INCLUDE)
 if("proto" IN_LIST TENSORWIRE_PARTS)
+  # saved_model.proto has only the fields that the reader needs.
   install(DIRECTORY proto/tensorwire "${PROJECT_BINARY_DIR}/generated/tensorwire"
-    TYPE INCLUDE FILES_MATCHING PATTERN "*.proto" PATTERN "*.pb.h")
+    TYPE INCLUDE FILES_MATCHING PATTERN "*.proto" PATTERN "*.pb.h"
+    PATTERN "saved_model.*" EXCLUDE)
 endif()
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -8,7 +8,7 @@ function(tensorwire_add_test name)
   target_include_directories(${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE
-    TENSORWIRE_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+    TENSORWIRE_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests" ${TENSORWIRE_HIGHWAY_TARGETS})
   # Tests take far longer to optimize than to run. The libraries stay optimized.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE
@@ -45,12 +45,19 @@ add_test(NAME cli_test
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(examples_script ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.py)
-add_custom_command(OUTPUT docs_test.cc
-  COMMAND Python3::Interpreter -B ${examples_script} cpp docs_test.cc
+add_custom_command(OUTPUT docs_test.cc readme_docs_test.cc
+  COMMAND Python3::Interpreter -B ${examples_script} cpp docs_test.cc readme_docs_test.cc
   DEPENDS ${examples_script} ${PROJECT_SOURCE_DIR}/README.md ${pages}
   VERBATIM)
 tensorwire_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cc)
-target_compile_options(docs_test PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
+add_executable(readme_docs_test ${CMAKE_CURRENT_BINARY_DIR}/readme_docs_test.cc)
+tensorwire_configure(readme_docs_test)
+target_link_libraries(readme_docs_test PRIVATE tensorwire::core)
+add_dependencies(readme_docs_test docs_test)
+add_test(NAME readme_docs_test COMMAND readme_docs_test)
+foreach(name IN ITEMS docs_test readme_docs_test)
+  target_compile_options(${name} PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
+endforeach()
 add_test(NAME docs_console_test
   COMMAND Python3::Interpreter -B ${examples_script} console)
 

@@ -32,8 +32,8 @@ struct CompositeWrite {
 std::vector<CompositeWrite> FlattenComposite(const std::string& name,
                                              const Value& value);
 
-// Writes in one forward pass, so the sink may be a pipe. Keeps its first error,
-// and no reference to a value. Not thread-safe.
+// Writes in one forward pass, so the sink may be a pipe. Keeps its first error.
+// Not thread-safe.
 class ArchiveWriter {
  public:
   // The file appears, whole, when Close succeeds.
@@ -45,9 +45,10 @@ class ArchiveWriter {
   ArchiveWriter& operator=(ArchiveWriter&&) noexcept;
   ~ArchiveWriter();
 
-  // Names are unique, not empty, and UTF-8.
+  // Names are unique, not empty, and UTF-8. Keeps no reference to `value`.
   absl::Status Add(const std::string& name, const Value& value);
-  // A head must be followed by all its members, in order.
+  // A head must be followed by all its members, in order. Their tensors are
+  // kept until the last of them is written.
   absl::Status Write(const CompositeWrite& entry);
 
   // Keys and values are UTF-8.
@@ -58,7 +59,7 @@ class ArchiveWriter {
   std::unique_ptr<State> state_;
 };
 
-struct ArchiveOptions {
+struct ArchiveReaderOptions {
   // Whether a payload's checksum is verified when it is first read.
   bool verify_checksums = true;
   Limits limits = {};
@@ -69,10 +70,10 @@ struct ArchiveOptions {
 class ArchiveReader {
  public:
   // Maps the file, which must not shrink while it or its tensors are in use.
-  static absl::StatusOr<ArchiveReader> Open(const std::string& path,
-                                            const ArchiveOptions& options = {});
-  static absl::StatusOr<ArchiveReader> Open(SharedBytes bytes,
-                                            const ArchiveOptions& options = {});
+  static absl::StatusOr<ArchiveReader> Open(
+      const std::string& path, const ArchiveReaderOptions& options = {});
+  static absl::StatusOr<ArchiveReader> Open(
+      SharedBytes bytes, const ArchiveReaderOptions& options = {});
 
   // The tensors and composites in file order, without the members of
   // composites.
@@ -80,7 +81,8 @@ class ArchiveReader {
   const Metadata& metadata() const;
 
   // These two take the name of a member too.
-  absl::StatusOr<v1::EntryDescriptor> Describe(std::string_view name) const;
+  absl::StatusOr<v1::EntryDescriptor> ReadDescriptor(
+      std::string_view name) const;
   // The tensors alias the file, and outlive the reader.
   absl::StatusOr<Value> Read(std::string_view name) const;
 

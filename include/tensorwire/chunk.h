@@ -37,7 +37,7 @@ struct Chunk {
   ChunkPlacement placement;
 };
 
-// As their namesakes in wire.h. Thread-safe.
+// As their namesakes in wire.h, but EncodeTo may allocate. Thread-safe.
 absl::StatusOr<std::string> Encode(const Chunk& chunk,
                                    const EncodeOptions& options = {});
 absl::StatusOr<size_t> EncodedSize(const Chunk& chunk,
@@ -86,7 +86,7 @@ struct AssemblerOptions {
   bool lenient = false;
   Limits limits = {};  // max_expanded_bytes bounds the whole tensor.
   // Gives the memory for the whole, aligned to 64 bytes; say a mapped file.
-  // The default is the heap.
+  // The default is the heap, where the characters of strings always are.
   std::function<absl::StatusOr<std::shared_ptr<char>>(int64_t size)> allocate =
       nullptr;
 };
@@ -103,8 +103,8 @@ class Assembler {
   // Keeps no reference to `bytes`. A refused chunk leaves the others in place.
   absl::Status Add(std::string_view bytes);
 
-  // Fails, naming what is missing, unless the stream is whole. More chunks may
-  // be added after a failure.
+  // The row-major whole. Fails, naming what is missing, unless the stream is
+  // whole; more chunks may be added after that.
   absl::StatusOr<Tensor> Finish() const;
 
  private:

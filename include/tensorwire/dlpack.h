@@ -112,6 +112,10 @@ absl::StatusOr<Managed*> ToDLPack(Tensor tensor) {
     }
     state->strides.push_back(stride / info.size);
   }
+  if (!tensor.view().is_aligned()) {
+    return absl::InvalidArgumentError(
+        "the elements are not aligned; use Tensor::CopyOf first");
+  }
   DLTensor& out = state->managed.dl_tensor;
   out.data = const_cast<std::byte*>(tensor.view().data());
   out.device = {kDLCPU, 0};

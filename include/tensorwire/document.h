@@ -47,8 +47,11 @@ struct Document {
   // Any message but TensorProto, which is an entry.
   std::shared_ptr<const google::protobuf::Message> message = {};
   std::optional<Model> model = {};
-  // A stream, which can be read once, and how to read each of its records.
+  // A stream, which can be read once: OnlyValue and WriteDocument use it up,
+  // for every copy of the document.
   std::shared_ptr<RecordReader> records = {};
+  // Reads one record. Under Aliasing::kAlways the result aliases its argument,
+  // which `records` reuses; otherwise a record without an owner is copied.
   std::function<absl::StatusOr<Document>(SharedBytes)> read_record = {};
 };
 
@@ -57,17 +60,23 @@ struct ReadOptions {
   std::string type = {};    // Of a message. The default is TensorProto.
   // For `values` JSON, which has no types of its own. Without these it reads as
   // bool, int64, float64 or string, and as ragged if its rows differ in length.
+  // A spec overrules the dtype.
   std::optional<DType> dtype = {};
   std::optional<ValueSpec> spec = {};
-  // These narrow the document to one record, one entry or one MetaGraph.
+  // These narrow the document to one record, one entry or one MetaGraph. A lone
+  // value, which has no name of its own, is given `name`.
   std::optional<int64_t> index = {};
   std::optional<std::string> name = {};
   std::vector<std::string> tags = {};
+  // Whether tensors point into the mapped file. By default they do where
+  // TensorView::As can read them there, and are otherwise copied at each load.
+  Aliasing aliasing = Aliasing::kWhenAligned;
   bool lenient = false;
   Limits limits = {};
 };
 
-// `path` may be a SavedModel folder, or "-". Tensors alias the mapped file.
+// `path` may be a SavedModel folder, or "-".  A file must not shrink while its
+// tensors are in use.
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options = {});
 // `file_name` only lends its extension and its stem.
@@ -82,7 +91,7 @@ struct WriteOptions {
   std::optional<CompositeForm> form = {};
   // For TFRecord and .npz. The default goes by extension: see CompressionOf.
   std::optional<Compression> compression = {};
-  bool lenient = false;  // Lets text and JSON drop unknown fields.
+  bool drop_unknown_fields = false;  // As in SerializeOptions.
   Limits limits = {};
   OutputOptions output = {};
   // Hears of what is not a value and is left out, such as metadata.

@@ -53,6 +53,7 @@ class InputFile {
 class Sink {
  public:
   virtual ~Sink() = default;
+  // `bytes` is valid only during the call.
   virtual absl::Status Write(std::string_view bytes) = 0;
   // A hint that at least this many bytes are about to be written.
   virtual void Expect(int64_t /*size*/) {}
@@ -67,15 +68,21 @@ class StringSink final : public Sink {
   std::string bytes_;
 };
 
-enum class FileOperation { kWrite, kSync, kRename };
+// What an OutputFile is about to do.
+struct OutputEvent {
+  enum class Kind { kWrite, kSync, kRename };
+
+  Kind kind;
+  int64_t bytes_written;
+};
 
 struct OutputOptions {
   bool sync = true;  // Commit waits until the bytes are on the disk.
   // False replaces whatever has the name, even a link or a pipe.
   bool follow_links = true;
-  // Called before each system call, with the bytes written so far. An error
-  // from it fails that call: use it to show progress, to cancel, or in tests.
-  std::function<absl::Status(FileOperation, int64_t)> observer = nullptr;
+  // An error from it fails the operation: use it to show progress, to cancel,
+  // or in tests.
+  std::function<absl::Status(const OutputEvent&)> observer = nullptr;
 };
 
 // Writes to a temporary file, which Commit renames to the path. Until then any
@@ -97,7 +104,7 @@ class OutputFile final : public Sink {
   OutputFile(std::string name, OutputOptions options)
       : name_(std::move(name)), options_(std::move(options)) {}
   absl::Status OpenPath(const std::string& path);
-  absl::Status Notify(FileOperation operation) const;
+  absl::Status Notify(OutputEvent::Kind kind) const;
   absl::Status WriteThrough(std::string_view bytes);
   absl::Status Publish();
 

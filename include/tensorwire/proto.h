@@ -34,7 +34,8 @@ absl::Status FillTensorMessage(const TensorView& view,
 std::string_view FindMistypedField(const google::protobuf::Message& tensor);
 }  // namespace internal
 
-// Replaces the contents of `message`.
+// Replaces the contents of `message`, which `view` may alias. On failure
+// `message` is unchanged.
 template <TensorMessage Message>
 absl::Status ToProto(const TensorView& view, Message* message,
                      const EncodeOptions& options = {}) {

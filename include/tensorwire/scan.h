@@ -71,7 +71,7 @@ struct OutputMapping {
                       m.last_value_slot.value_or(-1), m.state);
   }
 
-  // The outer output that joins all steps along `axis`. Each step gives
+  // The row-major outer output that joins all steps along `axis`. Each gives
   // |chunk| positions, the last perhaps fewer; if negative, from the end.
   std::optional<int> full_slot = {};
   int axis = 0;
@@ -105,7 +105,8 @@ absl::StatusOr<std::vector<Tensor>> RunScan(const ScanPlan& plan,
                                             const StepFunction& step);
 
 // RunScan for scanned inputs that arrive in pieces, which must walk forwards.
-// It keeps the tensors that it is given, and its first error. Not thread-safe.
+// It copies a piece that has no owner. Other inputs, and the results of steps,
+// are kept as they are. It keeps its first error, and is not thread-safe.
 class Scanner {
  public:
   // `inputs` are by slot, and hold the first piece of each scanned input, which

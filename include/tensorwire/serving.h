@@ -51,7 +51,8 @@ template <typename T>
 concept PredictMessage =
     std::same_as<T, PredictRequest> || std::same_as<T, PredictResponse>;
 
-// As their namesakes in wire.h. A segment shares the owner of its tensor.
+// As their namesakes in wire.h, but EncodeTo allocates for more than four
+// tensors or for long names.
 template <PredictMessage T>
 absl::StatusOr<std::string> Encode(const T& message,
                                    const EncodeOptions& options = {});
@@ -86,6 +87,7 @@ absl::StatusOr<Signatures> FromProto(
 // inputs is refused. The result points into `signature`.
 absl::StatusOr<const Parameter*> FindInput(const Signature& signature,
                                            std::string_view name);
+void FindInput(const Signature&&, std::string_view) = delete;
 
 // The functions below report every mismatch at once, one on each line.
 
@@ -104,7 +106,7 @@ absl::StatusOr<NamedValues> AssembleInputs(const Signature& signature,
 // its components in the graph.
 absl::StatusOr<NamedValues> AssembleOutputs(const Signature& signature,
                                             const NamedTensors& outputs,
-                                            const Limits& limits = {});
+                                            const DecodeOptions& options = {});
 
 // Checks the signature name, the inputs and the output filter.
 absl::Status CheckRequest(const Signatures& signatures,

@@ -58,10 +58,14 @@ class Shape {
   int64_t num_elements_ = 1;
 };
 
-// A shape whose dims or rank may be unknown. The default has unknown rank.
+// A shape whose dims or rank may be unknown. As everywhere, {} is a scalar.
 class PartialShape {
  public:
-  PartialShape() = default;
+  static PartialShape UnknownRank() {
+    PartialShape shape(Dims{});
+    shape.has_rank_ = false;
+    return shape;
+  }
   // Every negative dim means kUnknownDim.
   explicit PartialShape(Dims dims);
   PartialShape(std::initializer_list<int64_t> dims)
@@ -94,7 +98,7 @@ class PartialShape {
 
  private:
   absl::InlinedVector<int64_t, 8> dims_;
-  bool has_rank_ = false;
+  bool has_rank_ = true;
 };
 
 // "[2, 3]", "[?, 3]", or "[...]" for an unknown rank.

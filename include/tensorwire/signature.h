@@ -68,27 +68,33 @@ absl::StatusOr<Signatures> FromProto(const v1::SignatureDefMap& definitions,
 // An empty name means serving_default. The result points into `signatures`.
 absl::StatusOr<const Signature*> FindSignature(const Signatures& signatures,
                                                std::string_view name = {});
+void FindSignature(const Signatures&&, std::string_view = {}) = delete;
 
 struct MetaGraph {
   std::vector<std::string> tags;
   Signatures signatures;
-  v1::SignatureDefMap definitions;  // As stored, pseudo signatures included.
+  v1::SignatureDefMap definitions;  // With a SavedModel's pseudo signatures.
+};
+
+struct ModelOptions {
+  Limits limits = {};
 };
 
 struct Model {
   // `path` is a SavedModel folder, or its saved_model.pb or .pbtxt. Neither the
   // variables nor the constants are read.
   static absl::StatusOr<Model> Load(const std::string& path,
-                                    const Limits& limits = {});
+                                    const ModelOptions& options = {});
   // `format` is kBinary or kText.
   static absl::StatusOr<Model> Parse(std::string_view bytes,
                                      MessageFormat format,
-                                     const Limits& limits = {});
+                                     const ModelOptions& options = {});
 
   // The MetaGraph with exactly these tags. Without any: the one tagged exactly
   // "serve", or else the only one. The result points into this model.
   absl::StatusOr<const MetaGraph*> Select(
-      std::vector<std::string> tags = {}) const;
+      std::vector<std::string> tags = {}) const&;
+  void Select(std::vector<std::string> = {}) const&& = delete;
 
   std::vector<MetaGraph> meta_graphs;
 };

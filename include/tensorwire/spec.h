@@ -14,7 +14,7 @@ namespace tensorwire {
 // safe to read from many threads.
 struct TensorSpec {
   DType dtype = DType::kInvalid;
-  PartialShape shape = {};
+  PartialShape shape = PartialShape::UnknownRank();
   std::string name = {};
 
   // Whether some tensor fits both. Names play no part.

@@ -2,6 +2,16 @@
 #define TENSORWIRE_STATUS_H_
 
 // Helpers for passing errors on. The functions are thread-safe.
+//
+// Branch on an error's code, never on its text:
+//   kInvalidArgument     input or an argument is malformed, or does not match
+//   kDataLoss            a file or a stream is damaged or incomplete
+//   kResourceExhausted   a limit is passed, or memory or disk has run out
+//   kNotFound            no file, entry, signature or input has that name
+//   kOutOfRange          a buffer is too small, or an index too large
+//   kUnimplemented       valid in its format, but not supported
+//   kFailedPrecondition  a writer is used after it was closed
+// Other failures of the system have abseil's code for their errno.
 
 #include <string>
 #include <string_view>

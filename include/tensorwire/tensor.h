@@ -74,6 +74,7 @@ class Tensor {
   static absl::StatusOr<Tensor> CopyOf(const TensorView& view);
   // Owns nothing: the memory must outlive the tensor and all its copies.
   static Tensor Borrow(TensorView view) { return {std::move(view), nullptr}; }
+  static Tensor Borrow(const Tensor&) = delete;  // Copy it instead.
 
   const TensorView& view() const { return view_; }
   operator const TensorView&() const {  // NOLINT(google-explicit-constructor)

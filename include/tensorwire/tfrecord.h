@@ -24,13 +24,17 @@ class Deflater;
 
 enum class Compression { kNone, kGzip, kZlib };
 
+struct RecordReaderOptions {
+  Limits limits = {};
+};
+
 // Streams records, in the memory of the largest one, and verifies every
 // checksum.
 class RecordReader {
  public:
   // Detects the compression.
-  static absl::StatusOr<RecordReader> Open(InputFile input,
-                                           const Limits& limits = {});
+  static absl::StatusOr<RecordReader> Open(
+      InputFile input, const RecordReaderOptions& options = {});
 
   // The next record, valid until the next call; empty at the end. Damage is a
   // kDataLoss that gives the record's number and byte offset (after
@@ -53,11 +57,14 @@ class RecordReader {
   absl::Status status_;
 };
 
+struct RecordWriterOptions {
+  Compression compression = Compression::kNone;
+};
+
 // Borrows its sink, and keeps its first error.
 class RecordWriter {
  public:
-  explicit RecordWriter(Sink* sink,
-                        Compression compression = Compression::kNone);
+  explicit RecordWriter(Sink* sink, const RecordWriterOptions& options = {});
   RecordWriter(RecordWriter&&) noexcept;
   RecordWriter& operator=(RecordWriter&&) noexcept;
   ~RecordWriter();

@@ -24,19 +24,20 @@ using ValueSpec = std::variant<TensorSpec, TypeSpec>;
 
 struct SparseSpec {
   DType dtype = DType::kFloat32;
-  PartialShape shape = {};
+  PartialShape shape = PartialShape::UnknownRank();
 };
 
 struct RaggedSpec {
   DType dtype = DType::kFloat32;
-  PartialShape shape = {};  // A known ragged dim is uniform.
+  PartialShape shape =
+      PartialShape::UnknownRank();  // A known ragged dim is uniform.
   int ragged_rank = 1;
   DType splits_dtype = DType::kInt64;
 };
 
 struct IndexedSlicesSpec {
   DType dtype = DType::kFloat32;
-  PartialShape shape = {};
+  PartialShape shape = PartialShape::UnknownRank();
   DType indices_dtype = DType::kInt64;
   std::optional<DType> dense_shape_dtype = {};  // Empty if it has none.
   PartialShape indices_shape = {kUnknownDim};
@@ -50,7 +51,7 @@ struct RowPartitionSpec {
 };
 
 struct OptionalSpec {
-  v1::StructuredValue element;  // See ToProto(ValueSpec).
+  v1::StructuredValue element;  // See ToStructuredValue.
 };
 
 struct ExtensionSpec {
@@ -117,7 +118,11 @@ class TypeSpec {
 absl::StatusOr<TypeSpec> FromProto(const v1::TypeSpecProto& proto,
                                    const Limits& limits = {});
 
-v1::StructuredValue ToProto(const ValueSpec& spec);
+// TypeSpecProto has no class for dense tensors; this is their message.
+v1::TensorSpecProto ToProto(const TensorSpec& spec);
+absl::StatusOr<TensorSpec> FromProto(const v1::TensorSpecProto& proto);
+
+v1::StructuredValue ToStructuredValue(const ValueSpec& spec);
 // Fails unless `value` is one spec.
 absl::StatusOr<ValueSpec> FromProto(const v1::StructuredValue& value,
                                     const Limits& limits = {});

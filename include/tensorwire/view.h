@@ -74,6 +74,8 @@ class BasicTensorView {
   TensorSpec spec() const { return {dtype_, shape_}; }
   // Row-major without gaps.
   bool is_contiguous() const { return contiguous_; }
+  // Whether every element is aligned as its C++ type needs.
+  bool is_aligned() const;
 
   // Other views of the same memory, each made in O(rank).
 
@@ -93,7 +95,7 @@ class BasicTensorView {
   // The elements, if the view is contiguous, aligned, and of T's dtype.
   template <Element T>
   absl::StatusOr<std::span<Qualified<T>>> As() const {
-    TW_RETURN_IF_ERROR(CheckSpan(DTypeOf<T>(), alignof(T)));
+    TW_RETURN_IF_ERROR(CheckSpan(DTypeOf<T>()));
     return std::span(reinterpret_cast<Qualified<T>*>(data_),
                      static_cast<size_t>(num_elements()));
   }
@@ -113,7 +115,7 @@ class BasicTensorView {
   using Strides = absl::InlinedVector<int64_t, 8>;
 
   BasicTensorView(Byte* data, DType dtype, Shape shape, Strides strides);
-  absl::Status CheckSpan(DType wanted, size_t alignment) const;
+  absl::Status CheckSpan(DType wanted) const;
   absl::StatusOr<Byte*> Locate(DType wanted, Dims index) const;
 
   Byte* data_;

@@ -53,9 +53,12 @@ absl::StatusOr<size_t> EncodeTo(const TensorView& view, std::span<char> out,
 // Pieces that make up one message in order, for writev or gRPC slices.
 using Segments = std::vector<SharedBytes>;
 
-// The payload of a contiguous view is not copied: its segment has no owner and
-// borrows the view's memory.
+// Elements that are contiguous, and go into the message as they are, are not
+// copied. Their segment borrows from a view, and shares the owner of a tensor.
+// Strings and varints are always written anew.
 absl::StatusOr<Segments> EncodeSegments(const TensorView& view,
+                                        const EncodeOptions& options = {});
+absl::StatusOr<Segments> EncodeSegments(const Tensor& tensor,
                                         const EncodeOptions& options = {});
 
 // Whether a decoded tensor points into the message instead of copying from it.
@@ -82,9 +85,10 @@ absl::StatusOr<Tensor> Decode(std::string_view bytes,
 absl::StatusOr<Tensor> Decode(const SharedBytes& message,
                               const DecodeOptions& options = {});
 
-// Decodes into any layout of the message's dtype and shape. String elements
-// borrow from `bytes`. On failure `destination` is untouched, except that an
-// integer out of range is only found while the values are written.
+// Decodes into any layout of the message's dtype and shape. A view cannot own
+// characters, so string elements borrow from `bytes`, whatever `aliasing` says.
+// On failure `destination` is untouched, except that an integer out of range is
+// only found while the values are written.
 absl::Status DecodeInto(std::string_view bytes,
                         const MutableTensorView& destination,
                         const DecodeOptions& options = {});

@@ -53,10 +53,24 @@ class Assembler::State {
       }
     }
     if (internal::HoldsViews(whole.dtype())) return Tensor::CopyOf(whole);
-    return Tensor(whole, memory_);
+    if (whole.is_contiguous()) return Tensor(whole, memory_);
+    // An inner axis has grown, and has room to spare.
+    std::shared_ptr<char> memory;
+    TW_ASSIGN_OR_RETURN(const MutableTensorView compact,
+                        Allocate(whole.dtype(), dims, memory));
+    TW_RETURN_IF_ERROR(Copy(whole, compact));
+    return Tensor(compact, std::move(memory));
   }
 
  private:
+  absl::StatusOr<MutableTensorView> Allocate(
+      DType dtype, Dims dims, std::shared_ptr<char>& memory) const {
+    TW_ASSIGN_OR_RETURN(const int64_t size, internal::CountBytes(dtype, dims));
+    TW_ASSIGN_OR_RETURN(memory, options_.allocate(size));
+    return MutableTensorView::FromBytes(
+        std::as_writable_bytes(std::span(memory.get(), size)), dtype, dims);
+  }
+
   bool started() const { return highest_index_ >= 0; }
 
   absl::Status CheckIndex(const ChunkPlacement& placement) const {
@@ -122,24 +136,18 @@ class Assembler::State {
     if (started() && std::ranges::equal(capacity, storage_.shape().dims())) {
       return absl::OkStatus();
     }
-    TW_ASSIGN_OR_RETURN(int64_t size, internal::CountBytes(dtype, needed));
+    TW_ASSIGN_OR_RETURN(const int64_t size,
+                        internal::CountBytes(dtype, needed));
     if (size > limit) {
       return internal::OverLimit(
           Cat(dtype, ListToString(needed), " needs ", size, " bytes"),
           "max_expanded_bytes", limit);
     }
     const absl::StatusOr<int64_t> roomy = internal::CountBytes(dtype, capacity);
-    if (roomy.ok() && *roomy / 2 <= limit) {
-      size = *roomy;
-    } else {
-      capacity = needed;
-    }
-    TW_ASSIGN_OR_RETURN(std::shared_ptr<char> memory, options_.allocate(size));
-    TW_ASSIGN_OR_RETURN(
-        MutableTensorView grown,
-        MutableTensorView::FromBytes(
-            std::as_writable_bytes(std::span(memory.get(), size)), dtype,
-            capacity));
+    if (!roomy.ok() || *roomy / 2 > limit) capacity = needed;
+    std::shared_ptr<char> memory;
+    TW_ASSIGN_OR_RETURN(MutableTensorView grown,
+                        Allocate(dtype, capacity, memory));
     if (started()) {
       const DimVector origin(reached_.size(), 0);
       TW_ASSIGN_OR_RETURN(auto from,

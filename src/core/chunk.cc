@@ -42,7 +42,7 @@ absl::StatusOr<internal::MessagePlan> PlanChunk(const Chunk& chunk,
   if (placement.last) internal::AppendVarintField(kLast, 1, fields);
   internal::MessagePlan plan;
   TW_RETURN_IF_ERROR(plan.AddTensor(chunk.view, options));
-  internal::AppendBytesField(kPlacementField, fields, plan.framing());
+  plan.AddField(kPlacementField, fields);
   return plan;
 }
 

@@ -70,7 +70,7 @@ class Decoder {
       return ReadContentStrings(fields_.content, info_.dtype, count_,
                                 options_.limits.max_depth, out);
     }
-    std::memcpy(out, fields_.content.data(), bytes_);
+    CopyBytes(out, fields_.content.data(), bytes_);
     return absl::OkStatus();
   }
 
@@ -187,11 +187,9 @@ class Decoder {
 };
 
 bool MayAlias(const void* elements, const DTypeInfo& info, Aliasing aliasing) {
-  const int alignment =
-      info.kind == DTypeKind::kComplex ? info.size / 2 : info.size;
   return aliasing == Aliasing::kAlways ||
          (aliasing == Aliasing::kWhenAligned &&
-          reinterpret_cast<uintptr_t>(elements) % alignment == 0);
+          reinterpret_cast<uintptr_t>(elements) % AlignmentOf(info) == 0);
 }
 
 }  // namespace

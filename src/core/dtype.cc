@@ -3,6 +3,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "core/layout.h"
 #include "core/text.h"
 
 namespace tensorwire {
@@ -60,6 +61,11 @@ bool IsValueNumber(int64_t number) {
 }
 
 }  // namespace
+
+DType internal::WithoutReference(int32_t number) {
+  const bool reference = IsValueNumber(int64_t{number} - kReferenceOffset);
+  return static_cast<DType>(reference ? number - kReferenceOffset : number);
+}
 
 std::span<const DTypeInfo> AllDTypes() { return std::span(kDTypes).subspan(1); }
 

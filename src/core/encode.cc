@@ -40,4 +40,11 @@ absl::StatusOr<Segments> EncodeSegments(const TensorView& view,
   return plan.ToSegments();
 }
 
+absl::StatusOr<Segments> EncodeSegments(const Tensor& tensor,
+                                        const EncodeOptions& options) {
+  internal::MessagePlan plan;
+  TW_RETURN_IF_ERROR(plan.AddTensor(tensor, options, &tensor.owner()));
+  return plan.ToSegments();
+}
+
 }  // namespace tensorwire

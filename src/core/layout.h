@@ -48,6 +48,15 @@ absl::StatusOr<View> SliceBox(View view, Dims offsets, Dims dims) {
   return view;
 }
 
+// A reference dtype, which only metadata carries, as the dtype that it refers
+// to. Any other number stays as it is.
+DType WithoutReference(int32_t number);
+
+inline int AlignmentOf(const DTypeInfo& info) {
+  if (info.kind == DTypeKind::kBytes) return alignof(std::string_view);
+  return info.kind == DTypeKind::kComplex ? info.size / 2 : info.size;
+}
+
 inline bool HoldsViews(DType dtype) {
   return GetDTypeInfo(dtype).kind == DTypeKind::kBytes;
 }

@@ -1,7 +1,7 @@
 #include "core/message_plan.h"
 
 #include <algorithm>
-#include <utility>
+#include <array>
 
 #include "core/memory.h"
 #include "core/overlap.h"
@@ -10,23 +10,33 @@
 
 namespace tensorwire::internal {
 
+void MessagePlan::AddBytes(std::string_view bytes) {
+  framing_.resize(framing_.size() + bytes.size());
+  std::ranges::copy(bytes, framing_.end() - bytes.size());
+}
+
+void MessagePlan::AddHeader(int number, int64_t size) {
+  std::array<char, 2 * kMaxVarintBytes> header;
+  AddBytes({header.data(), WriteBytesHeader(number, size, header.data())});
+}
+
 absl::Status MessagePlan::AddTensor(const TensorView& view,
-                                    const EncodeOptions& options) {
+                                    const EncodeOptions& options,
+                                    const Owner* owner) {
   TensorEncoder encoder(view);
   TW_RETURN_IF_ERROR(encoder.Plan(options, size()));
-  Add(encoder, nullptr);
+  Add(encoder, owner);
   return absl::OkStatus();
 }
 
-void MessagePlan::Add(const TensorEncoder& encoder,
-                      std::shared_ptr<const void> owner) {
-  parts_.push_back({framing_.size(), encoder, std::move(owner)});
+void MessagePlan::Add(const TensorEncoder& encoder, const Owner* owner) {
+  parts_.push_back({framing_.size(), encoder, owner});
   tensor_bytes_ += encoder.size();
 }
 
 template <typename OnFraming, typename OnTensor>
 void MessagePlan::Walk(OnFraming on_framing, OnTensor on_tensor) const {
-  const std::string_view framing = framing_;
+  const std::string_view framing(framing_.data(), framing_.size());
   size_t done = 0;
   for (const Part& part : parts_) {
     on_framing(framing.substr(done, part.framing_end - done));
@@ -90,8 +100,8 @@ absl::StatusOr<Segments> MessagePlan::ToSegments() const {
          }
          at = part.encoder.WriteHeader(at);
          close_segment();
-         segments.push_back(
-             {AsText(payload, part.encoder.payload_size()), part.owner});
+         segments.push_back({AsText(payload, part.encoder.payload_size()),
+                             part.owner != nullptr ? *part.owner : nullptr});
        });
   close_segment();
   return segments;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
@@ -17,12 +18,21 @@ namespace tensorwire::internal {
 // Each payload is copied once into a flat result, and not at all into segments.
 class MessagePlan {
  public:
-  // Bytes appended here follow all that was added so far.
-  std::string& framing() { return framing_; }
+  using Owner = std::shared_ptr<const void>;
 
-  absl::Status AddTensor(const TensorView& view, const EncodeOptions& options);
-  // `encoder` is planned. `owner` keeps its view alive, and may be null.
-  void Add(const TensorEncoder& encoder, std::shared_ptr<const void> owner);
+  // Framing, after all that was added so far. A small amount needs no heap.
+  void AddBytes(std::string_view bytes);
+  void AddHeader(int number, int64_t size);
+  void AddField(int number, std::string_view bytes) {
+    AddHeader(number, std::ssize(bytes));
+    AddBytes(bytes);
+  }
+
+  // Segments share the borrowed `owner`, which may be null.
+  absl::Status AddTensor(const TensorView& view, const EncodeOptions& options,
+                         const Owner* owner = nullptr);
+  // `encoder` is planned.
+  void Add(const TensorEncoder& encoder, const Owner* owner = nullptr);
 
   int64_t size() const { return std::ssize(framing_) + tensor_bytes_; }
 
@@ -36,14 +46,14 @@ class MessagePlan {
   struct Part {
     size_t framing_end;  // How much framing precedes the tensor.
     TensorEncoder encoder;
-    std::shared_ptr<const void> owner;
+    const Owner* owner;
   };
 
   // Alternates the two calls, starting and ending with framing.
   template <typename OnFraming, typename OnTensor>
   void Walk(OnFraming on_framing, OnTensor on_tensor) const;
 
-  std::string framing_;
+  absl::InlinedVector<char, 256> framing_;
   absl::InlinedVector<Part, 4> parts_;
   int64_t tensor_bytes_ = 0;
 };

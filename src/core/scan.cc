@@ -141,13 +141,22 @@ absl::Status AppendPiece(const OutputMapping& mapping, const Tensor& piece,
   return absl::OkStatus();
 }
 
+absl::StatusOr<Tensor> RowMajor(const Tensor& tensor) {
+  return tensor.view().is_contiguous() ? tensor : Tensor::CopyOf(tensor);
+}
+
+// A caller who borrows a piece may refill its memory before a step takes it.
+absl::StatusOr<Tensor> Owned(const Tensor& piece) {
+  return piece.owner() != nullptr ? piece : Tensor::CopyOf(piece);
+}
+
 absl::StatusOr<Tensor> JoinPieces(const OutputMapping& mapping,
                                   std::vector<Tensor> pieces,
                                   int64_t stream_length) {
   if (mapping.chunk < 0) std::ranges::reverse(pieces);
   TW_ASSIGN_OR_RETURN(Tensor joined,
                       internal::Concatenate(pieces, mapping.axis));
-  if (!mapping.full_dim_hint) return joined;
+  if (!mapping.full_dim_hint) return RowMajor(joined);
   TW_ASSIGN_OR_RETURN(const int64_t wanted,
                       mapping.full_dim_hint->Evaluate(stream_length));
   const int64_t length = joined.shape().dim(mapping.axis);
@@ -156,7 +165,9 @@ absl::StatusOr<Tensor> JoinPieces(const OutputMapping& mapping,
                    wanted);
   }
   const int64_t begin = mapping.chunk < 0 ? length - wanted : 0;
-  return internal::SliceTensor(joined, mapping.axis, begin, begin + wanted);
+  TW_ASSIGN_OR_RETURN(joined, internal::SliceTensor(joined, mapping.axis, begin,
+                                                    begin + wanted));
+  return RowMajor(joined);
 }
 
 }  // namespace
@@ -294,13 +305,17 @@ absl::StatusOr<std::vector<Tensor>> RunScan(const ScanPlan& plan,
 absl::StatusOr<Scanner> Scanner::Start(ScanPlan plan,
                                        std::span<const Tensor> inputs,
                                        StepFunction step) {
+  std::vector<Tensor> kept(inputs.begin(), inputs.end());
   for (const InputMapping& mapping : plan.inputs) {
-    if (mapping.kind == Kind::kScan && mapping.chunk < 0) {
+    if (mapping.kind != Kind::kScan) continue;
+    if (mapping.chunk < 0) {
       return Invalid(mapping, " starts at the end of the stream; use RunScan");
     }
+    if (mapping.slot < 0 || mapping.slot >= std::ssize(kept)) continue;
+    TW_ASSIGN_OR_RETURN(kept[mapping.slot], Owned(kept[mapping.slot]));
   }
   auto driver = std::make_unique<Driver>(std::move(plan), std::move(step));
-  TW_RETURN_IF_ERROR(driver->Prepare(inputs));
+  TW_RETURN_IF_ERROR(driver->Prepare(kept));
   TW_RETURN_IF_ERROR(driver->RunReadySteps());
   return Scanner(std::move(driver));
 }
@@ -311,6 +326,7 @@ Scanner& Scanner::operator=(Scanner&&) noexcept = default;
 Scanner::~Scanner() = default;
 
 absl::Status Scanner::Push(int slot, Tensor piece) {
+  TW_ASSIGN_OR_RETURN(piece, Owned(piece));
   return driver_->Push(slot, std::move(piece));
 }
 

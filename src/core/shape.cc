@@ -12,8 +12,7 @@ absl::StatusOr<Shape> Shape::Make(Dims dims) {
   return shape;
 }
 
-PartialShape::PartialShape(Dims dims)
-    : dims_(dims.begin(), dims.end()), has_rank_(true) {
+PartialShape::PartialShape(Dims dims) : dims_(dims.begin(), dims.end()) {
   for (int64_t& dim : dims_) dim = std::max(dim, kUnknownDim);
 }
 

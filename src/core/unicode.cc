@@ -71,6 +71,9 @@ int32_t ConsumeUtf8(std::string_view& text) {
 }
 
 bool IsUtf8(std::string_view text) {
+  while (!text.empty() && static_cast<uint8_t>(text.front()) < 0x80) {
+    text.remove_prefix(1);
+  }
   while (!text.empty()) {
     if (ConsumeUtf8(text) < 0) return false;
   }

@@ -231,15 +231,22 @@ auto BasicTensorView<Byte>::Reinterpret(DType dtype) const
 }
 
 template <typename Byte>
-absl::Status BasicTensorView<Byte>::CheckSpan(DType wanted,
-                                              size_t alignment) const {
+bool BasicTensorView<Byte>::is_aligned() const {
+  auto low_bits = reinterpret_cast<int64_t>(data_);
+  for (const int64_t stride : strides_) low_bits |= stride;
+  return num_elements() == 0 ||
+         (low_bits & (internal::AlignmentOf(GetDTypeInfo(dtype_)) - 1)) == 0;
+}
+
+template <typename Byte>
+absl::Status BasicTensorView<Byte>::CheckSpan(DType wanted) const {
   if (wanted != dtype_) return Invalid("cannot read ", spec(), " as ", wanted);
   if (!contiguous_) {
     return Invalid("the view is not contiguous; use At, or Tensor::CopyOf");
   }
-  if (num_elements() > 0 &&
-      reinterpret_cast<uintptr_t>(data_) % alignment != 0) {
-    return Invalid("the data is not aligned to ", alignment,
+  if (!is_aligned()) {
+    return Invalid("the data is not aligned to ",
+                   internal::AlignmentOf(GetDTypeInfo(dtype_)),
                    " bytes; use At, or Tensor::CopyOf");
   }
   return absl::OkStatus();

@@ -5,6 +5,7 @@ tensorwire_add_library(io
   bytes.cc
   compression.cc
   document.cc
+  foreign.cc
   format_hurray_read.cc
   format_hurray_write.cc
   format_message.cc

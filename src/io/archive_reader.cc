@@ -20,7 +20,7 @@ using internal::StoredEntry;
 class ArchiveReader::State {
  public:
   State(SharedBytes file, internal::StoredIndex index,
-        const ArchiveOptions& options)
+        const ArchiveReaderOptions& options)
       : file_(std::move(file)),
         index_(std::move(index)),
         options_(options),
@@ -121,19 +121,19 @@ class ArchiveReader::State {
 
   SharedBytes file_;
   internal::StoredIndex index_;
-  ArchiveOptions options_;
+  ArchiveReaderOptions options_;
   mutable std::vector<std::atomic<bool>> verified_;
 };
 
 absl::StatusOr<ArchiveReader> ArchiveReader::Open(
-    const std::string& path, const ArchiveOptions& options) {
+    const std::string& path, const ArchiveReaderOptions& options) {
   absl::StatusOr<SharedBytes> file = internal::MapFile(path);
   if (!file.ok()) return Annotate(file.status(), Printable(path));
   return Annotate(Open(*std::move(file), options), Printable(path));
 }
 
 absl::StatusOr<ArchiveReader> ArchiveReader::Open(
-    SharedBytes bytes, const ArchiveOptions& options) {
+    SharedBytes bytes, const ArchiveReaderOptions& options) {
   TW_ASSIGN_OR_RETURN(internal::StoredIndex index,
                       internal::ReadArchiveIndex(bytes.bytes, options.limits));
   return ArchiveReader(
@@ -152,7 +152,7 @@ const Metadata& ArchiveReader::metadata() const {
   return state_->index().metadata;
 }
 
-absl::StatusOr<v1::EntryDescriptor> ArchiveReader::Describe(
+absl::StatusOr<v1::EntryDescriptor> ArchiveReader::ReadDescriptor(
     std::string_view name) const {
   TW_ASSIGN_OR_RETURN(const size_t position, state_->Find(name));
   return state_->Describe(position);

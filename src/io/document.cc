@@ -81,6 +81,47 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
   return document;
 }
 
+absl::StatusOr<Value> CopyUnlessAliased(const Value& value, Aliasing aliasing) {
+  std::vector<Tensor> parts = Flatten(value);
+  bool copied = false;
+  for (Tensor& part : parts) {
+    if (aliasing == Aliasing::kWhenAligned && part.view().is_contiguous() &&
+        part.view().is_aligned()) {
+      continue;
+    }
+    TW_ASSIGN_OR_RETURN(part, Tensor::CopyOf(part));
+    copied = true;
+  }
+  return copied ? Unflatten(SpecOf(value), std::move(parts)) : value;
+}
+
+// The formats themselves alias wherever they can.
+void ApplyAliasing(Aliasing aliasing, std::vector<Entry>& entries) {
+  for (Entry& entry : entries) {
+    entry.load = [aliasing,
+                  load = std::move(entry.load)]() -> absl::StatusOr<Value> {
+      TW_ASSIGN_OR_RETURN(const Value value, load());
+      return CopyUnlessAliased(value, aliasing);
+    };
+    ApplyAliasing(aliasing, entry.members);
+  }
+}
+
+void ApplyAliasing(Aliasing aliasing, Document& document) {
+  if (aliasing == Aliasing::kAlways) return;
+  ApplyAliasing(aliasing, document.entries);
+  if (!document.read_record) return;
+  document.read_record = [aliasing, read = std::move(document.read_record)](
+                             SharedBytes record) -> absl::StatusOr<Document> {
+    if (record.owner == nullptr) {
+      record = SharedBytes::FromString(std::string(record.bytes));
+    }
+    TW_ASSIGN_OR_RETURN(Document one, read(std::move(record)));
+    ApplyAliasing(aliasing, one);
+    return one;
+  };
+}
+
 bool IsNamedLikeAModel(const std::string& path) {
   return absl::AsciiStrToLower(std::filesystem::path(path).stem().string()) ==
          "saved_model";
@@ -111,6 +152,7 @@ absl::StatusOr<Document> ReadInput(InputFile input,
     TW_ASSIGN_OR_RETURN(document, format->read(bytes, options));
   }
   document.format = format->name;
+  ApplyAliasing(options.aliasing, document);
   return Narrow(std::move(document), file_name, options);
 }
 
@@ -235,7 +277,7 @@ absl::StatusOr<Document> ReadDocument(const std::string& path,
   const std::string label = path == "-" ? "standard input" : Printable(path);
   if (std::error_code ignored;
       path != "-" && std::filesystem::is_directory(path, ignored)) {
-    TW_ASSIGN_OR_RETURN(Model model, Model::Load(path, options.limits));
+    TW_ASSIGN_OR_RETURN(Model model, Model::Load(path, {options.limits}));
     return Annotate(
         internal::Narrow({.format = "SavedModel", .model = std::move(model)},
                          path, options),

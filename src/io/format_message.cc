@@ -44,7 +44,7 @@ absl::StatusOr<Document> TensorDocument(const Tensor& tensor,
 
 int64_t UncarriedBytes(const v1::TensorProto& proto) {
   const PartialShape shape =
-      FromProto(proto.tensor_shape()).value_or(PartialShape());
+      FromProto(proto.tensor_shape()).value_or(PartialShape::UnknownRank());
   const int64_t size =
       CountBytes(static_cast<DType>(proto.dtype()), shape.dims()).value_or(0);
   return std::max<int64_t>(0, size - MostCarried(proto.ByteSizeLong()));
@@ -106,7 +106,13 @@ absl::StatusOr<Document> MessageDocument(
       signatures = *std::move(read);
     }
   }
-  if (signatures) document.model = Model{{{{}, *std::move(signatures), {}}}};
+  if (signatures) {
+    MetaGraph graph = {{}, *std::move(signatures), {}};
+    for (const auto& [name, signature] : graph.signatures) {
+      (*graph.definitions.mutable_signature_def())[name] = signature.definition;
+    }
+    document.model = Model{{std::move(graph)}};
+  }
   return document;
 }
 
@@ -116,7 +122,7 @@ absl::StatusOr<Document> ReadAsType(const SharedBytes& bytes,
   TW_ASSIGN_OR_RETURN(const std::shared_ptr<Message> message, NewMessage(type));
   if (AsType<v1::SavedModel>(*message) != nullptr) {
     TW_ASSIGN_OR_RETURN(Model model,
-                        Model::Parse(bytes.bytes, format, options.limits));
+                        Model::Parse(bytes.bytes, format, {options.limits}));
     return Document{.model = std::move(model)};
   }
   if (AsType<v1::TensorProto>(*message) != nullptr &&
@@ -165,6 +171,10 @@ bool FitsType(const SharedBytes& bytes, MessageFormat format,
 std::string SuggestReading(const SharedBytes& bytes, MessageFormat format,
                            std::string_view tried, const ReadOptions& options) {
   constexpr size_t kWorthTrying = 16 << 20;
+  if (const std::string_view foreign = DescribeForeign(bytes.bytes);
+      !foreign.empty()) {
+    return Cat("; it looks like ", foreign);
+  }
   const std::string_view head = bytes.bytes.substr(0, 4096);
   if (format != MessageFormat::kJson && StartsLikeValues(head)) {
     return "; it looks like plain JSON: try --from values";
@@ -244,7 +254,7 @@ absl::StatusOr<std::string> PrintDocument(const Document& document,
   if (document.message != nullptr || document.model) {
     TW_RETURN_IF_ERROR(CheckCopiedAsIs(options));
   }
-  const SerializeOptions serialize = {.drop_unknown_fields = options.lenient};
+  const SerializeOptions serialize = {options.drop_unknown_fields};
   if (document.message != nullptr) {
     return SerializeMessage(*document.message, format, serialize);
   }
@@ -289,12 +299,7 @@ absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
     return Segments{SharedBytes::FromString(std::move(bytes))};
   }
   TW_ASSIGN_OR_RETURN(const Tensor tensor, OnlyTensor(document, options));
-  TW_ASSIGN_OR_RETURN(Segments segments,
-                      EncodeSegments(tensor, options.encode));
-  for (SharedBytes& segment : segments) {
-    if (segment.owner == nullptr) segment.owner = tensor.owner();
-  }
-  return segments;
+  return EncodeSegments(tensor, options.encode);
 }
 
 absl::Status CheckCopiedAsIs(const WriteOptions& options) {

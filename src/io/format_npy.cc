@@ -18,7 +18,6 @@
 namespace tensorwire::internal {
 namespace {
 
-constexpr std::string_view kNpyStart = "\x93NUMPY";
 constexpr int kMaxNumpyRank = 64;
 
 struct NpyHeader {
@@ -171,7 +170,7 @@ absl::StatusOr<Tensor> ReadPadded(const SharedBytes& data, const NpyType& type,
 }
 
 absl::StatusOr<NpyHeader> TakeHeader(FieldCursor& file, const Limits& limits) {
-  if (file.TakeBytes(kNpyStart.size()) != kNpyStart) {
+  if (file.TakeBytes(kNpyMagic.size()) != kNpyMagic) {
     return Invalid("not a .npy file: the magic number is wrong");
   }
   const int major = file.Take<uint8_t>();
@@ -255,7 +254,7 @@ absl::Status PrintNpy(const TensorView& view, const Limits& limits,
       Cat("{'descr': '", descr, "', 'fortran_order': False, 'shape': (",
           absl::StrJoin(view.shape().dims(), ", "), view.rank() == 1 ? "," : "",
           "), }");
-  std::string header = Cat(kNpyStart, std::string_view("\1\0", 2));
+  std::string header = Cat(kNpyMagic, std::string_view("\1\0", 2));
   const int64_t before_text = std::ssize(header) + 2;
   text.resize(RoundUp(before_text + std::ssize(text) + 1, 64) - before_text,
               ' ');

@@ -210,6 +210,11 @@ absl::StatusOr<Document> ReadNpz(const SharedBytes& bytes,
               ZIP_RDONLY));
   const std::shared_ptr<zip_t> zip(
       opened, [owner = bytes.owner](zip_t* self) { zip_discard(self); });
+  if (zip_name_locate(zip.get(), "model.weights.h5", 0) >= 0) {
+    return Invalid(
+        "it looks like a .keras model, which tensorwire does not read; export "
+        "it as a SavedModel");
+  }
   Document document = {.named = true,
                        .metadata = ReadComment(zip.get(), options.limits)};
   const auto shared_options = std::make_shared<ReadOptions>(options);

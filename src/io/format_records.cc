@@ -12,7 +12,7 @@ absl::StatusOr<Document> ReadRecords(InputFile input,
     TW_RETURN_IF_ERROR(NewMessage(options.type).status());
   }
   TW_ASSIGN_OR_RETURN(RecordReader reader,
-                      RecordReader::Open(std::move(input), options.limits));
+                      RecordReader::Open(std::move(input), {options.limits}));
   return Document{.records = std::make_shared<RecordReader>(std::move(reader)),
                   .read_record = [options](const SharedBytes& record) {
                     return ReadBinaryMessage(record, options);
@@ -51,7 +51,8 @@ absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
 
 absl::Status WriteRecords(const Document& document, Sink& sink,
                           const WriteOptions& options) {
-  RecordWriter writer(&sink, options.compression.value_or(Compression::kNone));
+  RecordWriter writer(&sink,
+                      {options.compression.value_or(Compression::kNone)});
   const auto write = [&](const Document& one) -> absl::Status {
     TW_ASSIGN_OR_RETURN(const Segments segments, ToBinaryMessage(one, options));
     return writer.Write(segments);

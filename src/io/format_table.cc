@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "io/archive_layout.h"
 #include "io/compression.h"
+#include "io/hurray_descriptor.h"
 
 namespace tensorwire {
 namespace internal {
@@ -17,8 +18,6 @@ template <const std::string_view& kMagic>
 bool StartsWith(std::string_view head) {
   return head.starts_with(kMagic);
 }
-constexpr std::string_view kNpyMagic = "\x93NUMPY";
-constexpr std::string_view kHurrayMagic = "HRRY";
 bool StartsLikeZip(std::string_view head) {
   return head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
 }
@@ -91,7 +90,7 @@ constexpr auto kFormats = std::to_array<Format>({
      .extensions = {".hrry"},
      .summary = "a Hurray file",
      .holds = Holds::kNamedValues,
-     .magic = StartsWith<kHurrayMagic>,
+     .magic = StartsWith<hurray::kMagic>,
      .read = ReadHurray,
      .write = WriteHurray},
     {.name = "tfrecord",

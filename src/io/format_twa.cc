@@ -15,7 +15,7 @@ absl::StatusOr<Document> ReadTwa(const SharedBytes& bytes,
   for (const std::string& name : archive.names()) {
     Entry& entry = document.entries.emplace_back(entry_named(name));
     TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
-                        archive.Describe(name));
+                        archive.ReadDescriptor(name));
     for (const std::string& member : descriptor.members()) {
       entry.members.push_back(entry_named(member));
     }

@@ -154,7 +154,7 @@ absl::StatusOr<Tensor> ReadLeaves(const Nesting& nesting, DType dtype,
 // What the reader was told to expect.
 struct Expected {
   std::optional<DType> dtype;
-  PartialShape shape = {};
+  PartialShape shape = PartialShape::UnknownRank();
   int ragged_rank = 0;
   DType splits_dtype = DType::kInt64;
 };

@@ -26,11 +26,17 @@ WriteFunction WriteBinaryMessage, WriteDelimitedMessage, WriteTextMessage,
     WriteJsonMessage, WriteSerializedSparse, WriteValues, WriteNpy, WriteNpz,
     WriteTwa, WriteSafetensors, WriteHurray, WriteRecords;
 
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
 // Tests of the first bytes of a file.
 bool StartsLikeSafetensors(std::string_view head);
 bool StartsLikeValues(std::string_view head);
 bool StartsLikeJsonObject(std::string_view head);
 bool StartsLikeTextMessage(std::string_view head);
+
+// What the bytes are, if TensorFlow's users are likely to have them and we do
+// not read them; otherwise empty.
+std::string_view DescribeForeign(std::string_view bytes);
 
 // `head` as UTF-8 from its first word on, or empty if it is not text.
 std::string LeadingText(std::string_view head);

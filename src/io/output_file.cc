@@ -99,15 +99,15 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-absl::Status OutputFile::Notify(FileOperation operation) const {
-  return options_.observer ? options_.observer(operation, written_)
+absl::Status OutputFile::Notify(OutputEvent::Kind kind) const {
+  return options_.observer ? options_.observer({kind, written_})
                            : absl::OkStatus();
 }
 
 absl::Status OutputFile::WriteThrough(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view part = bytes.substr(0, kLargestWrite);
-    TW_RETURN_IF_ERROR(Notify(FileOperation::kWrite));
+    TW_RETURN_IF_ERROR(Notify(OutputEvent::Kind::kWrite));
     TW_RETURN_IF_ERROR(internal::WriteFully(descriptor_, part));
     written_ += std::ssize(part);
     bytes.remove_prefix(part.size());
@@ -143,7 +143,7 @@ void OutputFile::Expect([[maybe_unused]] int64_t size) {
 absl::Status OutputFile::Publish() {
   TW_RETURN_IF_ERROR(WriteThrough(buffer_));
   if (!target_.empty() && options_.sync) {
-    TW_RETURN_IF_ERROR(Notify(FileOperation::kSync));
+    TW_RETURN_IF_ERROR(Notify(OutputEvent::Kind::kSync));
     if (fsync(descriptor_) != 0) return ErrnoError("sync");
   }
   if (!target_.empty() && temporary_.empty()) {
@@ -156,7 +156,7 @@ absl::Status OutputFile::Publish() {
   }
   if (close(std::exchange(descriptor_, -1)) != 0) return ErrnoError("close");
   if (target_.empty()) return absl::OkStatus();
-  TW_RETURN_IF_ERROR(Notify(FileOperation::kRename));
+  TW_RETURN_IF_ERROR(Notify(OutputEvent::Kind::kRename));
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
     return ErrnoError("create");
   }

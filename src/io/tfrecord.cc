@@ -40,8 +40,9 @@ bool internal::StartsWithRecord(std::string_view head) {
   return start.ok() && (start->empty() || IsIntact(*start, kLengthSize));
 }
 
-absl::StatusOr<RecordReader> RecordReader::Open(InputFile input,
-                                                const Limits& limits) {
+absl::StatusOr<RecordReader> RecordReader::Open(
+    InputFile input, const RecordReaderOptions& options) {
+  const Limits& limits = options.limits;
   TW_ASSIGN_OR_RETURN(const std::string_view head,
                       input.Peek(kRecordHeaderSize));
   // The length of a plain record can look like either magic number.
@@ -102,7 +103,9 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
   return status_;
 }
 
-RecordWriter::RecordWriter(Sink* sink, Compression compression) : sink_(sink) {
+RecordWriter::RecordWriter(Sink* sink, const RecordWriterOptions& options)
+    : sink_(sink) {
+  const Compression compression = options.compression;
   if (compression == Compression::kNone) return;
   deflater_ = std::make_unique<internal::Deflater>(*sink, compression);
   sink_ = deflater_.get();

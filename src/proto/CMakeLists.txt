@@ -14,9 +14,14 @@ foreach(name IN ITEMS archive description saved_model serving signature stream
     DEPENDS "${schema}" protobuf::protoc
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND generated "${stem}.cc")
+  # Only TensorProto carries bulk data; the rest is built for size.
+  set(options -w)
+  if(NOT name STREQUAL "tensor")
+    list(APPEND options "$<$<CONFIG:Release>:-Os>")
+  endif()
+  set_source_files_properties("${stem}.cc" PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${options}")
 endforeach()
-set_source_files_properties(${generated} PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
 
 tensorwire_add_library(proto
   ${generated}

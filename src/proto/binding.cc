@@ -105,10 +105,11 @@ std::vector<Tensor> Pick(const NamedTensors& tensors,
 
 absl::StatusOr<Value> AssembleOutput(const Parameter& output,
                                      std::vector<Tensor> tensors,
-                                     bool under_key, const Limits& limits) {
+                                     bool under_key,
+                                     const DecodeOptions& options) {
   if (under_key && !output.servable) {
     TW_ASSIGN_OR_RETURN(const Composite composite,
-                        DeserializeComposite(tensors[0], {.limits = limits}));
+                        DeserializeComposite(tensors[0], options));
     if (!AreCompatible(output.spec, composite.spec())) {
       return Invalid("it is ", composite.spec(), ", but must be ", output.spec);
     }
@@ -193,7 +194,7 @@ absl::StatusOr<NamedValues> AssembleInputs(const Signature& signature,
 
 absl::StatusOr<NamedValues> AssembleOutputs(const Signature& signature,
                                             const NamedTensors& outputs,
-                                            const Limits& limits) {
+                                            const DecodeOptions& options) {
   Mismatches mismatches;
   NamedValues values;
   std::set<std::string> used;
@@ -207,7 +208,10 @@ absl::StatusOr<NamedValues> AssembleOutputs(const Signature& signature,
     }
     if (tensors.empty()) continue;  // An output filter may have left it out.
     absl::StatusOr<Value> value =
-        AssembleOutput(output, std::move(tensors), under_key, limits);
+        AssembleOutput(output, std::move(tensors), under_key, options);
+    if (absl::IsResourceExhausted(value.status())) {
+      return Annotate(value.status(), "output " + Quote(output.name));
+    }
     if (mismatches.Check(value.status(), "output " + Quote(output.name))) {
       values.emplace(output.name, *std::move(value));
     }

@@ -73,7 +73,7 @@ absl::StatusOr<Composite> Composite::Extension(
   ExtensionSpec extension = {std::move(name), {}};
   std::vector<Tensor> components;
   for (const auto& [field, value] : fields) {
-    extension.fields.emplace_back(field, ToProto(SpecOf(value)));
+    extension.fields.emplace_back(field, ToStructuredValue(SpecOf(value)));
     std::ranges::move(Flatten(value), std::back_inserter(components));
   }
   TW_ASSIGN_OR_RETURN(TypeSpec spec, TypeSpec::Make(extension));

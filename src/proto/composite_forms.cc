@@ -52,15 +52,13 @@ absl::StatusOr<std::string> WriteVariant(std::string_view type_name,
                                          std::string_view metadata,
                                          std::span<const Tensor> tensors) {
   internal::MessagePlan plan;
-  internal::AppendBytesField(kTypeName, type_name, plan.framing());
-  if (!metadata.empty()) {
-    internal::AppendBytesField(kMetadata, metadata, plan.framing());
-  }
+  plan.AddField(kTypeName, type_name);
+  if (!metadata.empty()) plan.AddField(kMetadata, metadata);
   for (const Tensor& tensor : tensors) {
     internal::TensorEncoder encoder(tensor);
     TW_RETURN_IF_ERROR(encoder.Plan({.encoding = Encoding::kFields}));
-    internal::AppendBytesHeader(kTensors, encoder.size(), plan.framing());
-    plan.Add(encoder, nullptr);
+    plan.AddHeader(kTensors, encoder.size());
+    plan.Add(encoder);
   }
   return plan.ToBytes();
 }

@@ -1,8 +1,12 @@
 #include "proto/message_text.h"
 
+#include <set>
+#include <vector>
+
 #include "absl/strings/ascii.h"
 #include "core/text.h"
 #include "core/unicode.h"
+#include "google/protobuf/descriptor.pb.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
@@ -102,21 +106,64 @@ absl::StatusOr<std::string_view> RespellJson(
 
 namespace {
 
-// Protobuf 3.21 drops a null from a list, and flattens a list in a list. The
-// fill rule would then hide that the values have moved.
-absl::Status CheckLists(std::string_view json) {
-  std::string open;
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+
+// An open JSON list or object.
+struct JsonContainer {
+  // Returns false if the key was given before, in either spelling.
+  bool AddKey(std::string key) {
+    const FieldDescriptor* field = nullptr;
+    if (type != nullptr && type->options().map_entry()) {
+      field = type->map_value();
+    } else if (type != nullptr) {
+      field = type->FindFieldByName(key);
+      if (field == nullptr) field = type->FindFieldByCamelcaseName(key);
+      if (field != nullptr) key = std::string(field->name());
+    }
+    inner_type = field != nullptr ? field->message_type() : nullptr;
+    return keys.insert(std::move(key)).second;
+  }
+
+  bool is_list;
+  const Descriptor* type;        // Null if it is not known.
+  const Descriptor* inner_type;  // Of the value that is being read.
+  std::set<std::string> keys = {};
+};
+
+// Protobuf 3.21 drops a null from a list, flattens a list in a list, and joins
+// the lists of a repeated key. The fill rule would then hide that the values
+// have moved.
+absl::Status CheckContainers(std::string_view json, const Descriptor* type) {
+  std::vector<JsonContainer> open;
+  std::string_view last_string;
   for (size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
-    if (open.ends_with('[') &&
-        (c == '[' || json.substr(at).starts_with("null"))) {
+    const auto refuse = [&](const auto&... cause) {
       return Invalid("line ", std::ranges::count(json.substr(0, at), '\n') + 1,
-                     ": a repeated field cannot hold ",
-                     c == '[' ? "a list" : "null");
+                     ": ", cause...);
+    };
+    const bool in_list = !open.empty() && open.back().is_list;
+    if (in_list && (c == '[' || json.substr(at).starts_with("null"))) {
+      return refuse("a repeated field cannot hold ",
+                    c == '[' ? "a list" : "null");
     }
-    if (c == '"' || c == '\'') at = SkipJsonString(json, at) - 1;
-    if (c == '[' || c == '{') open += c;
-    if ((c == ']' || c == '}') && !open.empty()) open.pop_back();
+    if (c == '"' || c == '\'') {
+      const size_t end = SkipJsonString(json, at);
+      last_string = json.substr(at + 1, end - at - 2);
+      at = end - 1;
+    } else if (c == ':' && !open.empty() && !last_string.empty()) {
+      if (!open.back().AddKey(std::string(last_string))) {
+        return refuse(Quote(last_string), " is given twice");
+      }
+    } else if (c == '[' || c == '{') {
+      const Descriptor* const inner =
+          open.empty() ? type : open.back().inner_type;
+      open.push_back({c == '[', inner, inner});
+    } else if ((c == ']' || c == '}') && !open.empty()) {
+      open.pop_back();
+    }
+    if (c == ',' || c == ':') last_string = {};
   }
   return absl::OkStatus();
 }
@@ -139,7 +186,7 @@ absl::Status ParseJson(std::string_view text, const Limits& limits,
   std::string respelled;
   TW_ASSIGN_OR_RETURN(
       text, RespellJson(text, limits.max_depth, SpellFloat, respelled));
-  TW_RETURN_IF_ERROR(CheckLists(text));
+  TW_RETURN_IF_ERROR(CheckContainers(text, message.GetDescriptor()));
   const auto status = google::protobuf::util::JsonStringToMessage(
       {text.data(), text.size()}, &message);
   if (status.ok()) return absl::OkStatus();

@@ -119,14 +119,16 @@ absl::StatusOr<Model> LoadModelFile(std::filesystem::path path,
   }
   TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::MapFile(path));
   const bool text = absl::EqualsIgnoreCase(path.extension().string(), ".pbtxt");
-  return Model::Parse(
-      file.bytes, text ? MessageFormat::kText : MessageFormat::kBinary, limits);
+  return Model::Parse(file.bytes,
+                      text ? MessageFormat::kText : MessageFormat::kBinary,
+                      {limits});
 }
 
 }  // namespace
 
 absl::StatusOr<Model> Model::Parse(std::string_view bytes, MessageFormat format,
-                                   const Limits& limits) {
+                                   const ModelOptions& options) {
+  const Limits& limits = options.limits;
   return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Model> {
     TW_ASSIGN_OR_RETURN(const v1::SavedModel saved,
                         Annotate(ParseSavedModel(bytes, format, limits),
@@ -141,12 +143,12 @@ absl::StatusOr<Model> Model::Parse(std::string_view bytes, MessageFormat format,
 }
 
 absl::StatusOr<Model> Model::Load(const std::string& path,
-                                  const Limits& limits) {
-  return Annotate(LoadModelFile(path, limits), Printable(path));
+                                  const ModelOptions& options) {
+  return Annotate(LoadModelFile(path, options.limits), Printable(path));
 }
 
 absl::StatusOr<const MetaGraph*> Model::Select(
-    std::vector<std::string> tags) const {
+    std::vector<std::string> tags) const& {
   if (tags.empty() && meta_graphs.size() == 1) return meta_graphs.data();
   if (tags.empty()) tags = {"serve"};
   std::vector<std::string> available;

@@ -40,9 +40,13 @@ absl::Status FillTensorMessage(const TensorView& view,
         stream_of(segments.size() > 1 ? segments[1].bytes : "");
     const std::array<io::ZeroCopyInputStream*, 2> streams = {&header, &payload};
     io::ConcatenatingInputStream whole(streams.data(), streams.size());
-    if (message.ParseFromZeroCopyStream(&whole)) return absl::OkStatus();
-    message.Clear();
-    return Invalid("an element of ", view.spec(), " is not a valid message");
+    // `view` may alias the old contents.
+    const std::unique_ptr<Message> parsed(message.New());
+    if (!parsed->ParseFromZeroCopyStream(&whole)) {
+      return Invalid("an element of ", view.spec(), " is not a valid message");
+    }
+    message.GetReflection()->Swap(&message, parsed.get());
+    return absl::OkStatus();
   });
 }
 
@@ -77,7 +81,7 @@ v1::TensorShapeProto ToProto(const PartialShape& shape) {
 
 absl::StatusOr<PartialShape> FromProto(const v1::TensorShapeProto& shape) {
   if (shape.unknown_rank()) {
-    if (shape.dim().empty()) return PartialShape();
+    if (shape.dim().empty()) return PartialShape::UnknownRank();
     return internal::Invalid("a shape of unknown rank cannot have dims");
   }
   if (shape.dim_size() > kMaxRank) {

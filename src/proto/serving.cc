@@ -10,7 +10,7 @@
 namespace tensorwire {
 namespace {
 
-using internal::AppendBytesField;
+using internal::BytesFieldSize;
 using internal::BytesTag;
 using internal::Invalid;
 using internal::MessagePlan;
@@ -19,47 +19,50 @@ using internal::Quote;
 constexpr int kMapKey = 1;
 constexpr int kMapValue = 2;
 
-absl::Status AppendText(int number, const std::string& text, std::string& out) {
+absl::Status AppendText(int number, const std::string& text,
+                        MessagePlan& plan) {
   if (!internal::IsUtf8(text)) {
     return Invalid("the name ", Quote(text), " is not UTF-8");
   }
-  AppendBytesField(number, text, out);
+  plan.AddField(number, text);
   return absl::OkStatus();
 }
 
 absl::Status AppendModelSpec(int number, const ModelSpec& spec,
-                             std::string& out) {
+                             MessagePlan& plan) {
   using Fields = v1::ModelSpec;
   if (spec.version && !spec.version_label.empty()) {
     return Invalid("a ModelSpec has a version or a version_label, not both");
   }
-  std::string fields;
+  std::string version;  // An Int64Value.
+  if (spec.version.value_or(0) != 0) {
+    internal::AppendVarintField(1, *spec.version, version);
+  }
+  // Every field has a tag of one byte.
+  int64_t size = spec.version ? BytesFieldSize(1, std::ssize(version)) : 0;
+  for (const std::string* text :
+       {&spec.name, &spec.signature_name, &spec.version_label}) {
+    if (!text->empty()) size += BytesFieldSize(1, std::ssize(*text));
+  }
+  if (size > 0) plan.AddHeader(number, size);
   const auto append = [&](int field, const std::string& text) {
-    return text.empty() ? absl::OkStatus() : AppendText(field, text, fields);
+    return text.empty() ? absl::OkStatus() : AppendText(field, text, plan);
   };
   TW_RETURN_IF_ERROR(append(Fields::kNameFieldNumber, spec.name));
-  if (spec.version) {
-    std::string wrapper;
-    if (*spec.version != 0) {
-      internal::AppendVarintField(1, *spec.version, wrapper);
-    }
-    AppendBytesField(Fields::kVersionFieldNumber, wrapper, fields);
-  }
+  if (spec.version) plan.AddField(Fields::kVersionFieldNumber, version);
   TW_RETURN_IF_ERROR(
       append(Fields::kSignatureNameFieldNumber, spec.signature_name));
-  TW_RETURN_IF_ERROR(
-      append(Fields::kVersionLabelFieldNumber, spec.version_label));
-  if (!fields.empty()) AppendBytesField(number, fields, out);
-  return absl::OkStatus();
+  return append(Fields::kVersionLabelFieldNumber, spec.version_label);
 }
 
 // With a `width`, the length is padded to that many bytes.
-void AppendHeader(int number, int64_t size, int width, std::string& out) {
-  if (width == 0) return internal::AppendBytesHeader(number, size, out);
-  out += static_cast<char>(BytesTag(number));
+void AppendHeader(int number, int64_t size, int width, MessagePlan& plan) {
+  if (width == 0) return plan.AddHeader(number, size);
+  std::string header(1, static_cast<char>(BytesTag(number)));
   for (int i = 1; i <= width; ++i, size >>= 7) {
-    out += static_cast<char>((size & 0x7F) | (i < width ? 0x80 : 0));
+    header += static_cast<char>((size & 0x7F) | (i < width ? 0x80 : 0));
   }
+  plan.AddBytes(header);
 }
 
 absl::Status AppendTensors(int number, const NamedTensors& tensors,
@@ -68,21 +71,20 @@ absl::Status AppendTensors(int number, const NamedTensors& tensors,
   // fixed width breaks the circle.
   const int width = options.payload_alignment > 1 ? 5 : 0;
   for (const auto& [name, tensor] : tensors) {
-    const int64_t key_size =
-        internal::BytesFieldSize(kMapKey, std::ssize(name));
+    const int64_t key_size = BytesFieldSize(kMapKey, std::ssize(name));
     internal::TensorEncoder encoder(tensor);
     if (const absl::Status status = encoder.Plan(
             options, plan.size() + key_size + int64_t{2} * (1 + width));
         !status.ok()) {
       return Annotate(status, Quote(name));
     }
-    const int64_t value_size =
-        width == 0 ? internal::BytesFieldSize(kMapValue, encoder.size())
-                   : 1 + width + encoder.size();
-    AppendHeader(number, key_size + value_size, width, plan.framing());
-    TW_RETURN_IF_ERROR(AppendText(kMapKey, name, plan.framing()));
-    AppendHeader(kMapValue, encoder.size(), width, plan.framing());
-    plan.Add(encoder, tensor.owner());
+    const int64_t value_size = width == 0
+                                   ? BytesFieldSize(kMapValue, encoder.size())
+                                   : 1 + width + encoder.size();
+    AppendHeader(number, key_size + value_size, width, plan);
+    TW_RETURN_IF_ERROR(AppendText(kMapKey, name, plan));
+    AppendHeader(kMapValue, encoder.size(), width, plan);
+    plan.Add(encoder, &tensor.owner());
   }
   return absl::OkStatus();
 }
@@ -90,13 +92,13 @@ absl::Status AppendTensors(int number, const NamedTensors& tensors,
 absl::Status PlanMessage(const PredictRequest& request,
                          const EncodeOptions& options, MessagePlan& plan) {
   using Fields = v1::PredictRequest;
-  TW_RETURN_IF_ERROR(AppendModelSpec(Fields::kModelSpecFieldNumber,
-                                     request.model_spec, plan.framing()));
+  TW_RETURN_IF_ERROR(
+      AppendModelSpec(Fields::kModelSpecFieldNumber, request.model_spec, plan));
   TW_RETURN_IF_ERROR(
       AppendTensors(Fields::kInputsFieldNumber, request.inputs, options, plan));
   for (const std::string& output : request.output_filter) {
     TW_RETURN_IF_ERROR(
-        AppendText(Fields::kOutputFilterFieldNumber, output, plan.framing()));
+        AppendText(Fields::kOutputFilterFieldNumber, output, plan));
   }
   return absl::OkStatus();
 }
@@ -107,7 +109,7 @@ absl::Status PlanMessage(const PredictResponse& response,
   TW_RETURN_IF_ERROR(AppendTensors(Fields::kOutputsFieldNumber,
                                    response.outputs, options, plan));
   return AppendModelSpec(Fields::kModelSpecFieldNumber, response.model_spec,
-                         plan.framing());
+                         plan);
 }
 
 // Reads either message. They differ in their field numbers.

@@ -1,5 +1,6 @@
 #include "tensorwire/signature.h"
 
+#include "core/layout.h"
 #include "core/text.h"
 #include "proto/message_tools.h"
 #include "proto/type_state.h"
@@ -11,13 +12,6 @@ namespace {
 using internal::Cat;
 using internal::Invalid;
 using internal::Quote;
-
-DType WithoutReference(int32_t number) {
-  constexpr int32_t kReferenceOffset = 100;
-  const bool reference = number > kReferenceOffset &&
-                         DTypeFromNumber(number - kReferenceOffset).ok();
-  return static_cast<DType>(reference ? number - kReferenceOffset : number);
-}
 
 // Carries an unknown dtype as its number.
 absl::StatusOr<ValueSpec> ReadInfo(const v1::TensorInfo& info,
@@ -34,11 +28,11 @@ absl::StatusOr<ValueSpec> ReadInfo(const v1::TensorInfo& info,
     return spec;
   }
   // Writers that do not know a shape often leave it out.
-  PartialShape shape;
+  PartialShape shape = PartialShape::UnknownRank();
   if (info.has_tensor_shape()) {
     TW_ASSIGN_OR_RETURN(shape, FromProto(info.tensor_shape()));
   }
-  const DType dtype = WithoutReference(info.dtype());
+  const DType dtype = internal::WithoutReference(info.dtype());
   if (!info.has_coo_sparse()) return TensorSpec{dtype, shape, info.name()};
   TW_ASSIGN_OR_RETURN(const TypeSpec sparse,
                       TypeSpec::Make(SparseSpec{.shape = shape}));
@@ -110,7 +104,8 @@ absl::StatusOr<ValueSpec> FromProto(const v1::TensorInfo& info,
                                     const Limits& limits) {
   if (!info.has_composite_tensor()) {
     TW_RETURN_IF_ERROR(
-        DTypeFromNumber(static_cast<int32_t>(WithoutReference(info.dtype())))
+        DTypeFromNumber(
+            static_cast<int32_t>(internal::WithoutReference(info.dtype())))
             .status());
   }
   return ReadInfo(info, limits);

@@ -228,8 +228,8 @@ std::string PrintStructure(const StructuredValue& value) {
 }
 
 bool Accepts(const ValueSpec& wide, const ValueSpec& narrow) {
-  StructuredValue merged = ToProto(wide);
-  StructuredValue expected = ToProto(narrow);
+  StructuredValue merged = ToStructuredValue(wide);
+  StructuredValue expected = ToStructuredValue(narrow);
   if (!MergeValues(merged, expected)) return false;
   CanonicalizeValue(merged);
   CanonicalizeValue(expected);

@@ -183,13 +183,25 @@ std::string TypeSpec::Canonical() const {
   return internal::Deterministic(canonical);
 }
 
-v1::StructuredValue ToProto(const ValueSpec& spec) {
+v1::TensorSpecProto ToProto(const TensorSpec& spec) {
+  v1::TensorSpecProto message;
+  message.set_name(spec.name);
+  *message.mutable_shape() = ToProto(spec.shape);
+  message.set_dtype(static_cast<v1::DataType>(spec.dtype));
+  return message;
+}
+
+absl::StatusOr<TensorSpec> FromProto(const v1::TensorSpecProto& proto) {
+  v1::StructuredValue value;
+  *value.mutable_tensor_spec_value() = proto;
+  TW_ASSIGN_OR_RETURN(ValueSpec spec, FromProto(value));
+  return std::get<TensorSpec>(std::move(spec));
+}
+
+v1::StructuredValue ToStructuredValue(const ValueSpec& spec) {
   v1::StructuredValue value;
   if (const auto* dense = std::get_if<TensorSpec>(&spec)) {
-    v1::TensorSpecProto& message = *value.mutable_tensor_spec_value();
-    message.set_name(dense->name);
-    *message.mutable_shape() = ToProto(dense->shape);
-    message.set_dtype(static_cast<v1::DataType>(dense->dtype));
+    *value.mutable_tensor_spec_value() = ToProto(*dense);
   } else {
     *value.mutable_type_spec_value() = std::get<TypeSpec>(spec).proto();
   }

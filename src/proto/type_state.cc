@@ -30,7 +30,7 @@ class StateReader {
         FromProto(Take(v1::StructuredValue::kTensorShapeValue, "a shape")
                       .tensor_shape_value());
     status_.Update(shape.status());
-    return shape.value_or(PartialShape());
+    return shape.value_or(PartialShape::UnknownRank());
   }
   DType TakeDType() {
     return static_cast<DType>(
@@ -79,7 +79,7 @@ class StateReader {
 // `head`, then the dims of `shape` from `first` on.
 PartialShape Prefixed(const PartialShape& head, const PartialShape& shape,
                       int first) {
-  if (!head.has_rank() || !shape.has_rank()) return {};
+  if (!head.has_rank() || !shape.has_rank()) return PartialShape::UnknownRank();
   DimVector dims = ToVector(head.dims());
   dims.insert(dims.end(), shape.dims().begin() + first, shape.dims().end());
   return PartialShape(dims);
@@ -240,10 +240,12 @@ absl::StatusOr<std::optional<Components>> DeriveComponents(
       [[fallthrough]];
     case Spec::TENSOR_ARRAY_SPEC:
     case Spec::DATA_DATASET_SPEC:
-      return Components{{DType::kVariant, {}, "handle"}};
+      return Components{
+          {DType::kVariant, PartialShape::UnknownRank(), "handle"}};
     case Spec::DATA_ITERATOR_SPEC:
     case Spec::VARIABLE_SPEC:
-      return Components{{DType::kResource, {}, "handle"}};
+      return Components{
+          {DType::kResource, PartialShape::UnknownRank(), "handle"}};
     case Spec::EXTENSION_TYPE_SPEC:
       // A class may override how its state is laid out.
       if (!ReadExtension(proto).ok()) return std::nullopt;

@@ -64,8 +64,10 @@ int64_t Generator::NextInteger(int64_t low, int64_t high) {
 }
 
 DType Generator::NextDType() {
+  // Not AllDTypes(), or a new dtype would change what every seed gives.
+  constexpr auto kHighest = static_cast<uint64_t>(DType::kUInt4);
   while (true) {
-    const DType dtype = AllDTypes()[random_() % AllDTypes().size()].dtype;
+    const auto dtype = static_cast<DType>(1 + random_() % kHighest);
     if (dtype != DType::kVariant && dtype != DType::kResource) return dtype;
   }
 }
@@ -248,23 +250,24 @@ Composite Generator::NextComposite() {
   const DType index_dtype =
       NextInteger(0, 1) == 0 ? DType::kInt32 : DType::kInt64;
   const int64_t kind = NextInteger(0, 3);
+  const PartialShape any_shape = PartialShape::UnknownRank();
   if (kind == 0) {
-    std::vector<Tensor> parts =
-        NextComponents(ValueOrThrow(TypeSpec::Make(RaggedSpec{
-            dtype, {}, static_cast<int>(NextInteger(1, 3)), index_dtype})));
+    std::vector<Tensor> parts = NextComponents(ValueOrThrow(TypeSpec::Make(
+        RaggedSpec{dtype, any_shape, static_cast<int>(NextInteger(1, 3)),
+                   index_dtype})));
     return ValueOrThrow(
         Composite::Ragged(parts[0], {parts.begin() + 1, parts.end()}));
   }
   if (kind == 1) {
-    const std::vector<Tensor> parts =
-        NextComponents(ValueOrThrow(TypeSpec::Make(SparseSpec{dtype, {}})));
+    const std::vector<Tensor> parts = NextComponents(
+        ValueOrThrow(TypeSpec::Make(SparseSpec{dtype, any_shape})));
     return ValueOrThrow(
         Composite::Sparse(parts[0], parts[1], internal::ReadIndices(parts[2])));
   }
   if (kind == 2) {
     const std::vector<Tensor> parts =
         NextComponents(ValueOrThrow(TypeSpec::Make(
-            IndexedSlicesSpec{dtype, {}, index_dtype, DType::kInt64})));
+            IndexedSlicesSpec{dtype, any_shape, index_dtype, DType::kInt64})));
     return ValueOrThrow(Composite::IndexedSlices(parts[0], parts[1], parts[2]));
   }
   return ValueOrThrow(Composite::Extension(

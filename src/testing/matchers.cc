@@ -6,10 +6,22 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "google/protobuf/util/message_differencer.h"
 #include "tensorwire/message.h"
 
 namespace tensorwire {
 
+void PrintTo(DType dtype, std::ostream* out) { *out << ToString(dtype); }
+void PrintTo(const Shape& shape, std::ostream* out) { *out << ToString(shape); }
+void PrintTo(const PartialShape& shape, std::ostream* out) {
+  *out << ToString(shape);
+}
+void PrintTo(const InputMapping& mapping, std::ostream* out) {
+  *out << ToString(mapping);
+}
+void PrintTo(const OutputMapping& mapping, std::ostream* out) {
+  *out << ToString(mapping);
+}
 void PrintTo(const TensorView& view, std::ostream* out) {
   *out << ToString(view);
 }
@@ -68,6 +80,44 @@ absl::StatusOr<Value> RoundTrip(const Value& value, Encoding encoding,
   return ToValue(message);
 }
 
+constexpr auto kRoundTripFormats =
+    std::to_array<std::pair<MessageFormat, std::string_view>>(
+        {{MessageFormat::kBinary, "binary"},
+         {MessageFormat::kText, "text"},
+         {MessageFormat::kJson, "JSON"}});
+
+Complaint CheckValueRoundTrips(const Value& value) {
+  for (const auto& [format, name] : kRoundTripFormats) {
+    for (const Encoding encoding :
+         {Encoding::kContent, Encoding::kFields, Encoding::kSmallest}) {
+      const absl::StatusOr<Value> back = RoundTrip(value, encoding, format);
+      const Complaint complaint =
+          back.ok() ? FindDifference(*back, value) : ComplaintOf(back.status());
+      if (complaint) return Cat("through ", name, ": ", *complaint);
+    }
+  }
+  return std::nullopt;
+}
+
+absl::Status CheckMessageRoundTrip(const google::protobuf::Message& message,
+                                   MessageFormat format) {
+  TW_ASSIGN_OR_RETURN(const std::string bytes,
+                      SerializeMessage(message, format));
+  const std::unique_ptr<google::protobuf::Message> back(message.New());
+  TW_RETURN_IF_ERROR(ParseMessage(bytes, format, back.get()));
+  google::protobuf::util::DefaultFieldComparator comparator;
+  comparator.set_treat_nan_as_equal(true);
+  std::string report;
+  {
+    // The report is complete once its writer is gone.
+    google::protobuf::util::MessageDifferencer differencer;
+    differencer.set_field_comparator(&comparator);
+    differencer.ReportDifferencesToString(&report);
+    if (differencer.Compare(message, *back)) return absl::OkStatus();
+  }
+  return Invalid(report);
+}
+
 absl::Status WriteGolden(const Value& value,
                          const std::filesystem::path& path) {
   TW_ASSIGN_OR_RETURN(const Tensor tensor, Packed(value));
@@ -101,6 +151,23 @@ bool ValueMatcher::Explain(const absl::StatusOr<Value>& value,
   return !complaint;
 }
 
+RoundTripMatcher::RoundTripMatcher()
+    : ValueMatcher("survives a round trip in binary, text and JSON",
+                   CheckValueRoundTrips) {}
+
+bool RoundTripMatcher::ExplainMessage(const google::protobuf::Message& message,
+                                      std::ostream* explanation) {
+  for (const auto& [format, name] : kRoundTripFormats) {
+    const absl::Status status = CheckMessageRoundTrip(message, format);
+    if (status.ok()) continue;
+    if (explanation != nullptr) {
+      *explanation << "but through " << name << ": " << status.message();
+    }
+    return false;
+  }
+  return true;
+}
+
 ValueMatcher NearValue(absl::StatusOr<Value> expected,
                        const Tolerance& tolerance) {
   const bool exact =
@@ -125,9 +192,8 @@ namespace testing {
 
 using internal::Cat;
 using internal::Complaint;
-using internal::ValueMatcher;
 
-ValueMatcher HasDTypeAndShape(DType dtype, Dims dims) {
+TensorMatcher HasDTypeAndShape(DType dtype, Dims dims) {
   const TensorSpec spec = {dtype, PartialShape(dims)};
   return {Cat("is ", spec), [spec](const Value& value) {
             return SpecOf(value) == ValueSpec(spec)
@@ -136,7 +202,7 @@ ValueMatcher HasDTypeAndShape(DType dtype, Dims dims) {
           }};
 }
 
-ValueMatcher FitsSpec(ValueSpec spec) {
+TensorMatcher FitsSpec(ValueSpec spec) {
   std::string description = Cat("fits ", spec);
   return {
       std::move(description), [spec = std::move(spec)](const Value& value) {
@@ -147,28 +213,9 @@ ValueMatcher FitsSpec(ValueSpec spec) {
       }};
 }
 
-ValueMatcher SurvivesRoundTrip() {
-  return {
-      "survives a round trip in binary, text and JSON",
-      [](const Value& value) -> Complaint {
-        using enum MessageFormat;
-        for (const auto& [format, name] :
-             {std::pair(kBinary, "binary"), {kText, "text"}, {kJson, "JSON"}}) {
-          for (const Encoding encoding :
-               {Encoding::kContent, Encoding::kFields, Encoding::kSmallest}) {
-            const absl::StatusOr<Value> back =
-                internal::RoundTrip(value, encoding, format);
-            const Complaint complaint =
-                back.ok() ? FindDifference(*back, value)
-                          : internal::ComplaintOf(back.status());
-            if (complaint) return Cat("through ", name, ": ", *complaint);
-          }
-        }
-        return std::nullopt;
-      }};
-}
+RoundTripMatcher SurvivesRoundTrip() { return {}; }
 
-ValueMatcher MatchesGolden(std::string path, const Tolerance& tolerance) {
+TensorMatcher MatchesGolden(std::string path, const Tolerance& tolerance) {
   std::string description = "equals the golden file " + Printable(path);
   return {
       std::move(description),

@@ -170,6 +170,12 @@ class Commands(CommandTest):
         self.assertEqual((self.folder / "outside").read_text(), "kept")
         self.call("unpack data/formats/version_1.twa none --to npy", 2, "entry 'rows'")
 
+    def test_a_keras_model_is_named(self):
+        with zipfile.ZipFile(self.folder / "m.keras", "w") as model:
+            model.writestr("config.json", "{}")
+            model.writestr("model.weights.h5", "")
+        self.call("inspect m.keras", 2, says="export it as a SavedModel")
+
     def test_verify_says_no_to_damage(self):
         self.call("verify data/formats/version_1.twa", says="OK, 6 entries")
         self.call("verify data/containers/two.safetensors", says="no checksums")

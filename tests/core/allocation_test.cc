@@ -4,6 +4,7 @@
 #include <new>
 
 #include "support.h"
+#include "tensorwire/serving.h"
 #include "tensorwire/wire.h"
 
 namespace {
@@ -47,6 +48,20 @@ TEST(AllocationTest, EncodingIntoABufferAllocatesNothingUpToRank8) {
     ASSERT_THAT(decoded, TensorEq(values));
   }
   EXPECT_GT(allocations, 0);  // Or the counter itself is broken.
+}
+
+TEST(AllocationTest, EncodingASmallRequestAllocatesNothing) {
+  const PredictRequest request = {
+      {"a_model_with_a_long_name", "serving_default", 7},
+      {{"input_ids", Int64s({1, 2})}, {"attention_mask", Int64s({1, 1})}},
+      {"logits"}};
+  std::vector<char> out(1000);
+  const int64_t before = allocations;
+  const absl::StatusOr<size_t> size =
+      EncodeTo(request, out, {.payload_alignment = 64});
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(Must(DecodeRequest({out.data(), Must(size)})).model_spec,
+            request.model_spec);
 }
 
 }  // namespace

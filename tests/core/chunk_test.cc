@@ -45,7 +45,9 @@ TEST(ChunkTest, SplitEncodeDecodeJoinIsTheIdentity) {
       ASSERT_TRUE(by_axis || std::ssize(messages[i]) <= budget);
       std::swap(messages[i], messages[random.NextInteger(0, i)]);
     }
-    ASSERT_THAT(JoinAll(messages), TensorEq(whole));
+    const Tensor joined = Must(JoinAll(messages));
+    ASSERT_THAT(joined, TensorEq(whole));
+    ASSERT_TRUE(joined.view().is_contiguous());
   }
 }
 

@@ -43,6 +43,9 @@ TEST(DLPackTest, ReadsCompactTensorsAndRefusesWhatItCannotHold) {
   const auto odd = Must(TensorView::FromBytes(std::as_bytes(std::span(values)),
                                               DType::kInt32, {2}, {5}));
   EXPECT_ERROR(ToDLPack(Tensor::Borrow(odd)), "whole elements");
+  const auto shifted = Must(TensorView::FromBytes(
+      std::as_bytes(std::span(values)).subspan(1, 4), DType::kInt32, {}));
+  EXPECT_ERROR(ToDLPack(Tensor::Borrow(shifted)), "not aligned");
 }
 
 }  // namespace

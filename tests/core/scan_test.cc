@@ -66,6 +66,25 @@ TEST(ScanTest, PiecesOfAnyLengthGiveTheSameResult) {
                "use RunScan");
 }
 
+TEST(ScanTest, ABorrowedPieceMayBeRefilled) {
+  std::vector<int64_t> frame = {1};
+  const Tensor piece = Tensor::Borrow(Must(TensorView::Of(frame, {1})));
+  Scanner scanner = Must(
+      Scanner::Start(SumPlan(3), Tensors{piece, Int64s({0})}, RunningSum(1)));
+  for (frame[0] = 2; frame[0] <= 4; ++frame[0]) Must(scanner.Push(0, piece));
+  EXPECT_THAT(Must(std::move(scanner).Finish())[1],
+              TensorEq(Int64s({1, 3, 6, 10})));
+}
+
+TEST(ScanTest, AnOutputCutOnAnInnerAxisIsRowMajor) {
+  const ScanPlan plan = {{{Kind::kScan, 0, 1, 2}},
+                         {{0, 1, 2, StreamDim::Fixed(2)}}};
+  const Tensors outputs =
+      Must(RunScan(plan, Tensors{Counting(DType::kInt32)},
+                   [](std::span<const Tensor> in) { return Tensors{in[0]}; }));
+  EXPECT_THAT(Must(outputs[0].view().As<int32_t>()), ElementsAre(0, 1, 3, 4));
+}
+
 TEST(ScanTest, ValidatesBeforeAnyStep) {
   const auto error_with = [](const std::function<void(ScanPlan&)>& change) {
     ScanPlan plan = SumPlan(2);

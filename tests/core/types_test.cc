@@ -47,7 +47,9 @@ TEST(TensorSpecTest, MergesComparesHashesAndPrints) {
                "float32[?, 3] and float32[3]");
   EXPECT_FALSE(rows.IsCompatibleWith({DType::kInt32, {2, 3}}));
   EXPECT_NE(absl::Hash<TensorSpec>()(rows), absl::Hash<TensorSpec>()(merged));
-  EXPECT_EQ(ToString(PartialShape()), "[...]");
+  EXPECT_EQ(ToString(PartialShape::UnknownRank()), "[...]");
+  EXPECT_EQ(ToString(TensorSpec{DType::kBool}), "bool[...]");
+  EXPECT_EQ(ToString(TensorSpec{DType::kBool, {}}), "bool[]");
   EXPECT_EQ(ToString(PartialShape(Shape())), "[]");
   EXPECT_ERROR(rows.shape.ToShape(), "not fully known");
 }

@@ -216,5 +216,12 @@ TEST(WireTest, RefusesBadBuffersAndOversizedTensors) {
                "holds float32[], but the destination is uint8[]");
 }
 
+TEST(EncodeTest, TheSegmentsOfATensorKeepItAlive) {
+  const Segments segments = Must(EncodeSegments(Counting(DType::kFloat32)));
+  ASSERT_NE(segments.at(1).owner, nullptr);
+  EXPECT_EQ(std::string(segments[0].bytes) + std::string(segments[1].bytes),
+            Golden("tensors/float32.pb"));
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -1,7 +1,8 @@
 """Keeps the examples in the README and the docs true.
 
-`cpp OUT` turns the ```cpp blocks of each page into one test. `console` runs the
-`$` lines of the ```console blocks, and compares what they print.
+`cpp TESTS PROGRAM` turns the ```cpp blocks of each page into one test, and the
+README's into a program too. `console` runs the `$` lines of the ```console
+blocks, and compares what they print.
 """
 
 from __future__ import annotations
@@ -48,6 +49,15 @@ TEST(DocsTest, {page.stem.title().replace("-", "")}) {{
     out.write_text(source)
 
 
+def write_readme_program(out: Path) -> None:
+    """The README's example with its own includes and nothing more."""
+    head, body = blocks(ROOT / "README.md", "cpp")[0].split("\n\n", 1)
+    out.write_text(
+        f"{head}\nabsl::Status Run() {{\n{body}return absl::OkStatus();\n}}\n"
+        "int main() { return Run().ok() ? 0 : 1; }\n"
+    )
+
+
 def run_console() -> int:
     path = f"{Path(os.environ['TENSORWIRE']).parent}{os.pathsep}{os.environ['PATH']}"
     passed = failed = 0
@@ -76,5 +86,6 @@ def run_console() -> int:
 if __name__ == "__main__":
     if sys.argv[1] == "cpp":
         write_cpp(Path(sys.argv[2]))
+        write_readme_program(Path(sys.argv[3]))
     else:
         sys.exit(run_console())

@@ -167,7 +167,7 @@ void FuzzRecords(std::string_view input) {
   for (const std::string_view file :
        {input, std::string_view(framed.bytes())}) {
     RecordReader reader =
-        RecordReader::Open(InputFile(SharedBytes{file, nullptr}), kLimits)
+        RecordReader::Open(InputFile(SharedBytes{file, nullptr}), {kLimits})
             .value();
     std::ignore = CheckWarmup({}, &reader, {.limits = kLimits});
   }

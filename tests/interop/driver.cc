@@ -27,9 +27,9 @@ absl::Status SaveValue(const absl::StatusOr<Value>& value,
 
 absl::Status SaveSpecs(const std::string& folder) {
   const v1::StructuredValue floats =
-      ToProto(TensorSpec{DType::kFloat32, {kUnknownDim}});
+      ToStructuredValue(TensorSpec{DType::kFloat32, {kUnknownDim}});
   const v1::StructuredValue bools =
-      ToProto(TensorSpec{DType::kBool, {kUnknownDim}});
+      ToStructuredValue(TensorSpec{DType::kBool, {kUnknownDim}});
   TW_RETURN_IF_ERROR(SaveSpec(SparseSpec{DType::kString, {kUnknownDim, 7}},
                               folder + "/sparse.spec.pb"));
   TW_RETURN_IF_ERROR(SaveSpec(

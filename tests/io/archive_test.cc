@@ -30,8 +30,8 @@ std::string ArchiveOf(const NamedValues& values) {
   return sink.bytes();
 }
 
-absl::StatusOr<ArchiveReader> OpenBytes(std::string file,
-                                        const ArchiveOptions& options = {}) {
+absl::StatusOr<ArchiveReader> OpenBytes(
+    std::string file, const ArchiveReaderOptions& options = {}) {
   return ArchiveReader::Open(SharedBytes::FromString(std::move(file)), options);
 }
 
@@ -187,12 +187,12 @@ TEST(ArchiveTest, EachFailedWriteSyncOrRenameLeavesTheOldFile) {
   NamedValues values = SmallValues();
   values.emplace("large",
                  Must(Must(Buffer::Zeros(DType::kUInt8, {600000})).Freeze()));
-  std::set<FileOperation> failed;
+  std::set<OutputEvent::Kind> failed;
   for (int fail_at = 0;; ++fail_at) {
     int calls = 0;
-    const auto observer = [&](FileOperation operation, int64_t) {
+    const auto observer = [&](const OutputEvent& event) {
       if (calls++ != fail_at) return absl::OkStatus();
-      failed.insert(operation);
+      failed.insert(event.kind);
       return absl::ResourceExhaustedError("no space");
     };
     absl::Status status;

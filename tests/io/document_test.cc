@@ -117,6 +117,33 @@ TEST(DocumentTest, SuggestsTheRightReading) {
   EXPECT_ERROR(ReadBytes("", {.format = "csv"}), "expected one of pb");
 }
 
+TEST(DocumentTest, AliasesOnlyWhatCanBeReadInPlaceUnlessTold) {
+  const SharedBytes file =
+      SharedBytes::FromString(Golden("tensors/float32.pb"));
+  const auto read = [&](const ReadOptions& options) {
+    return std::get<Tensor>(
+        Must(Must(ReadDocument(InputFile(file), "-", options)).OnlyValue()));
+  };
+  EXPECT_THAT(Must(read({}).view().As<float>()), ::testing::SizeIs(6));
+  EXPECT_EQ(read({.aliasing = Aliasing::kAlways}).owner(), file.owner);
+
+  std::string record = Must(Encode(Counting(DType::kUInt8)));
+  const Document stream =
+      Must(ReadBytes(Must(BytesOf(Counting(DType::kUInt8), "tfrecord"))));
+  const Document one = Must(stream.read_record({record, nullptr}));
+  record.assign(record.size(), '\0');
+  EXPECT_THAT(one.OnlyValue(), TensorEq(Counting(DType::kUInt8)));
+}
+
+TEST(DocumentTest, NamesFilesThatItDoesNotRead) {
+  // Example{features {feature {key: "x" value {int64_list {value: [1, 2,
+  // 3]}}}}}
+  EXPECT_ERROR(ReadBytes(Hex("0a0e 0a0c 0a0178 1207 1a05 0a03 010203")),
+               "a tf.train.Example");
+  EXPECT_ERROR(ReadBytes("\x89HDF\r\n\x1A\n"), "HDF5");
+  EXPECT_ERROR(ReadBytes(Hex("1c000000") + "TFL3"), "TensorFlow Lite");
+}
+
 TEST(DocumentTest, ChunkStreamVersion1StillOpens) {
   RecordReader reader = Must(RecordReader::Open(
       Must(InputFile::Open(DataPath("formats/chunks_version_1.tfrecord")))));

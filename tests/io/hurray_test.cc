@@ -142,6 +142,16 @@ TEST(HurrayTest, MetadataOfEveryTypeBecomesText) {
   EXPECT_ERROR(ReadBytes(HurrayFile({}, section.substr(0, 20))), "truncated");
 }
 
+TEST(HurrayTest, TensorsCannotShareTheirData) {
+  std::string file =
+      HurrayFile({{.name = "a", .data = "x"}, {.name = "b", .data = "y"}});
+  const auto place_of = [&](char data) {
+    return Packed(uint64_t{file.find(data)}, uint64_t{1});
+  };
+  file.replace(file.find(place_of('y')), 16, place_of('x'));
+  EXPECT_ERROR(ReadBytes(file), "entry 'b' overlaps the data before it");
+}
+
 TEST(HurrayTest, RefusesWhatItDoesNotSupportByName) {
   const std::string file =
       HurrayFile({{"curve", 5},

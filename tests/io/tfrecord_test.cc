@@ -15,7 +15,7 @@ RecordReader TrickleReader(std::string file, const Limits& limits = {}) {
         at += size;
         return size;
       }),
-      limits));
+      {limits}));
 }
 
 // The good records, and then the error or "OK".
@@ -32,7 +32,7 @@ std::vector<std::string> Drain(RecordReader reader) {
 std::string RecordFile(const std::vector<std::string>& records,
                        Compression compression = Compression::kNone) {
   StringSink sink;
-  RecordWriter writer(&sink, compression);
+  RecordWriter writer(&sink, {compression});
   for (const std::string& record : records) Must(writer.Write(record));
   Must(writer.Close());
   EXPECT_ERROR(writer.Write("late"), "closed");

@@ -137,8 +137,9 @@ TEST(TypeSpecTest, BuildersEqualTensorFlowAndOtherClassesPassThrough) {
       Must(GoldenSpec("optional.pb").AsOptional()).element;
   EXPECT_EQ(Must(TypeSpec::Make(OptionalSpec{pair})),
             GoldenSpec("optional.pb"));
-  EXPECT_EQ(ToString(Must(TypeSpec::Make(OptionalSpec{ToProto(scalar)}))),
-            "OptionalSpec(float32[])");
+  EXPECT_EQ(
+      ToString(Must(TypeSpec::Make(OptionalSpec{ToStructuredValue(scalar)}))),
+      "OptionalSpec(float32[])");
   const TypeSpec dataset = GoldenSpec("dataset.pb");
   EXPECT_EQ(dataset.proto().SerializeAsString(), Golden("specs/dataset.pb"));
   EXPECT_EQ(ToString(dataset), "DatasetSpec(int64[], [])");
@@ -153,13 +154,14 @@ TEST(TypeSpecTest, BuildersEqualTensorFlowAndOtherClassesPassThrough) {
 }
 
 TEST(TypeSpecTest, MergesComparesAndHashesByMeaning) {
-  const TypeSpec open = Must(TypeSpec::Make(RaggedSpec{DType::kInt32, {}, 2}));
+  const TypeSpec open = Must(TypeSpec::Make(
+      RaggedSpec{DType::kInt32, PartialShape::UnknownRank(), 2}));
   const TypeSpec known = GoldenRagged().spec();
   EXPECT_EQ(Must(open.Merge(known)), known);
   EXPECT_NE(open, known);
-  EXPECT_ERROR(
-      known.Merge(Must(TypeSpec::Make(RaggedSpec{DType::kInt32, {}, 1}))),
-      "incompatible");
+  EXPECT_ERROR(known.Merge(Must(TypeSpec::Make(
+                   RaggedSpec{DType::kInt32, PartialShape::UnknownRank(), 1}))),
+               "incompatible");
   v1::TypeSpecProto terse = known.proto();
   terse.clear_type_spec_class_name();
   terse.clear_num_flat_components();

@@ -72,6 +72,38 @@ TEST(MessageTest, JsonListsHoldNeitherNullNorLists) {
   EXPECT_TRUE(std::isnan(message.float_val(0)));
 }
 
+TEST(MessageTest, JsonGivesEachFieldOnce) {
+  v1::PredictRequest request;
+  const auto parse = [&](const std::string& inputs) {
+    return ParseMessage(R"({"inputs": {)" + inputs + "}}", MessageFormat::kJson,
+                        &request);
+  };
+  EXPECT_ERROR(parse(R"("x": {"floatVal": [1], "float_val": [2]})"),
+               "'float_val' is given twice");
+  EXPECT_ERROR(
+      parse(R"("x": {"tensorShape": {"dim": [{"size": 1, "size": 2}]}})"),
+      "'size' is given twice");
+  EXPECT_ERROR(parse(R"("x": {}, "x": {})"), "'x' is given twice");
+  EXPECT_OK(parse(R"("a_b": {"intVal": [1]}, "aB": {"intVal": [1],
+      "tensorShape": {"dim": [{"size": 1}, {"size": 1}]}})"));
+}
+
+TEST(MessageTest, ATensorCanBeWrittenIntoTheMessageThatItAliases) {
+  const Tensor values = Int64s({-1, 2, 3, 4});
+  v1::TensorProto message;
+  Must(ToProto(values, &message));
+  const Tensor alias =
+      Must(FromProto(message, {.aliasing = Aliasing::kAlways}));
+  Must(ToProto(alias, &message));
+  EXPECT_THAT(message, TensorEq(values));
+}
+
+TEST(MessageTest, ADenseSpecHasAMessageOfItsOwn) {
+  const TensorSpec spec = {DType::kBool, {kUnknownDim, 2}, "mask"};
+  EXPECT_EQ(Must(FromProto(ToProto(spec))), spec);
+  EXPECT_ERROR(FromProto(v1::TensorSpecProto()), "DT_INVALID");
+}
+
 TEST(MessageTest, UnknownFieldsAndNumbersSurviveOrAreReported) {
   const std::string future = Hex("0821 1200 f80101");
   v1::TensorDescription description;

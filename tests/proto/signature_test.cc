@@ -6,8 +6,8 @@ namespace tensorwire::testing {
 namespace {
 
 Signatures LoadSignatures(const std::string& model) {
-  return Must(Must(Model::Load(DataPath("models/" + model))).Select())
-      ->signatures;
+  const Model loaded = Must(Model::Load(DataPath("models/" + model)));
+  return Must(loaded.Select())->signatures;
 }
 
 Signature DefaultSignature(const std::string& model) {
@@ -56,8 +56,9 @@ TEST(ModelTest, SelectsByExactTagsInBinaryAndText) {
   }
   EXPECT_ERROR(Model::Load(DataPath("models")), "no saved_model.pb");
   EXPECT_ERROR(Model::Load(DataPath("tensors/float32.pb")), "no MetaGraph");
-  EXPECT_ERROR(Model::Load(DataPath("models/v1"), {.max_index_bytes = 10}),
-               "--max-index-bytes");
+  EXPECT_ERROR(
+      Model::Load(DataPath("models/v1"), {.limits = {.max_index_bytes = 10}}),
+      "--max-index-bytes");
 }
 
 TEST(TensorInfoTest, EveryEncodingGoesBothWays) {
@@ -207,6 +208,15 @@ TEST(BindingTest, PutsOutputsBackTogether) {
       ErrorOf(AssembleOutputs(signature,
                               {{"dense", Int64s({})}, {"extra", Tensor()}})),
       AllOf(HasSubstr("output 'dense'"), HasSubstr("unknown output 'extra'")));
+}
+
+TEST(BindingTest, ALimitKeepsItsCode) {
+  const NamedTensors outputs = {
+      {"ragged", Must(SerializeComposite(GoldenRagged()))}};
+  EXPECT_TRUE(
+      absl::IsResourceExhausted(AssembleOutputs(DefaultSignature("v1"), outputs,
+                                                {.limits = {.max_depth = 1}})
+                                    .status()));
 }
 
 TEST(ServingTest, ReadsSignaturesOutOfAMetadataResponse) {

@@ -5,9 +5,8 @@
 namespace tensorwire::testing {
 namespace {
 
-template <typename Subject>
-std::string Explanation(const Subject& subject,
-                        const internal::ValueMatcher& matcher) {
+template <typename Subject, typename Matcher>
+std::string Explanation(const Subject& subject, const Matcher& matcher) {
   std::ostringstream text;
   return matcher.MatchAndExplain(subject, &text) ? "matches" : text.str();
 }
@@ -37,6 +36,8 @@ TEST(MatchersTest, AFailureCountsShowsAndMeasures) {
   EXPECT_THAT(::testing::DescribeMatcher<Tensor>(Not(TensorEq(Int64s({1})))),
               "not (equals int64[1] {1})");
   EXPECT_EQ(::testing::PrintToString(Int64s({1, 2})), "int64[2] {1, 2}");
+  EXPECT_EQ(::testing::PrintToString(Int64s({1, 2}).shape()), "[2]");
+  EXPECT_EQ(::testing::PrintToString(DType::kInt8), "int8");
   EXPECT_THAT(::testing::PrintToString(GoldenSparse()),
               HasSubstr("values: float32[2] {1.5, -2}"));
 }
@@ -71,13 +72,23 @@ TEST(MatchersTest, ShapesAndSpecs) {
   EXPECT_EQ(
       Explanation(Counting(DType::kInt8), HasDTypeAndShape(DType::kInt8, {6})),
       "but it is int8[2, 3]");
-  EXPECT_THAT(GoldenRagged(),
-              FitsSpec(Must(TypeSpec::Make(RaggedSpec{DType::kInt32, {}, 2}))));
+  EXPECT_THAT(GoldenRagged(), FitsSpec(Must(TypeSpec::Make(RaggedSpec{
+                                  .dtype = DType::kInt32, .ragged_rank = 2}))));
   EXPECT_THAT(GoldenRagged(), Not(FitsSpec(Must(TypeSpec::Make(
                                   RaggedSpec{DType::kInt32, {3, 2, -1}, 2})))));
   EXPECT_THAT(GoldenRagged(), Not(FitsSpec(TensorSpec{DType::kInt32})));
   const Tensor two = Literal<uint8_t>({}, {2});
   EXPECT_THAT(two.view().Reinterpret(DType::kBool), Not(SurvivesRoundTrip()));
+}
+
+TEST(MatchersTest, AnyMessageCanMakeTheRoundTrip) {
+  EXPECT_THAT(ToTensorInfo(GoldenRagged().spec()), SurvivesRoundTrip());
+  EXPECT_THAT(FromText<v1::StructuredValue>("float64_value: nan"),
+              SurvivesRoundTrip());
+  v1::TensorDescription newer;
+  ASSERT_TRUE(newer.ParseFromString(Hex("0801 f80101")));
+  EXPECT_THAT(Explanation(newer, SurvivesRoundTrip()),
+              HasSubstr("through text: field 31 of TensorDescription"));
 }
 
 TEST(MatchersTest, AGoldenIsWrittenOnlyOnRequest) {

@@ -17,8 +17,6 @@ set_source_files_properties(command_line.cc PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-Os>")
 
 target_include_directories(tensorwire_cli PRIVATE ${PROJECT_SOURCE_DIR}/tools)
-target_compile_definitions(tensorwire_cli PRIVATE
-  TENSORWIRE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorwire_cli PRIVATE
   tensorwire::io absl::str_format CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(tensorwire_cli PROPERTIES

@@ -21,7 +21,7 @@ struct Arguments {
   std::string output;
   std::vector<std::string> named_files;  // NAME=FILE
   std::vector<std::string> metadata;     // KEY=VALUE
-  ReadOptions read;
+  ReadOptions read = {.aliasing = Aliasing::kAlways};
   WriteOptions write;
   bool json = false;
   std::string describe_as = "description";

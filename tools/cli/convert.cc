@@ -44,7 +44,7 @@ absl::StatusOr<Document> DescribeValue(const Value& value,
   }
   if (as == "spec") {
     // TypeSpecProto has no class for dense tensors.
-    return dense != nullptr ? DocumentOf(ToProto(spec).tensor_spec_value())
+    return dense != nullptr ? DocumentOf(ToProto(dense->spec()))
                             : DocumentOf(std::get<TypeSpec>(spec).proto());
   }
   if (dense != nullptr) return DocumentOf(tensorwire::Describe(*dense));

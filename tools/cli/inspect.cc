@@ -100,6 +100,7 @@ absl::Status AddMessage(const Document& document, Report& report) {
   AddMeaning<v1::TensorDescription>(message, report);
   AddMeaning<v1::TensorInfo>(message, report);
   AddMeaning<v1::TypeSpecProto>(message, report);
+  AddMeaning<v1::TensorSpecProto>(message, report);
   if (document.model) return absl::OkStatus();
   const std::unique_ptr<google::protobuf::Message> rest(message.New());
   rest->CopyFrom(message);

@@ -31,9 +31,8 @@ absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments,
   for (const std::string& assignment : arguments.named_files) {
     TW_ASSIGN_OR_RETURN(const auto named, SplitAssignment(assignment));
     const auto& [name, path] = named;
-    ReadOptions options = {.format = arguments.read.format,
-                           .lenient = arguments.read.lenient,
-                           .limits = arguments.read.limits};
+    ReadOptions options = arguments.read;
+    options.tags.clear();  // Those are the model's.
     const absl::StatusOr<const Parameter*> input = FindInput(signature, name);
     if (input.ok()) options.spec = (*input)->spec;
     absl::StatusOr<Value> value =
@@ -144,6 +143,7 @@ absl::StatusOr<Verdict> Check(const Arguments& arguments) {
   const ReadOptions options = {
       .format = IsWarmupPath(path) ? "tfrecord" : arguments.read.format,
       .type = "PredictRequest",
+      .aliasing = Aliasing::kAlways,
       .lenient = arguments.read.lenient,
       .limits = arguments.read.limits};
   const absl::StatusOr<Document> document =

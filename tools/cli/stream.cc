@@ -30,8 +30,9 @@ absl::StatusOr<Verdict> Split(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(
       const auto file,
       OutputFile::Create(arguments.output, {.observer = progress.Observer()}));
-  RecordWriter writer(file.get(), arguments.write.compression.value_or(
-                                      CompressionOf(arguments.output)));
+  RecordWriter writer(
+      file.get(),
+      {arguments.write.compression.value_or(CompressionOf(arguments.output))});
   while (true) {
     TW_ASSIGN_OR_RETURN(const std::optional<Chunk> chunk, splitter.Next());
     if (!chunk) break;
@@ -69,7 +70,7 @@ absl::StatusOr<Verdict> Join(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(arguments.input));
   TW_ASSIGN_OR_RETURN(
       RecordReader records,
-      Annotate(RecordReader::Open(std::move(input), arguments.read.limits),
+      Annotate(RecordReader::Open(std::move(input), {arguments.read.limits}),
                label));
   TW_RETURN_IF_ERROR(
       Annotate(ForEachRecord(records,

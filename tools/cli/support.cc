@@ -89,7 +89,7 @@ absl::Status ChunkCensus::CheckCount() const {
 
 absl::StatusOr<Signatures> ReadSignatures(const Arguments& arguments) {
   TW_ASSIGN_OR_RETURN(const Model model,
-                      Model::Load(arguments.input, arguments.read.limits));
+                      Model::Load(arguments.input, {arguments.read.limits}));
   TW_ASSIGN_OR_RETURN(
       const MetaGraph* graph,
       Annotate(model.Select(arguments.read.tags), Printable(arguments.input)));
@@ -129,8 +129,8 @@ void Progress::Update(int64_t bytes) {
 }
 
 decltype(OutputOptions::observer) Progress::Observer() {
-  return [this](FileOperation, int64_t written) {
-    Update(written);
+  return [this](const OutputEvent& event) {
+    Update(event.bytes_written);
     return absl::OkStatus();
   };
 }

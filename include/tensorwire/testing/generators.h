@@ -40,7 +40,8 @@ struct GeneratorOptions {
   bool extreme_values = true;
 };
 
-// The same seed gives the same values on every platform. Not thread-safe.
+// The same seed gives the same values on every platform and in every release.
+// Not thread-safe.
 class Generator {
  public:
   explicit Generator(uint64_t seed, const GeneratorOptions& options = {})
@@ -55,7 +56,7 @@ class Generator {
   Tensor NextTensor(const TensorSpec& spec = {});
 
   // The same values in an awkward layout: axes permuted and reversed, gaps
-  // between elements and rows, and an odd address.
+  // between elements and rows, and any alignment.
   Tensor Rearrange(const TensorView& values);
 
   // A sparse, ragged, IndexedSlices or nested value.

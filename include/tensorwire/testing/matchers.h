@@ -26,6 +26,11 @@
 namespace tensorwire {
 
 // How GoogleTest prints our types.
+void PrintTo(DType dtype, std::ostream* out);
+void PrintTo(const Shape& shape, std::ostream* out);
+void PrintTo(const PartialShape& shape, std::ostream* out);
+void PrintTo(const InputMapping& mapping, std::ostream* out);
+void PrintTo(const OutputMapping& mapping, std::ostream* out);
 void PrintTo(const TensorView& view, std::ostream* out);
 void PrintTo(const MutableTensorView& view, std::ostream* out);
 void PrintTo(const Buffer& buffer, std::ostream* out);
@@ -77,12 +82,35 @@ class ValueMatcher {
     *out << "not (" << description_ << ")";
   }
 
- private:
+ protected:
   bool Explain(const absl::StatusOr<Value>& value,
                std::ostream* explanation) const;
 
+ private:
   std::string description_;
   Check check_;
+};
+
+class RoundTripMatcher : public ValueMatcher {
+ public:
+  RoundTripMatcher();
+
+  template <typename T>
+  bool MatchAndExplain(const T& subject, std::ostream* explanation) const {
+    if constexpr (requires { subject.status().ok(); }) {
+      if (subject.ok()) return MatchAndExplain(*subject, explanation);
+      return Explain(subject.status(), explanation);
+    } else if constexpr (std::derived_from<T, google::protobuf::Message> &&
+                         !TensorMessage<T>) {
+      return ExplainMessage(subject, explanation);
+    } else {
+      return Explain(ToValue(subject), explanation);
+    }
+  }
+
+ private:
+  static bool ExplainMessage(const google::protobuf::Message& message,
+                             std::ostream* explanation);
 };
 
 ValueMatcher NearValue(absl::StatusOr<Value> expected,
@@ -92,31 +120,34 @@ ValueMatcher NearValue(absl::StatusOr<Value> expected,
 
 namespace testing {
 
+using TensorMatcher = internal::ValueMatcher;
+using RoundTripMatcher = internal::RoundTripMatcher;
+
 // A failure says how many elements differ, shows the first few, and gives the
 // largest error.
 template <typename T>
-auto TensorNear(const T& expected, const Tolerance& tolerance) {
+TensorMatcher TensorNear(const T& expected, const Tolerance& tolerance) {
   return internal::NearValue(internal::ToValue(expected), tolerance);
 }
 
 // NaN equals NaN; TensorNear can say otherwise.
 template <typename T>
-auto TensorEq(const T& expected) {
+TensorMatcher TensorEq(const T& expected) {
   return TensorNear(expected, {});
 }
 
 // A dense tensor of exactly this dtype and shape.
-internal::ValueMatcher HasDTypeAndShape(DType dtype, Dims dims);
+TensorMatcher HasDTypeAndShape(DType dtype, Dims dims);
 
-internal::ValueMatcher FitsSpec(ValueSpec spec);
+TensorMatcher FitsSpec(ValueSpec spec);
 
-// Keeps its values through binary, text and JSON, in every encoding.
-internal::ValueMatcher SurvivesRoundTrip();
+// Keeps its values through binary, text and JSON, in every encoding. It also
+// takes any other generated message, which must come back field for field.
+RoundTripMatcher SurvivesRoundTrip();
 
 // Equals the value in a binary TensorProto file. With
 // TENSORWIRE_UPDATE_GOLDENS=1 in the environment, it writes the file instead.
-internal::ValueMatcher MatchesGolden(std::string path,
-                                     const Tolerance& tolerance = {});
+TensorMatcher MatchesGolden(std::string path, const Tolerance& tolerance = {});
 
 }  // namespace testing
 }  // namespace tensorwire

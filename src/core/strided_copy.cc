@@ -166,11 +166,9 @@ bool TryTranspose(CopyPlan& plan, const Axis& inner) {
   constexpr int64_t kMaxChannels = 4;
   const int64_t size = plan.element_size;
   Axis* const densest = DensestSourceAxis(plan);
-  // CopyInTiles does as well on other sizes, while they fit the cache.
   const bool worth_it =
-      kernels::FitsLane(plan.element_size) ||
-      (plan.streaming && size <= kernels::kLargestTiledElement &&
-       inner.size >= kVectorBlock);
+      kernels::FitsLane(size) ||
+      (size <= kernels::kLargestTiledElement && inner.size >= kVectorBlock);
   if (!worth_it || densest == nullptr || std::abs(densest->source) != size ||
       std::abs(inner.source) <= size) {
     return false;
@@ -183,8 +181,7 @@ bool TryTranspose(CopyPlan& plan, const Axis& inner) {
   };
   if (inner.size <= kMaxChannels && across.destination == inner.size * size) {
     run(kernels::Interleave);
-  } else if (kernels::FitsLane(plan.element_size) &&
-             across.size <= kMaxChannels &&
+  } else if (kernels::FitsLane(size) && across.size <= kMaxChannels &&
              inner.source == across.size * size) {
     run(kernels::Deinterleave);
   } else {

@@ -6,12 +6,6 @@
 #include "core/unicode.h"
 
 namespace tensorwire::internal {
-namespace {
-
-constexpr int kMaxTagOrLengthBytes = 5;
-
-}  // namespace
-
 bool WireReader::ReadNumber(uint64_t& value, int max_bytes,
                             const char* field_start) {
   const char* const after = ReadVarint(next_, end_, value, max_bytes);

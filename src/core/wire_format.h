@@ -85,6 +85,7 @@ class WireReader {
         }
       }
     }
+    if (ReadLongBytes(field)) return true;
     // Working on copies lets the caller keep both objects in registers.
     WireReader reader = *this;
     WireField slow;
@@ -95,7 +96,7 @@ class WireReader {
   }
 
   // Takes the fields `number` (below 16) that come next and are shorter than
-  // 128 bytes, while `take` returns true: the tight loop for strings.
+  // 128 bytes, while `take` returns true: the tight loop for strings and dims.
   template <typename Take>
   void ReadShortRun(int number, Take take) {
     const char* in = next_;
@@ -109,6 +110,7 @@ class WireReader {
     next_ = in;
   }
 
+  bool can_nest() const { return depth_ < max_depth_; }
   const char* position() const { return next_; }
   int64_t OffsetOf(const char* address) const { return address - origin_; }
   absl::Status status() const {
@@ -118,6 +120,8 @@ class WireReader {
   }
 
  private:
+  static constexpr int kMaxTagOrLengthBytes = 5;
+
   enum class Fault : uint8_t {
     kNone,
     kCutShort,
@@ -140,6 +144,21 @@ class WireReader {
     fault_ = fault;
     next_ = end_ = at;
     return false;
+  }
+  // A payload: a one-byte tag and a longer length.
+  bool ReadLongBytes(WireField& field) {
+    const auto tag = static_cast<uint8_t>(*next_);
+    if (tag >= 0x80 || tag < 8 || tag != BytesTag(tag >> 3)) return false;
+    uint64_t size = 0;
+    const char* const start =
+        ReadVarint(next_ + 1, end_, size, kMaxTagOrLengthBytes);
+    if (start == nullptr || size > static_cast<uint64_t>(end_ - start)) {
+      return false;
+    }
+    field.tag = tag;
+    field.bytes = {start, size};
+    next_ = start + size;
+    return true;
   }
   bool ReadField(WireField& field, int open_group);
   bool ReadNumber(uint64_t& value, int max_bytes, const char* field_start);

@@ -12,6 +12,11 @@ namespace {
 absl::Status ScanFields(WireReader reader, ScanDepth depth,
                         TensorFields& fields);
 
+void AddDim(int64_t size, TensorFields& fields) {
+  // One dim too many is enough for the rules to refuse the shape.
+  if (fields.dims.size() <= kMaxRank) fields.dims.push_back(size);
+}
+
 absl::Status ScanDim(WireReader reader, TensorFields& fields) {
   int64_t size = 0;
   for (WireField field; reader.Next(field);) {
@@ -23,9 +28,20 @@ absl::Status ScanDim(WireReader reader, TensorFields& fields) {
       fields.mistyped = "a dim's size";
     }
   }
-  // One dim too many is enough for the rules to refuse the shape.
-  if (fields.dims.size() <= kMaxRank) fields.dims.push_back(size);
+  AddDim(size, fields);
   return reader.status();
+}
+
+// Takes a dim that has a size and nothing more, as nearly all have.
+bool TakePlainDim(std::string_view dim, TensorFields& fields) {
+  const char* const end = dim.data() + dim.size();
+  uint64_t size = 0;
+  if (dim.empty() || dim[0] != VarintTag(1) ||
+      ReadVarint(dim.data() + 1, end, size) != end) {
+    return false;
+  }
+  AddDim(static_cast<int64_t>(size), fields);
+  return true;
 }
 
 absl::Status CheckVariant(WireReader reader) {
@@ -150,6 +166,10 @@ absl::Status ScanFields(WireReader reader, ScanDepth depth,
 }  // namespace
 
 absl::Status ScanShape(WireReader reader, TensorFields& fields) {
+  if (reader.can_nest()) {
+    reader.ReadShortRun(
+        2, [&](std::string_view dim) { return TakePlainDim(dim, fields); });
+  }
   for (WireField field; reader.Next(field);) {
     if (field.tag == BytesTag(2)) {
       TW_RETURN_IF_ERROR(ScanDim(reader.Nested(field), fields));

@@ -215,6 +215,7 @@ TEST_P(KernelTest, VarintsEqualTheScalarReference) {
 TEST_P(KernelTest, BadVarintsAreFoundAtEveryOffset) {
   const auto type = internal::IntegerType::Of(DType::kUInt8);
   std::vector<std::byte> out(400);
+  const std::string minus_one = std::string(9, '\xFF') + '\1';
   for (size_t at = 0; at < 200; ++at) {
     const auto with = [&](const std::string& varint) {
       return std::string(399, 1).insert(at, varint);
@@ -227,9 +228,11 @@ TEST_P(KernelTest, BadVarintsAreFoundAtEveryOffset) {
         std::nullopt);
     EXPECT_EQ(internal::kernels::CountVarints(std::string(at, 1) + '\x80'),
               std::nullopt);
-    EXPECT_FALSE(internal::kernels::DecodeVarints(with("\x80\x02"), type,
-                                                  out.data(), 400)
-                     .in_range);
+    for (const std::string& beyond : {std::string("\x80\x02"), minus_one}) {
+      EXPECT_FALSE(
+          internal::kernels::DecodeVarints(with(beyond), type, out.data(), 400)
+              .in_range);
+    }
   }
 }
 

@@ -83,6 +83,14 @@ NEIGHBOURS = [
         "scatter float16 8,1024,16,64 0,2,1,3 none",
         "copy float16 8,1023,12,80 0,2,1,3 none",
         "copy float32 8,1024,16,64 0,2,1,3 none",
+        "copy float16 4,1024,16,64 0,2,1,3 none",
+        "gather float32 2,1024,4,1000 0,2,1,3 none",
+        "copy uint8 2160,3840,3 1,0,2 none",
+        *(
+            f"{way} uint16 1000,1049 {axes} none fields"
+            for way in ("gather", "scatter")
+            for axes in ("0,1", "1,0")
+        ),
         *(
             f"{way} {kind} {MANY + 1} reused"
             for kind in ("tokens32", "pixels", "signed")

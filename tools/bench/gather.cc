@@ -1,7 +1,7 @@
-// copy|gather|scatter DTYPE DIMS AXES REVERSED_AXIS: between a permuted view
-// and row-major memory. copy uses Copy; gather uses EncodeTo and scatter
-// DecodeInto, where the row-major side is the payload of a message, at an odd
-// address.
+// copy|gather|scatter DTYPE DIMS AXES REVERSED_AXIS [fields]: between a
+// permuted view and row-major memory. copy uses Copy; gather uses EncodeTo and
+// scatter DecodeInto, where the row-major side is the payload of a message, at
+// an odd address, or else its typed field.
 
 #include <cstring>
 
@@ -43,30 +43,33 @@ std::optional<Workload> MakeGatherWorkload(const Words& words) {
   if (words.at(4) != "none") view = Must(view.Reverse(std::stoi(words[4])));
   Workload workload = {view.size_bytes()};
   const auto dense = RandomBuffer(view.dtype(), view.shape().dims());
-  const size_t size = Must(EncodedSize(view));
+  const EncodeOptions options = {words.size() > 5 ? Encoding::kFields
+                                                  : Encoding::kContent};
+  const TensorView encoded = direction == "gather" ? view : dense->view();
+  const size_t size = Must(EncodedSize(encoded, options));
   const auto message =
       RandomBuffer(DType::kUInt8, {static_cast<int64_t>(size) + 1});
   const size_t header_size = size - view.size_bytes();
   const std::span<char> bytes =
       CharsOf(*message).subspan(1 - header_size % 2, size);
-  Must(EncodeTo(dense->view(), bytes));
+  Must(EncodeTo(encoded, bytes, options));
   if (direction == "copy") {
     workload.ours = [strided, view = TensorView(view), dense] {
       Must(Copy(view, dense->view()));
     };
   } else if (direction == "gather") {
-    workload.ours = [strided, view = TensorView(view), message, bytes] {
-      Must(EncodeTo(view, bytes));
-    };
+    workload.ours = [strided, view = TensorView(view), message, bytes,
+                     options] { Must(EncodeTo(view, bytes, options)); };
   } else {
     workload.ours = [strided, view, message, bytes] {
       Must(DecodeInto({bytes.data(), bytes.size()}, view));
     };
   }
   workload.ours();
-  RequireRowMajorCopy(view, direction == "copy"
-                                ? CharsOf(*dense).data()
-                                : bytes.last(view.size_bytes()).data());
+  if (direction == "gather") {
+    Must(DecodeInto({bytes.data(), bytes.size()}, dense->view()));
+  }
+  RequireRowMajorCopy(view, CharsOf(*dense).data());
   return workload;
 }
 

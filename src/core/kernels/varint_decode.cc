@@ -4,7 +4,6 @@
 
 #include <array>
 #include <bit>
-#include <span>
 #include <utility>
 
 #include "core/kernels/kernels.h"
@@ -65,11 +64,8 @@ std::optional<int64_t> CountAll(std::string_view packed) {
 }
 
 template <typename T>
-HWY_INLINE std::byte* Emit(uint64_t varint, IntegerType type, std::byte* out,
-                           bool& in_range) {
-  if constexpr (sizeof(T) < 4) in_range &= type.Holds(varint);
-  Store(out, static_cast<T>(sizeof(T) == 1 ? type.Narrow(varint) : varint));
-  return out + sizeof(T);
+HWY_INLINE T ElementOf(uint64_t varint, IntegerType type) {
+  return static_cast<T>(sizeof(T) == 1 ? type.Narrow(varint) : varint);
 }
 
 #if TW_HAVE_VECTORS
@@ -164,8 +160,9 @@ struct LongVarints {
   static constexpr int64_t kGroup = 8;
 
   // Works in whole groups, as a loop that ends with the varints is
-  // mispredicted. The starts beyond `count` stay within kOverread.
+  // mispredicted. The last bit spares countr_zero a branch on zero.
   HWY_INLINE void AddStretch(const char* in, uint64_t bits) {
+    constexpr uint64_t kLastBit = uint64_t{1} << 63;
     uint64_t ends = ~bits;
     const char** next = &starts[count];
     count += std::popcount(ends);
@@ -173,7 +170,7 @@ struct LongVarints {
     while (ends != 0) {
       HWY_UNROLL(8)
       for (int i = 0; i < kGroup; ++i, ends &= ends - 1) {
-        *next++ = in + std::countr_zero(ends) + 1;
+        *next++ = in + std::countr_zero(ends | kLastBit) + 1;
       }
     }
   }
@@ -206,10 +203,16 @@ HWY_INLINE std::byte* EmitBatch(LongVarints& batch, IntegerType type,
   }
   std::array<uint64_t, LongVarints::kCapacity> values;
   batch.Decode(reinterpret_cast<std::byte*>(values.data()));
-  for (const uint64_t varint : std::span(values).first(count)) {
-    out = Emit<T>(varint, type, out, in_range);
+  // Only the value furthest above the minimum is checked, so that this
+  // vectorizes.
+  const auto lowest = static_cast<uint32_t>(type.min());
+  uint32_t furthest = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    furthest = std::max(furthest, static_cast<uint32_t>(values[i]) - lowest);
+    Store(out + i * sizeof(T), ElementOf<T>(values[i], type));
   }
-  return out;
+  in_range &= type.Holds(lowest + furthest);
+  return out + count * sizeof(T);
 }
 #endif  // TW_HAVE_VECTORS
 
@@ -248,7 +251,9 @@ DecodedVarints DecodeAs(std::string_view packed, IntegerType type,
   while (in != end && out != out_end) {
     uint64_t varint = 0;
     in = ReadVarint(in, end, varint);
-    out = Emit<T>(varint, type, out, in_range);
+    in_range &= type.Holds(varint);
+    Store(out, ElementOf<T>(varint, type));
+    out += kSize;
   }
   return {(out - first) / kSize, in_range};
 }

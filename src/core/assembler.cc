@@ -172,9 +172,8 @@ class Assembler::State {
       return Invalid(spec, " at ", ListToString(placement.offsets),
                      " overlaps another chunk");
     }
-    TW_RETURN_IF_ERROR(internal::CheckFillSize(
-        spec.dtype, dims, internal::MostCarried(bytes.size()) - filled_,
-        decode.limits));
+    TW_ASSIGN_OR_RETURN(const int64_t filled,
+                        internal::AddFill(filled_, spec, bytes, decode.limits));
     const std::optional<Shape> full =
         full_shape_ ? full_shape_ : placement.full_shape;
     TW_RETURN_IF_ERROR(Reserve(spec.dtype,
@@ -189,7 +188,7 @@ class Assembler::State {
     } else {
       TW_RETURN_IF_ERROR(DecodeInto(bytes, place, decode));
     }
-    filled_ += std::max<int64_t>(0, size - internal::MostCarried(bytes.size()));
+    filled_ = filled;
     if (size > 0) covered_.Add(placement.offsets, dims);
     indices_.Add({placement.index}, {1});
     highest_index_ = std::max(highest_index_, placement.index);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <limits>
 #include <set>
 
 #include "absl/strings/ascii.h"
@@ -182,11 +181,10 @@ absl::Status CheckNames(const Document& document) {
 absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
                      const WriteOptions& options) {
   if (document.records != nullptr && format.holds != Holds::kRecords) {
-    const bool many = format.holds == Holds::kNamedValues;
-    TW_ASSIGN_OR_RETURN(
-        const Document entries,
-        RecordsAsEntries(document,
-                         many ? std::numeric_limits<int64_t>::max() : 1));
+    TW_ASSIGN_OR_RETURN(const Document entries,
+                        format.holds == Holds::kNamedValues
+                            ? RecordsAsEntries(document, options.limits)
+                            : OnlyRecord(document));
     return WriteAs(format, entries, sink, options);
   }
   if (format.holds == Holds::kNamedValues) {
@@ -253,8 +251,7 @@ Entry Entry::Of(std::string name, Value value) {
 
 absl::StatusOr<Value> Document::OnlyValue() const {
   if (records != nullptr) {
-    TW_ASSIGN_OR_RETURN(const Document only,
-                        internal::RecordsAsEntries(*this, 1));
+    TW_ASSIGN_OR_RETURN(const Document only, internal::OnlyRecord(*this));
     return only.OnlyValue();
   }
   if (entries.size() == 1) return entries[0].load();

@@ -1,10 +1,27 @@
 // A TFRecord file of binary messages.
 
+#include "core/fill_budget.h"
 #include "core/text.h"
 #include "io/formats.h"
 #include "tensorwire/chunk.h"
 
 namespace tensorwire::internal {
+namespace {
+
+// A copy of the next record, which must not be a mere chunk.
+absl::StatusOr<std::optional<SharedBytes>> NextWholeValue(
+    const Document& stream) {
+  TW_ASSIGN_OR_RETURN(const auto record, stream.records->Next());
+  if (!record) return std::nullopt;
+  if (PeekPlacement(*record).value_or(std::nullopt)) {
+    return Invalid(
+        "the input is a stream of chunks; use join, or choose one chunk with "
+        "--index");
+  }
+  return SharedBytes::FromString(std::string(*record));
+}
+
+}  // namespace
 
 absl::StatusOr<Document> ReadRecords(InputFile input,
                                      const ReadOptions& options) {
@@ -19,33 +36,39 @@ absl::StatusOr<Document> ReadRecords(InputFile input,
                   }};
 }
 
+absl::StatusOr<Document> OnlyRecord(const Document& stream) {
+  TW_ASSIGN_OR_RETURN(const auto first, NextWholeValue(stream));
+  if (!first) return Document{.named = true};
+  TW_ASSIGN_OR_RETURN(const auto second, NextWholeValue(stream));
+  if (second) {
+    return Invalid("the input has several records; choose one with --index");
+  }
+  return Annotate(stream.read_record(*first), "record 0");
+}
+
 absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
-                                          int64_t most) {
+                                          const Limits& limits) {
   Document all = {.named = true};
-  for (int64_t index = 0;; ++index) {
-    TW_ASSIGN_OR_RETURN(const auto record, stream.records->Next());
+  int64_t filled = 0;
+  while (true) {
+    TW_ASSIGN_OR_RETURN(const auto record, NextWholeValue(stream));
     if (!record) return all;
-    if (PeekPlacement(*record).value_or(std::nullopt)) {
-      return Invalid(
-          "the input is a stream of chunks; use join, or choose one chunk with "
-          "--index");
+    const std::string name = Cat(all.entries.size());
+    const std::string label = "record " + name;
+    // What is no tensor is refused when it is loaded.
+    if (const auto spec = PeekSpec(record->bytes, {.lenient = true});
+        spec.ok()) {
+      TW_ASSIGN_OR_RETURN(
+          filled,
+          Annotate(AddFill(filled, *spec, record->bytes, limits), label));
     }
-    if (index == most) {
-      return Invalid("the input has several records; choose one with --index");
-    }
-    const SharedBytes bytes = SharedBytes::FromString(std::string(*record));
-    const std::string label = Cat("record ", index);
-    if (most == 1) {
-      TW_ASSIGN_OR_RETURN(all, Annotate(stream.read_record(bytes), label));
-      continue;
-    }
-    all.entries.push_back(
-        {Cat(index),
-         [bytes, label, read = stream.read_record]() -> absl::StatusOr<Value> {
-           TW_ASSIGN_OR_RETURN(const Document one,
-                               Annotate(read(bytes), label));
-           return Annotate(one.OnlyValue(), label);
-         }});
+    all.entries.push_back({name,
+                           [bytes = *record, label, read = stream.read_record]()
+                               -> absl::StatusOr<Value> {
+                             TW_ASSIGN_OR_RETURN(const Document one,
+                                                 Annotate(read(bytes), label));
+                             return Annotate(one.OnlyValue(), label);
+                           }});
   }
 }
 

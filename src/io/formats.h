@@ -59,8 +59,13 @@ absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
 // Refuses encoding options for messages that are written as they were read.
 absl::Status CheckCopiedAsIs(const WriteOptions& options);
 
-// The records of a stream as entries named "0", "1" and so on; `most` at most.
-absl::StatusOr<Document> RecordsAsEntries(const Document& stream, int64_t most);
+// The document in a stream that has one record.
+absl::StatusOr<Document> OnlyRecord(const Document& stream);
+
+// The records of a stream as entries named "0", "1" and so on, which share one
+// fill limit.
+absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
+                                          const Limits& limits);
 
 // One array, for .npy and .npz. The result aliases `bytes` where it can.
 absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,

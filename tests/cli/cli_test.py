@@ -321,6 +321,12 @@ class Limits(CommandTest):
         self.write("wide.pbtxt", f"dtype: DT_STRING {shape} string_val: ['{'x' * 60000}', '']")
         self.refuse("convert wide.pbtxt out.npy", "padding")
 
+    def test_records_that_multiply(self):
+        self.write("a.pbtxt", "dtype: DT_UINT8 tensor_shape { dim { size: 2000 } }")
+        record = self.call("convert a.pbtxt - --to tfrecord --encoding smallest")
+        self.write("many.tfrecord", record * 500)
+        self.refuse("convert many.tfrecord out.twa --max-fill-bytes 3KB", ["record 1", "of 3000"])
+
     def test_a_decompression_bomb(self):
         with (
             zipfile.ZipFile(

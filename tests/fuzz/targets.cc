@@ -158,6 +158,13 @@ void FuzzValues(std::string_view input) {
            .dtype = AllDTypes()[input.size() % AllDTypes().size()].dtype});
 }
 
+// Protobuf parses text and JSON, but we decode, respell and check them first.
+void FuzzText(std::string_view input) {
+  for (const char* format : {"pbtxt", "json"}) {
+    UseFile(input, {.format = format, .type = "PredictRequest"});
+  }
+}
+
 void FuzzRecords(std::string_view input) {
   // The input as a file, and then inside a record whose checksums hold.
   StringSink framed;
@@ -241,6 +248,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"saved_model", FuzzSavedModel},
     {"npy", FuzzNpy},
     {"values", FuzzValues},
+    {"text", FuzzText},
     {"records", FuzzRecords},
     {"chunks", FuzzChunks},
     {"twa", FuzzTwa},

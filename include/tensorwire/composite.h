@@ -87,7 +87,9 @@ std::optional<std::string> FindDifference(const Composite& actual,
                                           const Tolerance& tolerance = {});
 std::string ToString(const Composite& composite);
 
-// A template, so that two Tensors still choose the overload for views.
+// Templates, so that a Tensor still chooses the overload for views.
+template <std::same_as<Value> V>
+std::string ToString(const V& value);
 template <std::same_as<Value> V>
 std::optional<std::string> FindDifference(const V& actual, const V& expected,
                                           const Tolerance& tolerance = {});

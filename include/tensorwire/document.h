@@ -60,7 +60,8 @@ struct ReadOptions {
   std::string type = {};    // Of a message. The default is TensorProto.
   // For `values` JSON, which has no types of its own. Without these it reads as
   // bool, int64, float64 or string, and as ragged if its rows differ in length.
-  // A spec overrules the dtype.
+  // A spec overrules the dtype; a sparse one also reads serialize_sparse's
+  // result.
   std::optional<DType> dtype = {};
   std::optional<ValueSpec> spec = {};
   // These narrow the document to one record, one entry or one MetaGraph. A lone
@@ -92,6 +93,8 @@ struct WriteOptions {
   // For TFRecord and .npz. The default goes by extension: see CompressionOf.
   std::optional<Compression> compression = {};
   bool drop_unknown_fields = false;  // As in SerializeOptions.
+  // Bounds what the output adds to the input: the padding of .npy strings, and
+  // the fill of all the records that become entries.
   Limits limits = {};
   OutputOptions output = {};
   // Hears of what is not a value and is left out, such as metadata.

@@ -57,6 +57,8 @@ class Sink {
   virtual absl::Status Write(std::string_view bytes) = 0;
   // A hint that at least this many bytes are about to be written.
   virtual void Expect(int64_t /*size*/) {}
+  // Set by a writer from its start until its Close, if its format has an end.
+  virtual void SetUnfinished(bool /*unfinished*/) {}
 };
 
 class StringSink final : public Sink {
@@ -98,6 +100,8 @@ class OutputFile final : public Sink {
 
   absl::Status Write(std::string_view bytes) override;
   void Expect(int64_t size) override;
+  void SetUnfinished(bool unfinished) override { unfinished_ = unfinished; }
+  // Fails while a writer has not been closed.
   absl::Status Commit();
 
  private:
@@ -115,6 +119,7 @@ class OutputFile final : public Sink {
   std::string temporary_;  // Empty while the file has no name.
   std::string buffer_;
   int64_t written_ = 0;
+  bool unfinished_ = false;
   absl::Status status_;
 };
 

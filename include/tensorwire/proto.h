@@ -28,18 +28,45 @@ concept TensorMessage = std::derived_from<Message, google::protobuf::Message> &&
                         };
 
 namespace internal {
-absl::Status FillTensorMessage(const TensorView& view,
+
+// Calls `visit(field, values)` for each field that is an array of numbers.
+template <typename Message, typename Visit>
+void ForEachArray(const Message& message, Visit visit) {
+  visit(kFloatField, message.float_val());
+  visit(kDoubleField, message.double_val());
+  visit(kIntField, message.int_val());
+  visit(kComplex64Field, message.scomplex_val());
+  visit(kInt64Field, message.int64_val());
+  visit(kBoolField, message.bool_val());
+  visit(kComplex128Field, message.dcomplex_val());
+  visit(kHalfField, message.half_val());
+  visit(kUInt32Field, message.uint32_val());
+  visit(kUInt64Field, message.uint64_val());
+  if constexpr (requires { message.float8_val(); }) {
+    visit(kFloat8Field, message.float8_val());
+  }
+}
+
+bool PointsInto(const TensorView& view, const void* begin, const void* end);
+absl::Status FillTensorMessage(const TensorView& view, bool view_aliases,
                                const EncodeOptions& options,
                                google::protobuf::Message& message);
 std::string_view FindMistypedField(const google::protobuf::Message& tensor);
+
 }  // namespace internal
 
-// Replaces the contents of `message`, which `view` may alias. On failure
-// `message` is unchanged.
+// Replaces the contents of `message`, which `view` may alias.
 template <TensorMessage Message>
 absl::Status ToProto(const TensorView& view, Message* message,
                      const EncodeOptions& options = {}) {
-  return internal::FillTensorMessage(view, options, *message);
+  bool aliases = false;
+  const auto check = [&](internal::TensorField, const auto& values) {
+    aliases |= internal::PointsInto(view, values.data(),
+                                    values.data() + values.size());
+  };
+  check(internal::kContentField, message->tensor_content());
+  internal::ForEachArray(*message, check);
+  return internal::FillTensorMessage(view, aliases, options, *message);
 }
 
 // Decodes by the same rules as Decode. A result that aliases borrows `message`.
@@ -57,19 +84,7 @@ absl::StatusOr<Tensor> FromProto(const Message& message,
   const auto set = [&](internal::TensorField field, const auto& values) {
     fields.SetArray(field, values.data(), static_cast<int64_t>(values.size()));
   };
-  set(internal::kFloatField, message.float_val());
-  set(internal::kDoubleField, message.double_val());
-  set(internal::kIntField, message.int_val());
-  set(internal::kComplex64Field, message.scomplex_val());
-  set(internal::kInt64Field, message.int64_val());
-  set(internal::kBoolField, message.bool_val());
-  set(internal::kComplex128Field, message.dcomplex_val());
-  set(internal::kHalfField, message.half_val());
-  set(internal::kUInt32Field, message.uint32_val());
-  set(internal::kUInt64Field, message.uint64_val());
-  if constexpr (requires { message.float8_val(); }) {
-    set(internal::kFloat8Field, message.float8_val());
-  }
+  internal::ForEachArray(message, set);
   const std::vector<std::string_view> strings(message.string_val().begin(),
                                               message.string_val().end());
   set(internal::kStringField, strings);

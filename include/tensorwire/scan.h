@@ -120,7 +120,7 @@ class Scanner {
 
   // Appends a piece of any length to a scanned input, and runs the steps that
   // are ready.
-  absl::Status Push(int slot, Tensor piece);
+  absl::Status Push(int slot, const Tensor& piece);
 
   // Runs the last, short step if there is one, and returns the outputs by slot.
   absl::StatusOr<std::vector<Tensor>> Finish() &&;

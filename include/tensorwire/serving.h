@@ -101,9 +101,10 @@ absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
 absl::StatusOr<NamedValues> AssembleInputs(const Signature& signature,
                                            const NamedTensors& inputs);
 
-// Checks the tensors of a response. A composite output is put back together
-// from a serialized composite under its key, or from tensors under the names of
-// its components in the graph.
+// Checks the tensors of a response. An output may be absent, as an output
+// filter leaves it out. A composite is put back together from a serialized
+// composite under its key, or from tensors under the names of its components in
+// the graph.
 absl::StatusOr<NamedValues> AssembleOutputs(const Signature& signature,
                                             const NamedTensors& outputs,
                                             const DecodeOptions& options = {});

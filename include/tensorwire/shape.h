@@ -44,6 +44,9 @@ class Shape {
   int64_t dim(int axis) const { return dims_[axis]; }
   std::span<const int64_t> dims() const { return dims_; }
   int64_t num_elements() const { return num_elements_; }
+  // So that a shape can be passed as Dims.
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator std::span<const int64_t>() const { return dims_; }
 
   friend bool operator==(const Shape& a, const Shape& b) {
     return a.dims_ == b.dims_;

@@ -10,7 +10,7 @@
 //   kNotFound            no file, entry, signature or input has that name
 //   kOutOfRange          a buffer is too small, or an index too large
 //   kUnimplemented       valid in its format, but not supported
-//   kFailedPrecondition  a writer is used after it was closed
+//   kFailedPrecondition  a writer is used after Close, or never closed
 // Other failures of the system have abseil's code for their errno.
 
 #include <string>

@@ -3,8 +3,10 @@
 
 // The types that own memory.
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -60,7 +62,7 @@ class Buffer {
 };
 
 // An immutable view that keeps its memory alive. Cheap to copy, and safe to
-// share between threads. It converts to TensorView.
+// share between threads. It converts to a TensorView, which borrows from it.
 class Tensor {
  public:
   // float32[0].
@@ -72,6 +74,9 @@ class Tensor {
 
   // A row-major copy, with the characters of strings.
   static absl::StatusOr<Tensor> CopyOf(const TensorView& view);
+  // A copy of a container of numbers, bools or any kind of strings.
+  template <std::ranges::sized_range Range>
+  static absl::StatusOr<Tensor> CopyOf(const Range& elements, Dims dims);
   // Owns nothing: the memory must outlive the tensor and all its copies.
   static Tensor Borrow(TensorView view) { return {std::move(view), nullptr}; }
   static Tensor Borrow(const Tensor&) = delete;  // Copy it instead.
@@ -90,6 +95,24 @@ class Tensor {
   TensorView view_;
   std::shared_ptr<const void> owner_;
 };
+
+template <std::ranges::sized_range Range>
+absl::StatusOr<Tensor> Tensor::CopyOf(const Range& elements, Dims dims) {
+  using Given = std::ranges::range_reference_t<const Range>;
+  using T =
+      std::conditional_t<std::is_convertible_v<Given, std::string_view>,
+                         std::string_view, std::ranges::range_value_t<Range>>;
+  static_assert(!std::is_same_v<Given, std::string>,
+                "these strings are temporaries; put them in a container first");
+  TW_ASSIGN_OR_RETURN(
+      Buffer buffer,
+      Buffer::Uninitialized(DTypeOf<T>(), {std::ranges::ssize(elements)}));
+  TW_ASSIGN_OR_RETURN(const std::span<T> out, buffer.view().template As<T>());
+  TW_ASSIGN_OR_RETURN(const TensorView view, TensorView::Of(out, dims));
+  std::ranges::copy(elements, out.begin());
+  TW_ASSIGN_OR_RETURN(const Tensor flat, std::move(buffer).Freeze());
+  return Tensor(view, flat.owner());
+}
 
 }  // namespace tensorwire
 

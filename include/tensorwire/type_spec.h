@@ -31,7 +31,7 @@ struct RaggedSpec {
   DType dtype = DType::kFloat32;
   PartialShape shape =
       PartialShape::UnknownRank();  // A known ragged dim is uniform.
-  int ragged_rank = 1;
+  int ragged_rank = -1;             // -1 means rank - 1, as in TensorFlow.
   DType splits_dtype = DType::kInt64;
 };
 

@@ -172,8 +172,11 @@ class Assembler::State {
       return Invalid(spec, " at ", ListToString(placement.offsets),
                      " overlaps another chunk");
     }
-    TW_ASSIGN_OR_RETURN(const int64_t filled,
-                        internal::AddFill(filled_, spec, bytes, decode.limits));
+    const auto filled_with = [&](int64_t more) {
+      return internal::AddFill(filled_, internal::FillOf(more, bytes.size()),
+                               decode.limits);
+    };
+    TW_ASSIGN_OR_RETURN(int64_t filled, filled_with(size));
     const std::optional<Shape> full =
         full_shape_ ? full_shape_ : placement.full_shape;
     TW_RETURN_IF_ERROR(Reserve(spec.dtype,
@@ -183,6 +186,8 @@ class Assembler::State {
                         internal::SliceBox(storage_, placement.offsets, dims));
     if (internal::HoldsViews(spec.dtype)) {
       TW_ASSIGN_OR_RETURN(Tensor owned, Decode(bytes, decode));
+      TW_ASSIGN_OR_RETURN(filled,
+                          filled_with(internal::BytesWithCharacters(owned)));
       TW_RETURN_IF_ERROR(Copy(owned, place));
       strings_.push_back(std::move(owned));
     } else {

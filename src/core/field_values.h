@@ -14,11 +14,13 @@
 
 namespace tensorwire::internal {
 
+inline constexpr std::string_view kLenientAdvice =
+    "; lenient decoding (--lenient) gives TensorFlow's result";
+
 // An error for input that TensorFlow reads without complaint, but wrongly.
 template <typename... Pieces>
 absl::Status Misread(const Pieces&... pieces) {
-  return Invalid(pieces...,
-                 "; lenient decoding (--lenient) gives TensorFlow's result");
+  return Invalid(pieces..., kLenientAdvice);
 }
 
 // Writes the first `count` elements of the dtype's typed field, which has at

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/layout.h"
+#include "core/text.h"
 #include "tensorwire/compare.h"
 #include "tensorwire/wire.h"
 
@@ -18,17 +18,25 @@ constexpr int64_t MostCarried(size_t message_size) {
   return static_cast<int64_t>(message_size * sizeof(std::string_view));
 }
 
-// For messages that share one limit: `filled`, plus the bytes of `spec` that
-// `message` cannot carry.
-inline absl::StatusOr<int64_t> AddFill(int64_t filled, const TensorSpec& spec,
-                                       std::string_view message,
+inline int64_t BytesWithCharacters(const TensorView& view) {
+  return view.size_bytes() +
+         (view.dtype() == DType::kString ? Summarize(view).bytes : 0);
+}
+
+// The part of a tensor's `bytes` that its message cannot carry.
+constexpr int64_t FillOf(int64_t bytes, size_t message_size) {
+  return std::max<int64_t>(0, bytes - MostCarried(message_size));
+}
+
+// For messages that share one limit: `filled` + `more`, unless that is over it.
+inline absl::StatusOr<int64_t> AddFill(int64_t filled, int64_t more,
                                        const Limits& limits) {
-  const int64_t carried = MostCarried(message.size());
-  TW_ASSIGN_OR_RETURN(const int64_t size,
-                      CountBytes(spec.dtype, spec.shape.dims()));
-  TW_RETURN_IF_ERROR(
-      CheckFillSize(spec.dtype, spec.shape.dims(), carried - filled, limits));
-  return filled + std::max<int64_t>(0, size - carried);
+  if (more <= limits.max_fill_bytes - filled) return filled + more;
+  return OverLimit(Cat("it needs ", more,
+                       " bytes that the input does not carry, "
+                       "after ",
+                       filled, " for the messages before it"),
+                   "max_fill_bytes", limits.max_fill_bytes);
 }
 
 // Decodes one of the many tensors of a message, and takes what the fill rule
@@ -36,11 +44,9 @@ inline absl::StatusOr<int64_t> AddFill(int64_t filled, const TensorSpec& spec,
 inline absl::StatusOr<Tensor> DecodeWithinBudget(const SharedBytes& message,
                                                  DecodeOptions& options) {
   TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(message, options));
-  int64_t cost = tensor.view().size_bytes();
-  if (tensor.dtype() == DType::kString) cost += Summarize(tensor).bytes;
   int64_t& budget = options.limits.max_fill_bytes;
-  budget -= std::max<int64_t>(
-      0, std::min(budget, cost - MostCarried(message.bytes.size())));
+  budget -= std::min(budget,
+                     FillOf(BytesWithCharacters(tensor), message.bytes.size()));
   return tensor;
 }
 

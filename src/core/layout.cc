@@ -37,14 +37,10 @@ absl::StatusOr<int64_t> CountBytes(DType dtype, Dims dims) {
 absl::Status CheckFillSize(DType dtype, Dims dims, int64_t carried,
                            const Limits& limits) {
   TW_ASSIGN_OR_RETURN(const int64_t bytes, CountBytes(dtype, dims));
-  // `carried` is negative once other tensors have used up a shared limit.
-  int64_t filled = 0;
-  if (__builtin_sub_overflow(bytes, carried, &filled)) filled = INT64_MAX;
-  if (filled <= limits.max_fill_bytes) return absl::OkStatus();
-  return OverLimit(
-      Cat("with ", dtype, ListToString(dims), ", the input declares ", filled,
-          " bytes that it does not carry"),
-      "max_fill_bytes", limits.max_fill_bytes);
+  if (bytes - carried <= limits.max_fill_bytes) return absl::OkStatus();
+  return OverLimit(Cat(dtype, ListToString(dims), " needs ", bytes - carried,
+                       " bytes that the input does not carry"),
+                   "max_fill_bytes", limits.max_fill_bytes);
 }
 
 absl::Status CheckAxis(int64_t axis, int rank) {

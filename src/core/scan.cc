@@ -199,11 +199,13 @@ class Scanner::Driver {
     return absl::OkStatus();
   }
 
-  absl::Status Push(int slot, Tensor piece) {
+  absl::Status Push(int slot, const Tensor& piece) {
     TW_RETURN_IF_ERROR(failure_);
     for (auto& [argument, pending] : scanned_) {
       if (plan_.inputs[argument].slot != slot) continue;
-      failure_ = Annotate(pending.Push(std::move(piece)), Cat("slot ", slot));
+      const absl::StatusOr<Tensor> kept = Owned(piece);
+      failure_ = Annotate(kept.ok() ? pending.Push(*kept) : kept.status(),
+                          Cat("slot ", slot));
       return RunReadySteps();
     }
     return Invalid("input slot ", slot, " is not scanned");
@@ -325,9 +327,8 @@ Scanner::Scanner(Scanner&&) noexcept = default;
 Scanner& Scanner::operator=(Scanner&&) noexcept = default;
 Scanner::~Scanner() = default;
 
-absl::Status Scanner::Push(int slot, Tensor piece) {
-  TW_ASSIGN_OR_RETURN(piece, Owned(piece));
-  return driver_->Push(slot, std::move(piece));
+absl::Status Scanner::Push(int slot, const Tensor& piece) {
+  return driver_->Push(slot, piece);
 }
 
 absl::StatusOr<std::vector<Tensor>> Scanner::Finish() && {

@@ -102,8 +102,13 @@ auto BasicTensorView<Byte>::FromBytes(std::span<Byte> memory, DType dtype,
     -> absl::StatusOr<BasicTensorView> {
   TW_ASSIGN_OR_RETURN(const int64_t bytes, internal::CountBytes(dtype, dims));
   if (bytes != std::ssize(memory)) {
+    const int size = GetDTypeInfo(dtype).size;
     return Invalid("the data has ", memory.size(), " bytes, but ", dtype,
-                   ListToString(dims), " needs ", bytes);
+                   ListToString(dims), " needs ", bytes,
+                   size > 1 && memory.size() % size == 0
+                       ? internal::Cat(" (", bytes / size, " elements, not ",
+                                       memory.size() / size, ")")
+                       : "");
   }
   TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
   Strides strides = RowMajorStrides(shape, GetDTypeInfo(dtype).size);

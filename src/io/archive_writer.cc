@@ -49,7 +49,8 @@ std::vector<CompositeWrite> FlattenComposite(const std::string& name,
 
 class ArchiveWriter::State {
  public:
-  explicit State(Sink& sink) : out_(sink) {
+  explicit State(Sink& sink) : sink_(sink), out_(sink) {
+    sink.SetUnfinished(true);
     header_ = internal::kArchiveMagic;
     AppendNumber(internal::kArchiveMajorVersion, header_);
     AppendNumber(internal::kArchiveMinorVersion, header_);
@@ -68,6 +69,7 @@ class ArchiveWriter::State {
 
   absl::Status Close(const Metadata& metadata) {
     if (status_.ok()) status_ = WriteFooter(metadata);
+    if (status_.ok()) sink_.SetUnfinished(false);
     if (status_.ok() && file_ != nullptr) status_ = file_->Commit();
     TW_RETURN_IF_ERROR(status_);
     status_ = absl::FailedPreconditionError("the archive is closed");
@@ -197,6 +199,7 @@ class ArchiveWriter::State {
   }
 
   std::unique_ptr<OutputFile> file_;
+  Sink& sink_;
   internal::PayloadWriter out_;
   std::string header_;
   std::string index_;

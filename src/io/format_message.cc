@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "core/field_values.h"
 #include "core/fill_budget.h"
 #include "core/layout.h"
 #include "core/text.h"
@@ -31,10 +32,18 @@ absl::StatusOr<Tensor> DecodeOwned(const v1::TensorProto& proto,
   return Tensor(tensor, std::make_shared<Owners>(tensor, owner));
 }
 
+// The result of serialize_sparse announces nothing, but a spec can expect it.
+bool IsExpectedSparse(const Tensor& tensor, const ReadOptions& options) {
+  const auto* const wanted =
+      options.spec ? std::get_if<TypeSpec>(&*options.spec) : nullptr;
+  return wanted != nullptr && wanted->AsSparse().ok() &&
+         HoldsViews(tensor.dtype()) && tensor.shape() == PartialShape{3};
+}
+
 absl::StatusOr<Document> TensorDocument(const Tensor& tensor,
                                         const ReadOptions& options) {
   const std::optional<CompositeForm> form = DetectCompositeForm(tensor);
-  if (!form) return LoneValue(tensor);
+  if (!form && !IsExpectedSparse(tensor, options)) return LoneValue(tensor);
   TW_ASSIGN_OR_RETURN(Composite composite,
                       DeserializeComposite(tensor, InPlace(options)));
   Document document = LoneValue(std::move(composite));
@@ -45,9 +54,17 @@ absl::StatusOr<Document> TensorDocument(const Tensor& tensor,
 int64_t UncarriedBytes(const v1::TensorProto& proto) {
   const PartialShape shape =
       FromProto(proto.tensor_shape()).value_or(PartialShape::UnknownRank());
-  const int64_t size =
-      CountBytes(static_cast<DType>(proto.dtype()), shape.dims()).value_or(0);
-  return std::max<int64_t>(0, size - MostCarried(proto.ByteSizeLong()));
+  const auto dtype = static_cast<DType>(proto.dtype());
+  int64_t size = CountBytes(dtype, shape.dims()).value_or(0);
+  if (dtype == DType::kString && !proto.string_val().empty()) {
+    const int64_t repeats = std::clamp<int64_t>(
+        size / GetDTypeInfo(dtype).size - proto.string_val_size(), 0,
+        INT32_MAX);
+    const int64_t characters =
+        repeats * std::ssize(*proto.string_val().rbegin());
+    size += std::min(characters, INT64_MAX - size);
+  }
+  return FillOf(size, proto.ByteSizeLong());
 }
 
 void AddTensors(const TensorMap& tensors, const std::string& prefix,
@@ -159,6 +176,10 @@ bool FitsType(const SharedBytes& bytes, MessageFormat format,
   if (const auto* spec = AsType<v1::TensorSpecProto>(message)) {
     return spec->has_shape() && DTypeFromNumber(spec->dtype()).ok();
   }
+  if (const auto* value = AsType<v1::StructuredValue>(message)) {
+    // Only the kinds with high field numbers are too unlikely to be chance.
+    return value->kind_case() >= v1::StructuredValue::kTensorSpecValue;
+  }
   if (document->model) {
     return std::ranges::any_of(
         document->model->meta_graphs[0].signatures,
@@ -195,9 +216,9 @@ std::string SuggestReading(const SharedBytes& bytes, MessageFormat format,
   std::vector<std::string> fitting;
   for (const char* type :
        {"TensorProto", "TensorDescription", "TensorInfo", "TypeSpecProto",
-        "TensorSpecProto", "SignatureDefMap", "PredictRequest",
-        "PredictResponse", "PredictionLog", "GetModelMetadataResponse",
-        "SavedModel"}) {
+        "TensorSpecProto", "StructuredValue", "SignatureDefMap",
+        "PredictRequest", "PredictResponse", "PredictionLog",
+        "GetModelMetadataResponse", "SavedModel"}) {
     if (type != tried && bytes.bytes.size() <= kWorthTrying &&
         FitsType(bytes, format, type, options)) {
       fitting.push_back(Cat("--type ", type));
@@ -217,8 +238,11 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
   if (!document.ok()) {
     const absl::Status& status = document.status();
     if (!absl::IsInvalidArgument(status)) return status;
-    return Invalid(status.message(),
-                   SuggestReading(bytes, format, type, options));
+    const std::string suggestion = SuggestReading(bytes, format, type, options);
+    std::string_view cause = ToStd(status.message());
+    if (!suggestion.empty())
+      cause = cause.substr(0, cause.find(kLenientAdvice));
+    return Invalid(cause, suggestion);
   }
   // Unknown fields may come from a newer writer, unless another type has them
   // all.

@@ -21,6 +21,27 @@ absl::StatusOr<std::optional<SharedBytes>> NextWholeValue(
   return SharedBytes::FromString(std::string(*record));
 }
 
+struct RecordEntry {
+  absl::StatusOr<Value> Load() {
+    TW_ASSIGN_OR_RETURN(const Document one, read(record));
+    TW_ASSIGN_OR_RETURN(Value value, one.OnlyValue());
+    if (charged) return value;
+    int64_t bytes = 0;
+    for (const Tensor& part : Flatten(value))
+      bytes += BytesWithCharacters(part);
+    TW_ASSIGN_OR_RETURN(
+        *filled, AddFill(*filled, FillOf(bytes, record.bytes.size()), limits));
+    charged = true;
+    return value;
+  }
+
+  SharedBytes record;
+  decltype(Document::read_record) read;
+  Limits limits;
+  std::shared_ptr<int64_t> filled;  // By all the records of the stream.
+  bool charged = false;             // Some writers load an entry twice.
+};
+
 }  // namespace
 
 absl::StatusOr<Document> ReadRecords(InputFile input,
@@ -49,26 +70,16 @@ absl::StatusOr<Document> OnlyRecord(const Document& stream) {
 absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
                                           const Limits& limits) {
   Document all = {.named = true};
-  int64_t filled = 0;
+  const auto filled = std::make_shared<int64_t>(0);
   while (true) {
     TW_ASSIGN_OR_RETURN(const auto record, NextWholeValue(stream));
     if (!record) return all;
     const std::string name = Cat(all.entries.size());
-    const std::string label = "record " + name;
-    // What is no tensor is refused when it is loaded.
-    if (const auto spec = PeekSpec(record->bytes, {.lenient = true});
-        spec.ok()) {
-      TW_ASSIGN_OR_RETURN(
-          filled,
-          Annotate(AddFill(filled, *spec, record->bytes, limits), label));
-    }
-    all.entries.push_back({name,
-                           [bytes = *record, label, read = stream.read_record]()
-                               -> absl::StatusOr<Value> {
-                             TW_ASSIGN_OR_RETURN(const Document one,
-                                                 Annotate(read(bytes), label));
-                             return Annotate(one.OnlyValue(), label);
-                           }});
+    all.entries.push_back(
+        {name, [name, entry = RecordEntry{*record, stream.read_record, limits,
+                                          filled}]() mutable {
+           return Annotate(entry.Load(), "record " + name);
+         }});
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "core/unicode.h"
-#include "proto/message_text.h"
+#include "proto/json_scan.h"
 
 namespace tensorwire::internal {
 

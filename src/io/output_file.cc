@@ -172,6 +172,10 @@ absl::Status OutputFile::Publish() {
 
 absl::Status OutputFile::Commit() {
   TW_RETURN_IF_ERROR(status_);
+  if (unfinished_) {
+    return absl::FailedPreconditionError(
+        name_ + " is unfinished; call its writer's Close before Commit");
+  }
   status_ = Annotate(Publish(), name_);
   TW_RETURN_IF_ERROR(status_);
   status_ = absl::FailedPreconditionError(name_ + " is already committed");

@@ -105,10 +105,9 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
 
 RecordWriter::RecordWriter(Sink* sink, const RecordWriterOptions& options)
     : sink_(sink) {
-  const Compression compression = options.compression;
-  if (compression == Compression::kNone) return;
-  deflater_ = std::make_unique<internal::Deflater>(*sink, compression);
-  sink_ = deflater_.get();
+  if (options.compression == Compression::kNone) return;
+  deflater_ = std::make_unique<internal::Deflater>(*sink, options.compression);
+  sink->SetUnfinished(true);
 }
 RecordWriter::RecordWriter(RecordWriter&&) noexcept = default;
 RecordWriter& RecordWriter::operator=(RecordWriter&&) noexcept = default;
@@ -119,8 +118,9 @@ absl::Status RecordWriter::Write(std::string_view record) {
 }
 
 absl::Status RecordWriter::Write(std::span<const SharedBytes> pieces) {
+  Sink& out = deflater_ != nullptr ? *deflater_ : *sink_;
   const auto write = [&](std::string_view bytes) {
-    if (status_.ok()) status_ = sink_->Write(bytes);
+    if (status_.ok()) status_ = out.Write(bytes);
   };
   const uint64_t size = internal::TotalSize(pieces);
   std::string frame;
@@ -140,6 +140,7 @@ absl::Status RecordWriter::Write(std::span<const SharedBytes> pieces) {
 absl::Status RecordWriter::Close() {
   if (status_.ok() && deflater_ != nullptr) status_ = deflater_->Finish();
   TW_RETURN_IF_ERROR(status_);
+  sink_->SetUnfinished(false);
   status_ = absl::FailedPreconditionError("the record writer is closed");
   return absl::OkStatus();
 }

@@ -31,6 +31,7 @@ tensorwire_add_library(proto
   composite_dense.cc
   composite_forms.cc
   input_recovery.cc
+  json_scan.cc
   message.cc
   message_text.cc
   model.cc

@@ -169,6 +169,12 @@ std::optional<std::string> FindDifference(const V& actual, const V& expected,
 template std::optional<std::string> FindDifference(const Value&, const Value&,
                                                    const Tolerance&);
 
+template <std::same_as<Value> V>
+std::string ToString(const V& value) {
+  return std::visit([](const auto& one) { return ToString(one); }, value);
+}
+template std::string ToString(const Value&);
+
 std::string ToString(const Composite& composite) {
   const std::vector<std::string> names =
       internal::ComponentNames(composite.spec(), composite.components());

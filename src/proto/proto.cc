@@ -26,11 +26,21 @@ int FirstSetAside(const Message& message, IsKnown is_known) {
 
 }  // namespace
 
-absl::Status FillTensorMessage(const TensorView& view,
+bool PointsInto(const TensorView& view, const void* begin, const void* end) {
+  return begin != end && MayOverlap(view, {static_cast<const char*>(begin),
+                                           static_cast<const char*>(end)});
+}
+
+absl::Status FillTensorMessage(const TensorView& view, bool view_aliases,
                                const EncodeOptions& options, Message& message) {
   namespace io = google::protobuf::io;
   return CatchOutOfMemory([&]() -> absl::Status {
-    TW_ASSIGN_OR_RETURN(const Segments segments, EncodeSegments(view, options));
+    // Parsing starts by clearing the message.
+    TW_ASSIGN_OR_RETURN(const Tensor apart, view_aliases
+                                                ? Tensor::CopyOf(view)
+                                                : Tensor::Borrow(view));
+    TW_ASSIGN_OR_RETURN(const Segments segments,
+                        EncodeSegments(apart, options));
     const auto stream_of = [](std::string_view bytes) {
       return io::ArrayInputStream(bytes.data(), static_cast<int>(bytes.size()));
     };
@@ -40,13 +50,9 @@ absl::Status FillTensorMessage(const TensorView& view,
         stream_of(segments.size() > 1 ? segments[1].bytes : "");
     const std::array<io::ZeroCopyInputStream*, 2> streams = {&header, &payload};
     io::ConcatenatingInputStream whole(streams.data(), streams.size());
-    // `view` may alias the old contents.
-    const std::unique_ptr<Message> parsed(message.New());
-    if (!parsed->ParseFromZeroCopyStream(&whole)) {
-      return Invalid("an element of ", view.spec(), " is not a valid message");
-    }
-    message.GetReflection()->Swap(&message, parsed.get());
-    return absl::OkStatus();
+    if (message.ParseFromZeroCopyStream(&whole)) return absl::OkStatus();
+    message.Clear();
+    return Invalid("an element of ", view.spec(), " is not a valid message");
   });
 }
 

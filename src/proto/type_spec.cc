@@ -93,10 +93,15 @@ absl::StatusOr<TypeSpec> TypeSpec::Make(const SparseSpec& spec) {
 }
 
 absl::StatusOr<TypeSpec> TypeSpec::Make(const RaggedSpec& spec) {
+  if (spec.ragged_rank == -1 && !spec.shape.has_rank()) {
+    return internal::Invalid(
+        "a RaggedSpec needs a ragged_rank, or a shape of known rank");
+  }
   StateWriter state(v1::TypeSpecProto::RAGGED_TENSOR_SPEC, "RaggedTensorSpec");
   state.Add(spec.shape);
   state.Add(spec.dtype);
-  state.Next().set_int64_value(spec.ragged_rank);
+  state.Next().set_int64_value(spec.ragged_rank == -1 ? spec.shape.rank() - 1
+                                                      : spec.ragged_rank);
   state.Add(spec.splits_dtype);
   return state.Finish();
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/scalar.h"
 #include "core/text.h"
 #include "core/varint.h"
@@ -48,9 +49,11 @@ void StoreExtreme(std::mt19937_64& random, DType dtype, std::byte* element) {
 
 }  // namespace
 
-Tensor internal::CopyOrThrow(const absl::StatusOr<TensorView>& view,
-                             DType dtype) {
-  return ValueOrThrow(Cast(ValueOrThrow(view), dtype));
+Tensor internal::CastOrThrow(const absl::StatusOr<Tensor>& values,
+                             std::optional<DType> dtype) {
+  OkOrThrow(Annotate(values.status(), "Literal"));
+  return dtype ? ValueOrThrow(Annotate(Cast(*values, *dtype), "Literal"))
+               : *values;
 }
 
 namespace testing {
@@ -80,6 +83,9 @@ std::vector<int64_t> Generator::NextDims(const PartialShape& shape,
           : NextInteger(min_rank, std::max(min_rank, options_.max_rank)));
   for (int axis = 0; axis < std::ssize(dims); ++axis) {
     dims[axis] = shape.dim(axis);
+    if (axis == 0 && shape.has_rank() && dims[0] == kUnknownDim) {
+      dims[0] = batch_size_.value_or(kUnknownDim);
+    }
     if (dims[axis] != kUnknownDim) continue;
     dims[axis] = NextInteger(0, 15) == 0
                      ? 0
@@ -275,6 +281,8 @@ Composite Generator::NextComposite() {
 }
 
 NamedValues Generator::NextInputs(const Signature& signature) {
+  batch_size_ = NextDims({kUnknownDim}, 1)[0];
+  const absl::Cleanup end_batch = [this] { batch_size_.reset(); };
   NamedValues values;
   for (const Parameter& input : signature.inputs) {
     const bool ambiguous = !FindInput(signature, input.name).ok();

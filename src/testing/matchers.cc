@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/ascii.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "google/protobuf/util/message_differencer.h"
@@ -44,6 +45,15 @@ void PrintTo(const TypeSpec& spec, std::ostream* out) {
   *out << ToString(spec);
 }
 
+void v1::PrintTo(const TensorProto& message, std::ostream* out) {
+  constexpr size_t kShown = 500;
+  std::string text = SerializeMessage(message, MessageFormat::kText,
+                                      {.drop_unknown_fields = true})
+                         .value_or("a TensorProto");
+  std::ranges::replace(text, '\n', ' ');
+  *out << text.substr(0, kShown) << (text.size() > kShown ? "..." : "");
+}
+
 namespace internal {
 namespace {
 
@@ -68,16 +78,26 @@ absl::StatusOr<Tensor> Packed(const Value& value) {
   return SerializeComposite(std::get<Composite>(value));
 }
 
-absl::StatusOr<Value> RoundTrip(const Value& value, Encoding encoding,
-                                MessageFormat format) {
+absl::StatusOr<std::string> PrintValue(const Value& value, Encoding encoding,
+                                       MessageFormat format) {
   TW_ASSIGN_OR_RETURN(const Tensor tensor, Packed(value));
   v1::TensorProto message;
   TW_RETURN_IF_ERROR(ToProto(tensor, &message, {encoding}));
-  TW_ASSIGN_OR_RETURN(const std::string bytes,
-                      SerializeMessage(message, format));
+  return SerializeMessage(message, format);
+}
+
+absl::StatusOr<Value> ParseValue(std::string_view bytes, MessageFormat format) {
   if (format == MessageFormat::kBinary) return ToValue(bytes);
+  v1::TensorProto message;
   TW_RETURN_IF_ERROR(ParseMessage(bytes, format, &message));
   return ToValue(message);
+}
+
+absl::StatusOr<Value> RoundTrip(const Value& value, Encoding encoding,
+                                MessageFormat format) {
+  TW_ASSIGN_OR_RETURN(const std::string bytes,
+                      PrintValue(value, encoding, format));
+  return ParseValue(bytes, format);
 }
 
 constexpr auto kRoundTripFormats =
@@ -118,10 +138,28 @@ absl::Status CheckMessageRoundTrip(const google::protobuf::Message& message,
   return Invalid(report);
 }
 
+MessageFormat GoldenFormat(const std::filesystem::path& path) {
+  const std::string extension =
+      absl::AsciiStrToLower(path.extension().string());
+  if (extension == ".pbtxt") return MessageFormat::kText;
+  return extension == ".json" ? MessageFormat::kJson : MessageFormat::kBinary;
+}
+
+absl::StatusOr<Value> ReadGolden(const std::string& path) {
+  TW_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  return ParseValue(file.bytes, GoldenFormat(path));
+}
+
 absl::Status WriteGolden(const Value& value,
                          const std::filesystem::path& path) {
-  TW_ASSIGN_OR_RETURN(const Tensor tensor, Packed(value));
-  TW_ASSIGN_OR_RETURN(const std::string bytes, Encode(tensor));
+  const MessageFormat format = GoldenFormat(path);
+  // Typed fields are what a reviewer can read.
+  TW_ASSIGN_OR_RETURN(
+      const std::string bytes,
+      PrintValue(value,
+                 format == MessageFormat::kBinary ? Encoding::kDefault
+                                                  : Encoding::kFields,
+                 format));
   std::error_code error;
   std::filesystem::create_directories(path.parent_path(), error);
   const std::string unfinished = path.string() + ".new";
@@ -176,10 +214,7 @@ ValueMatcher NearValue(absl::StatusOr<Value> expected,
       exact ? "equals "
             : Cat("is within ", tolerance.absolute, " + ", tolerance.relative,
                   " * |expected|, or ", tolerance.ulps, " ULPs, of ");
-  description +=
-      expected.ok()
-          ? std::visit([](const auto& one) { return ToString(one); }, *expected)
-          : "an unreadable value";
+  description += expected.ok() ? ToString(*expected) : "an unreadable value";
   return {std::move(description),
           [expected = std::move(expected), tolerance](const Value& actual) {
             return CompareWith(actual, expected, tolerance);
@@ -224,10 +259,8 @@ TensorMatcher MatchesGolden(std::string path, const Tolerance& tolerance) {
         if (update != nullptr && std::string_view(update) == "1") {
           return internal::ComplaintOf(internal::WriteGolden(value, path));
         }
-        const absl::StatusOr<SharedBytes> file = internal::MapFile(path);
-        const Complaint complaint = internal::CompareWith(
-            value, file.ok() ? internal::ToValue(file->bytes) : file.status(),
-            tolerance);
+        const Complaint complaint =
+            internal::CompareWith(value, internal::ReadGolden(path), tolerance);
         if (!complaint) return std::nullopt;
         return *complaint +
                "\nTo accept the value, run with TENSORWIRE_UPDATE_GOLDENS=1";

@@ -141,7 +141,9 @@ class Commands(CommandTest):
             self.call(f"{request} --warmup --append -o warmup")
         self.call("check data/models/with_default warmup", says="3 warmup records")
         self.call(
-            f"{request} gain=data/tensors/int8.pb nope=x.json -o c.pb", 2, ["int8[2, 3]", "'nope'"]
+            f"{request} gain=data/tensors/int8.pb nope=x.json -o c.pb",
+            2,
+            ["int8[2, 3]", "'nope'", "convert --dtype"],
         )
 
     def test_flat_takes_raw_keys(self):
@@ -322,10 +324,22 @@ class Limits(CommandTest):
         self.refuse("convert wide.pbtxt out.npy", "padding")
 
     def test_records_that_multiply(self):
-        self.write("a.pbtxt", "dtype: DT_UINT8 tensor_shape { dim { size: 2000 } }")
-        record = self.call("convert a.pbtxt - --to tfrecord --encoding smallest")
-        self.write("many.tfrecord", record * 500)
-        self.refuse("convert many.tfrecord out.twa --max-fill-bytes 3KB", ["record 1", "of 3000"])
+        zeros = "dtype: DT_UINT8 tensor_shape { dim { size: 9000 } }"
+        words = f"dtype: DT_STRING tensor_shape {{ dim {{ size: 90 }} }} string_val: '{'x' * 100}'"
+        for text, flags in (
+            (zeros, "--encoding smallest"),
+            (words, "--encoding smallest"),
+            (f"inputs {{ key: 'x' value {{ {zeros} }} }}", "--type PredictRequest"),
+        ):
+            self.write("a.pbtxt", text)
+            self.write("many.tfrecord", self.call(f"convert a.pbtxt - --to tfrecord {flags}") * 99)
+            self.refuse(
+                f"convert many.tfrecord out.twa --max-fill-bytes 12KB {flags}",
+                ["record 1:", "limit of 12000"],
+            )
+        inputs = (f"inputs {{ key: '{i}' value {{ {words} }} }}" for i in range(9))
+        self.write("many.pbtxt", " ".join(inputs))
+        self.refuse("convert many.pbtxt a.twa --type PredictRequest --max-fill-bytes 12KB", "limit")
 
     def test_a_decompression_bomb(self):
         with (

@@ -106,6 +106,13 @@ TEST(ChunkTest, NamesEveryFaultOfAStream) {
                                  {Encoding::kSmallest}),
                        {.max_fill_bytes = 5000}),
                "--max-fill-bytes");
+  const Tensor word = Literal<std::string_view>({}, {std::string(100, 'x')});
+  EXPECT_ERROR(
+      JoinAll(EncodeAll(Must(Splitter::AlongAxis(
+                            Must(word.view().Broadcast({3, 90})), 0, 1)),
+                        {Encoding::kSmallest}),
+              {.max_fill_bytes = 12000}),
+      "chunk 1: it needs");
   const std::string boast =
       Must(Encode(Chunk{whole, {{0, 0}, Must(Shape::Make({1 << 30, 30}))}}));
   EXPECT_ERROR(JoinAll({boast}), "--max-expanded-bytes");

@@ -125,20 +125,29 @@ TEST_P(KernelTest, EveryChannelCountAndSizeTransposesAndReverses) {
   }
 }
 
-// The output starts `skew` bytes after a cache line.
+// The output starts `skew` bytes after a cache line. With a skew, its rows also
+// have gaps, and the rows of both sides run backwards.
 void ExpectTiledTranspose(int64_t rows, int64_t columns, int64_t size,
                           int64_t skew, bool streaming) {
   const std::vector<std::byte> from = Noise(rows * columns * size);
-  std::vector<std::byte> to = Noise(from.size() + 2 * internal::kCacheLine);
-  const int64_t start = internal::BytesToLineEnd(to.data()) + skew;
+  int64_t in_pitch = columns * size;
+  int64_t out_pitch = rows * size + skew;
+  std::vector<std::byte> to =
+      Noise(columns * out_pitch + 2 * internal::kCacheLine);
+  int64_t in = 0;
+  int64_t out = internal::BytesToLineEnd(to.data()) + skew;
+  if (skew > 0) {
+    in += (rows - 1) * std::exchange(in_pitch, -in_pitch);
+    out += (columns - 1) * std::exchange(out_pitch, -out_pitch);
+  }
   std::vector<std::byte> expected = to;
   for (int64_t i = 0; i < rows * columns; ++i) {
-    std::memcpy(&expected[start + (i % columns * rows + i / columns) * size],
-                &from[i * size], size);
+    std::memcpy(&expected[out + i % columns * out_pitch + i / columns * size],
+                &from[in + i / columns * in_pitch + i % columns * size], size);
   }
-  internal::kernels::TransposeInTiles({from.data(), columns * size, &to[start],
-                                       rows * size, rows, columns, size},
-                                      streaming);
+  internal::kernels::TransposeInTiles(
+      {&from[in], in_pitch, &to[out], out_pitch, rows, columns, size},
+      streaming);
   internal::kernels::FinishStreaming();
   EXPECT_EQ(std::memcmp(to.data(), expected.data(), to.size()), 0)
       << rows << " by " << columns << " of " << size << " at " << skew;

@@ -57,7 +57,7 @@ TEST(TensorSpecTest, MergesComparesHashesAndPrints) {
 TEST(ViewTest, ChecksItsBounds) {
   const std::array<std::byte, 24> memory = {};
   EXPECT_ERROR(TensorView::FromBytes(memory, DType::kFloat32, {7}),
-               "24 bytes, but float32[7] needs 28");
+               "24 bytes, but float32[7] needs 28 (7 elements, not 6)");
   EXPECT_OK(
       TensorView::FromBytes(memory, DType::kFloat32, {2, 3}, {-12, 4}, 12));
   EXPECT_ERROR(
@@ -179,6 +179,17 @@ TEST(TextTest, PrintableEscapesWhatCouldSteerATerminal) {
        {"c080", "eda080", "f4908080", "e282"}) {
     EXPECT_FALSE(internal::IsUtf8(Hex(overlong_or_surrogate)));
   }
+}
+
+TEST(TensorTest, CopiesOrdinaryContainers) {
+  const Tensor words = Must(Tensor::CopyOf(
+      std::vector<std::string>{"a", std::string(40, 'b')}, {2, 1}));
+  EXPECT_EQ(Must(words.view().At<std::string_view>({1, 0})),
+            std::string(40, 'b'));
+  const Tensor mask =
+      Must(Tensor::CopyOf(std::vector{true, false}, words.shape()));
+  EXPECT_EQ(ToString(mask), "bool[2, 1] {true, false}");
+  EXPECT_ERROR(Tensor::CopyOf(std::array{1, 2}, {3}), "3 elements, not 2");
 }
 
 }  // namespace

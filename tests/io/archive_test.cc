@@ -223,5 +223,14 @@ TEST(ArchiveDeathTest, AKillLeavesTheOldFile) {
   EXPECT_EQ(ReadFile(folder.Path("a.twa")), "old");
 }
 
+TEST(ArchiveTest, CannotBeCommittedBeforeClose) {
+  const TemporaryFolder folder;
+  const auto file = Must(OutputFile::Create(folder.Path("a.twa")));
+  ArchiveWriter writer(file.get());
+  EXPECT_ERROR(file->Commit(), "Close before Commit");
+  Must(writer.Close());
+  EXPECT_OK(file->Commit());
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -99,6 +99,14 @@ TEST(DocumentTest, NarrowsToAnEntryARecordOrAMetaGraph) {
               TensorEq(Counting(DType::kFloat32)));
 }
 
+TEST(DocumentTest, ASparseSpecIsEnoughToReadSerializeSparse) {
+  for (const char* name : {"sparse_strings.pb", "sparse_variants.pb"}) {
+    EXPECT_THAT(ValueIn(Golden(std::string("composites/") + name),
+                        {.spec = GoldenSparse().spec()}),
+                TensorEq(GoldenSparse()));
+  }
+}
+
 TEST(DocumentTest, SuggestsTheRightReading) {
   const ReadOptions binary = {.format = "pb"};
   EXPECT_ERROR(ReadBytes("dtype: DT_FLOAT\n", binary), "--from pbtxt");
@@ -106,8 +114,12 @@ TEST(DocumentTest, SuggestsTheRightReading) {
   EXPECT_ERROR(ReadBytes("[1, 2]", binary), "--from values");
   EXPECT_ERROR(ReadBytes(Golden("tensors/int8.pb"), {}, "A.PBTXT"),
                "--from pb");
-  EXPECT_ERROR(ReadBytes(Golden("formats/request.pb")),
-               "--type PredictRequest");
+  EXPECT_THAT(
+      ErrorOf(ReadBytes(Golden("formats/request.pb"))),
+      AllOf(HasSubstr("--type PredictRequest"), Not(HasSubstr("--lenient"))));
+  EXPECT_ERROR(
+      ReadBytes(ToStructuredValue(GoldenRagged().spec()).SerializeAsString()),
+      "--type StructuredValue");
   EXPECT_ERROR(ReadBytes(Golden("specs/optional.pb")), "--type TypeSpecProto");
   EXPECT_ERROR(ReadBytes(Golden("models/v1/saved_model.pb")),
                "--type SavedModel");
@@ -118,14 +130,17 @@ TEST(DocumentTest, SuggestsTheRightReading) {
 }
 
 TEST(DocumentTest, AliasesOnlyWhatCanBeReadInPlaceUnlessTold) {
-  const SharedBytes file =
-      SharedBytes::FromString(Golden("tensors/float32.pb"));
+  SharedBytes file = SharedBytes::FromString(Golden("tensors/float32.pb"));
   const auto read = [&](const ReadOptions& options) {
     return std::get<Tensor>(
         Must(Must(ReadDocument(InputFile(file), "-", options)).OnlyValue()));
   };
   EXPECT_THAT(Must(read({}).view().As<float>()), ::testing::SizeIs(6));
   EXPECT_EQ(read({.aliasing = Aliasing::kAlways}).owner(), file.owner);
+  file =
+      SharedBytes::FromString(Must(BytesOf(Counting(DType::kFloat32), "npy")));
+  EXPECT_EQ(read({}).owner(), file.owner);
+  EXPECT_NE(read({.aliasing = Aliasing::kNever}).owner(), file.owner);
 
   std::string record = Must(Encode(Counting(DType::kUInt8)));
   const Document stream =

@@ -39,6 +39,19 @@ std::string RecordFile(const std::vector<std::string>& records,
   return sink.bytes();
 }
 
+TEST(RecordTest, ACompressedFileCannotBeCommittedBeforeClose) {
+  const TemporaryFolder folder;
+  const auto file = Must(OutputFile::Create(folder.Path("a.gz")));
+  RecordWriter writer(file.get(), {Compression::kGzip});
+  Must(writer.Write("abc"));
+  EXPECT_ERROR(file->Commit(), "Close before Commit");
+  EXPECT_EQ(folder.CountFiles(), 0);
+  Must(writer.Close());
+  Must(file->Commit());
+  EXPECT_THAT(Drain(TrickleReader(ReadFile(folder.Path("a.gz")))),
+              ElementsAre("abc", "OK"));
+}
+
 TEST(RecordTest, ReadsTensorFlowsFilesAndWritesItsFraming) {
   EXPECT_EQ(RecordFile({"abc"}),
             Hex("0300000000000000 b099490e 616263 6e57f121"));

@@ -179,5 +179,12 @@ TEST(TypeSpecTest, MergesComparesAndHashesByMeaning) {
   EXPECT_ERROR(FromProto(terse), "member 0 of type_state is not a shape");
 }
 
+TEST(TypeSpecTest, EveryInnerDimIsRaggedByDefault) {
+  const TypeSpec spec =
+      Must(TypeSpec::Make(RaggedSpec{DType::kInt32, {-1, -1, -1}}));
+  EXPECT_EQ(Must(spec.AsRagged()).ragged_rank, 2);
+  EXPECT_ERROR(TypeSpec::Make(RaggedSpec()), "needs a ragged_rank");
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

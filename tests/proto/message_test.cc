@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "google/protobuf/struct.pb.h"
 #include "support.h"
 
 namespace tensorwire::testing {
@@ -84,6 +85,20 @@ TEST(MessageTest, JsonGivesEachFieldOnce) {
       parse(R"("x": {"tensorShape": {"dim": [{"size": 1, "size": 2}]}})"),
       "'size' is given twice");
   EXPECT_ERROR(parse(R"("x": {}, "x": {})"), "'x' is given twice");
+  EXPECT_ERROR(parse(R"("": {"float\u0056al": [1], float_val: [2]})"),
+               "'float_val' is given twice");
+  v1::GetModelMetadataResponse response;
+  EXPECT_ERROR(ParseMessage(R"({"metadata": {"a": {
+      "@type": "type.googleapis.com/tensorwire.v1.TensorProto",
+      "intVal": [1], "int_val": [2]}}})",
+                            MessageFormat::kJson, &response),
+               "'int_val' is given twice");
+  google::protobuf::Value anything;
+  EXPECT_OK(ParseMessage(R"({"null_value": [[1], null], "nullValue": 2})",
+                         MessageFormat::kJson, &anything));
+  EXPECT_ERROR(
+      ParseMessage("\n// A comment\n{}", MessageFormat::kJson, &request),
+      "line 2: expected a JSON object, not '/'");
   EXPECT_OK(parse(R"("a_b": {"intVal": [1]}, "aB": {"intVal": [1],
       "tensorShape": {"dim": [{"size": 1}, {"size": 1}]}})"));
 }

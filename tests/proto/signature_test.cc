@@ -148,6 +148,7 @@ TEST(BindingTest, FlattensToTheRightKeysAndBack) {
     const NamedValues values = random.NextInputs(signature);
     const NamedTensors flat = Must(BindInputs(signature, values));
     ASSERT_THAT(flat.at("x_2"), TensorEq(Flatten(values.at("x"))[1]));
+    ASSERT_EQ(flat.at("x_2").shape().dim(0), flat.at("x_1").shape().dim(0) + 1);
     const NamedValues back = Must(AssembleInputs(signature, flat));
     for (const auto& [name, value] : values) {
       ASSERT_THAT(back.at(name), TensorEq(value));

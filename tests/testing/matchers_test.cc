@@ -103,6 +103,32 @@ TEST(MatchersTest, AGoldenIsWrittenOnlyOnRequest) {
   EXPECT_THAT(GoldenSparse(), Not(golden));
 }
 
+TEST(MatchersTest, ATextGoldenShowsItsValues) {
+  const TemporaryFolder folder;
+  for (const auto& [name, shown] :
+       {std::pair("a.PBTXT", "int64_val: 7"), {"a.json", "int64Val"}}) {
+    const TensorMatcher golden = MatchesGolden(folder.Path(name));
+    setenv("TENSORWIRE_UPDATE_GOLDENS", "1", 1);
+    EXPECT_THAT(Int64s({7}), golden);
+    unsetenv("TENSORWIRE_UPDATE_GOLDENS");
+    EXPECT_THAT(ReadFile(folder.Path(name)), HasSubstr(shown));
+    EXPECT_THAT(Int64s({7}), golden);
+    EXPECT_THAT(Int64s({8}), Not(golden));
+  }
+}
+
+TEST(MatchersTest, ResultsAndMessagesPrintBriefly) {
+  using ::testing::PrintToString;
+  EXPECT_EQ(PrintToString(Decode(Must(Encode(Literal({1}, {"a"}))))),
+            "string[1] {'a'}");
+  EXPECT_THAT(PrintToString(Decode(Hex("0f"))), HasSubstr("malformed"));
+  v1::TensorProto large;
+  Must(
+      ToProto(Must(Buffer::Zeros(DType::kFloat32, {200, 200})).view(), &large));
+  EXPECT_THAT(PrintToString(large),
+              AllOf(HasSubstr("size: 200"), ::testing::SizeIs(503)));
+}
+
 TEST(GeneratorTest, IsSeededAndFitsItsSpec) {
   const TensorSpec spec = {DType::kFloat64, {kUnknownDim, 50}};
   EXPECT_THAT(Generator(1).NextTensor(spec),

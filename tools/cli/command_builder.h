@@ -8,6 +8,7 @@
 #include <string>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/commands.h"
 
@@ -36,8 +37,11 @@ class CommandBuilder {
               target = choices.at(word);
             },
             help)
-        ->check(CLI::IsMember(choices))
-        ->type_name("");
+        ->check(CLI::IsMember(choices).description(""))
+        ->type_name(absl::StrJoin(choices, "|",
+                                  [](std::string* out, const auto& choice) {
+                                    *out += choice.first;
+                                  }));
   }
 
   // Takes "4194304", "4MiB" and "4MB", which is 4,000,000.

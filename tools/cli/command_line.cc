@@ -45,8 +45,8 @@ void DeclareDescribe(CommandBuilder& flags, Arguments& arguments) {
   flags.app()
       .add_option("--as", arguments.describe_as,
                   "TensorDescription (default), TypeSpecProto or TensorInfo")
-      ->check(CLI::IsMember({"description", "spec", "info"}))
-      ->type_name("");
+      ->check(CLI::IsMember({"description", "spec", "info"}).description(""))
+      ->type_name("description|spec|info");
   flags.app()
       .add_option("-o,--output", arguments.output,
                   "The file to write (default: text on standard output)")

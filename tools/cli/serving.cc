@@ -23,6 +23,17 @@ void WarnOfUnservableOutputs(const Signature& signature,
   }
 }
 
+bool HasOtherDType(const Signature& signature, const NamedValues& values) {
+  return std::ranges::any_of(values, [&](const auto& named) {
+    const auto input = FindInput(signature, named.first);
+    const auto* const wanted =
+        input.ok() ? std::get_if<TensorSpec>(&(*input)->spec) : nullptr;
+    const auto* const given = std::get_if<Tensor>(&named.second);
+    return wanted != nullptr && given != nullptr &&
+           wanted->dtype != given->dtype();
+  });
+}
+
 absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments,
                                         const Signature& signature) {
   NamedValues values;
@@ -48,6 +59,10 @@ absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments,
   }
   absl::StatusOr<NamedTensors> tensors = BindInputs(readable, values);
   if (!tensors.ok()) faults.emplace_back(tensors.status().message());
+  if (HasOtherDType(signature, values)) {
+    faults.emplace_back(
+        "a typed file is never cast; convert --dtype does that");
+  }
   if (faults.empty()) return tensors;
   return absl::InvalidArgumentError(absl::StrJoin(faults, "\n"));
 }

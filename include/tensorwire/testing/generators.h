@@ -6,8 +6,8 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <random>
-#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,18 +18,18 @@
 namespace tensorwire {
 
 namespace internal {
-Tensor CopyOrThrow(const absl::StatusOr<TensorView>& view, DType dtype);
+Tensor CastOrThrow(const absl::StatusOr<Tensor>& values,
+                   std::optional<DType> dtype);
 }  // namespace internal
 
 namespace testing {
 
-// Literal<int32_t>({2, 2}, {1, 2, 3, 4}), or Literal<std::string_view>({},
-// {"a"}). With a `dtype` the values are cast: Literal<float>({1}, {0.5},
-// DType::kFloat16).
-template <Element T>
+// Literal<int32_t>({2, 2}, {1, 2, 3, 4}), or Literal({2}, {"a", "b"}). With a
+// `dtype` the values are cast: Literal<float>({1}, {0.5}, DType::kFloat16).
+template <typename T>
 Tensor Literal(Dims dims, std::initializer_list<T> values,
-               DType dtype = DTypeOf<T>()) {
-  return internal::CopyOrThrow(TensorView::Of(std::span(values), dims), dtype);
+               std::optional<DType> dtype = {}) {
+  return internal::CastOrThrow(Tensor::CopyOf(values, dims), dtype);
 }
 
 struct GeneratorOptions {
@@ -63,7 +63,8 @@ class Generator {
   Composite NextComposite();
   Value NextValue(const ValueSpec& spec);
 
-  // A value for every input, ready for BindInputs.
+  // A value for every input, ready for BindInputs. Open first dims all get one
+  // size, as a batch has.
   NamedValues NextInputs(const Signature& signature);
 
  private:
@@ -75,6 +76,7 @@ class Generator {
 
   std::mt19937_64 random_;
   GeneratorOptions options_;
+  std::optional<int64_t> batch_size_;  // Set during NextInputs.
 };
 
 }  // namespace testing

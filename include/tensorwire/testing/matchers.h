@@ -38,6 +38,14 @@ void PrintTo(const Tensor& tensor, std::ostream* out);
 void PrintTo(const Composite& composite, std::ostream* out);
 void PrintTo(const TensorSpec& spec, std::ostream* out);
 void PrintTo(const TypeSpec& spec, std::ostream* out);
+template <typename T>
+void PrintTo(const absl::StatusOr<T>& result, std::ostream* out) {
+  *out << (result.ok() ? ::testing::PrintToString(*result)
+                       : result.status().ToString());
+}
+namespace v1 {
+void PrintTo(const TensorProto& message, std::ostream* out);  // Cut short.
+}  // namespace v1
 
 namespace internal {
 
@@ -145,8 +153,9 @@ TensorMatcher FitsSpec(ValueSpec spec);
 // takes any other generated message, which must come back field for field.
 RoundTripMatcher SurvivesRoundTrip();
 
-// Equals the value in a binary TensorProto file. With
-// TENSORWIRE_UPDATE_GOLDENS=1 in the environment, it writes the file instead.
+// Equals the value in a TensorProto file: text for .pbtxt, proto3 JSON for
+// .json, and otherwise binary. With TENSORWIRE_UPDATE_GOLDENS=1 in the
+// environment, it writes the file instead.
 TensorMatcher MatchesGolden(std::string path, const Tolerance& tolerance = {});
 
 }  // namespace testing

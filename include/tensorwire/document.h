@@ -76,7 +76,7 @@ struct ReadOptions {
   Limits limits = {};
 };
 
-// `path` may be a SavedModel folder, or "-".  A file must not shrink while its
+// `path` may be a SavedModel folder, or "-". A file must not shrink while its
 // tensors are in use.
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options = {});

@@ -29,9 +29,9 @@ struct SparseSpec {
 
 struct RaggedSpec {
   DType dtype = DType::kFloat32;
-  PartialShape shape =
-      PartialShape::UnknownRank();  // A known ragged dim is uniform.
-  int ragged_rank = -1;             // -1 means rank - 1, as in TensorFlow.
+  // A known ragged dim is uniform.
+  PartialShape shape = PartialShape::UnknownRank();
+  int ragged_rank = -1;  // -1 means rank - 1, as in TensorFlow.
   DType splits_dtype = DType::kInt64;
 };
 

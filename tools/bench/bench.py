@@ -20,7 +20,7 @@ import cases
 import peers
 import report
 
-WORKER = peers.ROOT / "build/tensorflow/bin/bench_worker"
+WORKER = peers.ROOT / "build/bench/bin/bench_worker"
 SAMPLE_NS = 15e6
 LONG_CALL_NS = 100e6
 

@@ -51,16 +51,17 @@ need_tensorflow() {
 # One job for each core: the unity builds are large.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
-# Builds build/tensorflow on the protobuf, abseil and libstdc++ that TensorFlow
-# itself uses. Usage: build_beside_tensorflow TARGET
+# Builds on the protobuf, abseil and libstdc++ that TensorFlow itself uses.
+# Usage: build_beside_tensorflow FOLDER TARGET CMAKE_OPTION...
 build_beside_tensorflow() {
+  local folder=$root/$1 target=$2
   need_packages python3
   need_tensorflow
-  cmake -S "$root" -B "$root/build/tensorflow" -G Ninja --log-level=WARNING \
-    -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+  cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DCMAKE_PREFIX_PATH="$tensorflow_prefix" -DTENSORWIRE_BUILD_TESTS=ON \
     -DTENSORWIRE_TENSORFLOW_PREFIX="$tensorflow_prefix" \
     -DCMAKE_EXE_LINKER_FLAGS="-L$tensorflow_prefix/lib -Wl,-rpath,$tensorflow_prefix/lib" \
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >&2
-  cmake --build "$root/build/tensorflow" --target "$1" >&2
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:3}" >&2
+  cmake --build "$folder" --target "$target" >&2
 }

@@ -99,9 +99,8 @@ absl::Status PayloadWriter::WriteElements(
     const TensorView& view, absl::FunctionRef<void(std::string_view)> observe) {
   sink_->Expect(view.size_bytes());
   return ForEachBlock(view, [&](std::string_view block) {
-    absl::Status status = Write(block);
     observe(block);
-    return status;
+    return Write(block);
   });
 }
 

@@ -80,7 +80,8 @@ class PayloadWriter {
   absl::Status ForEachBlock(
       const TensorView& view,
       absl::FunctionRef<absl::Status(std::string_view)> consume);
-  // Calls `observe` with each block once it is written, and still in the cache.
+  // Calls `observe` with each block first, which brings it into the cache for
+  // the kernel's copy.
   absl::Status WriteElements(
       const TensorView& view,
       absl::FunctionRef<void(std::string_view)> observe = [](std::string_view) {

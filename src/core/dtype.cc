@@ -75,12 +75,13 @@ const DTypeInfo& GetDTypeInfo(DType dtype) {
 }
 
 std::string ToString(DType dtype) {
-  const auto number = static_cast<int64_t>(dtype);
+  const auto number = static_cast<int32_t>(dtype);
   if (number == 0 || IsValueNumber(number)) {
     return std::string(kDTypes[number].name);
   }
-  if (IsValueNumber(number - kReferenceOffset)) {
-    return internal::Cat(kDTypes[number - kReferenceOffset].name, "_ref");
+  if (const DType referent = internal::WithoutReference(number);
+      referent != dtype) {
+    return internal::Cat(GetDTypeInfo(referent).name, "_ref");
   }
   return internal::Cat("dtype(", number, ")");
 }
@@ -103,7 +104,7 @@ absl::StatusOr<DType> DTypeFromNumber(int32_t number) {
   const auto dtype = static_cast<DType>(number);
   if (IsValueNumber(number)) return dtype;
   if (number == 0) return internal::Invalid("dtype is missing or DT_INVALID");
-  if (IsValueNumber(int64_t{number} - kReferenceOffset)) {
+  if (internal::WithoutReference(number) != dtype) {
     return internal::Invalid("dtype ", dtype,
                              " is a reference type, which no value can have");
   }

@@ -32,11 +32,10 @@ constexpr int64_t FillOf(int64_t bytes, size_t message_size) {
 inline absl::StatusOr<int64_t> AddFill(int64_t filled, int64_t more,
                                        const Limits& limits) {
   if (more <= limits.max_fill_bytes - filled) return filled + more;
-  return OverLimit(Cat("it needs ", more,
-                       " bytes that the input does not carry, "
-                       "after ",
-                       filled, " for the messages before it"),
-                   "max_fill_bytes", limits.max_fill_bytes);
+  return OverLimit(
+      Cat("it needs ", more, " bytes that the input does not carry, after ",
+          filled, " for the messages before it"),
+      "max_fill_bytes", limits.max_fill_bytes);
 }
 
 // Decodes one of the many tensors of a message, and takes what the fill rule

@@ -240,8 +240,9 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
     if (!absl::IsInvalidArgument(status)) return status;
     const std::string suggestion = SuggestReading(bytes, format, type, options);
     std::string_view cause = ToStd(status.message());
-    if (!suggestion.empty())
+    if (!suggestion.empty()) {
       cause = cause.substr(0, cause.find(kLenientAdvice));
+    }
     return Invalid(cause, suggestion);
   }
   // Unknown fields may come from a newer writer, unless another type has them

@@ -27,8 +27,9 @@ struct RecordEntry {
     TW_ASSIGN_OR_RETURN(Value value, one.OnlyValue());
     if (charged) return value;
     int64_t bytes = 0;
-    for (const Tensor& part : Flatten(value))
+    for (const Tensor& part : Flatten(value)) {
       bytes += BytesWithCharacters(part);
+    }
     TW_ASSIGN_OR_RETURN(
         *filled, AddFill(*filled, FillOf(bytes, record.bytes.size()), limits));
     charged = true;

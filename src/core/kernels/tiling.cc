@@ -153,10 +153,11 @@ void TransposeInTiles(const Plane& plane, bool streaming) {
   const int64_t rows = std::max<int64_t>(kTileWriteBytes / size, 8);
   const int64_t columns =
       std::clamp<int64_t>(kTileReadBytes / size, 16, kMaxTileColumns);
-  const bool lines_are_lost =
-      size < kCacheLine &&
-      RowsCollide(plane.destination_pitch, std::min(columns, plane.columns));
-  if (plane.rows >= rows && (streaming || lines_are_lost)) {
+  const auto lines_are_lost = [&] {
+    return size < kCacheLine && RowsCollide(plane.destination_pitch,
+                                            std::min(columns, plane.columns));
+  };
+  if (plane.rows >= rows && (streaming || lines_are_lost())) {
     return TransposeByLines(plane, rows, columns, streaming);
   }
   for (int64_t row = 0; row < plane.rows; row += rows) {

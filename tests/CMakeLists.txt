@@ -17,26 +17,34 @@ function(tensorwire_add_test name)
 endfunction()
 
 tensorwire_add_test(core_test
-  core/chunk_test.cc
-  core/dlpack_test.cc
-  core/kernels_test.cc
-  core/scan_test.cc
-  core/types_test.cc
-  core/wire_test.cc)
+  core/base/errors_test.cc
+  core/codec/wire_test.cc
+  core/copy/kernels_test.cc
+  core/numeric/numbers_test.cc
+  core/stream/chunk_test.cc
+  core/stream/scan_test.cc
+  core/tensor/dlpack_test.cc
+  core/tensor/types_test.cc
+  core/wire/packed_varints_test.cc)
 tensorwire_add_test(proto_test
-  proto/composite_test.cc
-  proto/message_test.cc
-  proto/serving_test.cc
-  proto/signature_test.cc
+  proto/composite/composite_test.cc
+  proto/message/message_test.cc
+  proto/model/signature_test.cc
+  proto/serving/binding_test.cc
+  proto/serving/predict_test.cc
+  proto/spec/type_spec_test.cc
   testing/matchers_test.cc)
 tensorwire_add_test(io_test
   fuzz/regression_test.cc
   fuzz/targets.cc
-  io/archive_test.cc
-  io/document_test.cc
-  io/hurray_test.cc
-  io/tfrecord_test.cc)
-tensorwire_add_test(allocation_test core/allocation_test.cc)
+  io/archive/archive_test.cc
+  io/document/document_test.cc
+  io/formats/hurray_test.cc
+  io/formats/npy_test.cc
+  io/formats/safetensors_test.cc
+  io/json/values_test.cc
+  io/records/tfrecord_test.cc)
+tensorwire_add_test(allocation_test core/codec/allocation_test.cc)
 tensorwire_add_test(thread_test thread_test.cc)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -1,8 +1,8 @@
 #include <thread>
 
-#include "support.h"
 #include "tensorwire/archive.h"
 #include "tensorwire/serving.h"
+#include "test_helpers.h"
 
 namespace tensorwire::testing {
 namespace {

@@ -29,6 +29,25 @@ struct DenseOptions {
   Limits limits = {};
 };
 
+// The components of a composite, by their roles.
+
+struct SparseParts {
+  Tensor indices;  // int64[count, rank]
+  Tensor values;
+  Tensor dense_shape;  // int64[rank]
+};
+
+struct RaggedParts {
+  Tensor values;
+  std::vector<Tensor> row_splits;  // From the outermost dim inwards.
+};
+
+struct IndexedSlicesParts {
+  Tensor values;
+  Tensor indices;
+  std::optional<Tensor> dense_shape;
+};
+
 // A TypeSpec with its flat components. Every factory validates, and names the
 // component and the position at fault.
 class Composite {
@@ -60,6 +79,11 @@ class Composite {
 
   const TypeSpec& spec() const { return spec_; }
   const std::vector<Tensor>& components() const { return components_; }
+
+  // These fail for another class.
+  absl::StatusOr<SparseParts> AsSparse() const;
+  absl::StatusOr<RaggedParts> AsRagged() const;
+  absl::StatusOr<IndexedSlicesParts> AsIndexedSlices() const;
 
   // A field of an ExtensionType, by a path such as "mask" or "extras.ids".
   // Fails if the components' dtypes and shapes do not say which it is.
@@ -93,6 +117,11 @@ std::string ToString(const V& value);
 template <std::same_as<Value> V>
 std::optional<std::string> FindDifference(const V& actual, const V& expected,
                                           const Tolerance& tolerance = {});
+
+// As Cast in copy.h, for the values of a dense, sparse, ragged or IndexedSlices
+// value. One that has the dtype already is shared, not copied.
+template <std::same_as<Value> V>
+absl::StatusOr<Value> Cast(const V& value, DType dtype);
 
 // The tensors in which TensorFlow serializes a composite.
 enum class CompositeForm {

@@ -36,6 +36,15 @@ struct Entry {
 // What a file holds. Several parts can be set: a request is a message, and has
 // an entry for each input.
 struct Document {
+  enum class Kind {
+    kValue,        // One entry.
+    kNamedValues,  // Any number of entries.
+    kMessage,      // `message`, and an entry for each of its tensors.
+    kModel,        // `model`; `message` too, if it was a server's reply.
+    kRecords,      // `records` and `read_record`.
+  };
+
+  Kind kind() const;
   // The only entry's value. Fails, listing the names, if there are others.
   absl::StatusOr<Value> OnlyValue() const;
 
@@ -74,6 +83,8 @@ struct ReadOptions {
   Aliasing aliasing = Aliasing::kWhenAligned;
   bool lenient = false;
   Limits limits = {};
+  // Hears how many bytes of a stream have been read, or of a file verified.
+  std::function<void(int64_t)> on_progress = nullptr;
 };
 
 // `path` may be a SavedModel folder, or "-". A file must not shrink while its
@@ -84,6 +95,18 @@ absl::StatusOr<Document> ReadDocument(const std::string& path,
 absl::StatusOr<Document> ReadDocument(InputFile input,
                                       const std::string& file_name,
                                       const ReadOptions& options = {});
+
+struct NamedFile {
+  std::string name;
+  std::string path;
+};
+
+// An entry for each file: its only value, or else its entry of that name.
+absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,
+                                        const ReadOptions& options = {});
+
+// The same entries, which load as `dtype`.
+absl::StatusOr<Document> CastEntries(Document document, DType dtype);
 
 struct WriteOptions {
   std::string format = {};  // The default goes by extension.
@@ -115,7 +138,10 @@ struct FormatInfo {
   bool checksummed;  // Whether reading everything detects any damage.
 };
 
+// The formats that can be both read and written.
 std::vector<FormatInfo> AllFormats();
+// By name or extension, in any letter case.
+absl::StatusOr<FormatInfo> FormatInfoOf(std::string_view name);
 
 // kGzip for .gz, kZlib for .zlib and .zz, and otherwise kNone.
 Compression CompressionOf(std::string_view path);

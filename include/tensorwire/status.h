@@ -11,7 +11,8 @@
 //   kOutOfRange          a buffer is too small, or an index too large
 //   kUnimplemented       valid in its format, but not supported
 //   kFailedPrecondition  a writer is used after Close, or never closed
-// Other failures of the system have abseil's code for their errno.
+// Other failures of the system have abseil's code for their errno. remedy.h
+// says what could get past an error.
 
 #include <string>
 #include <string_view>
@@ -22,7 +23,8 @@
 
 namespace tensorwire {
 
-// Returns `status` with "`where`: " before its message. OK stays OK.
+// Returns `status` with "`where`: " before its message, and all its payloads.
+// OK stays OK.
 absl::Status Annotate(const absl::Status& status, std::string_view where);
 
 template <typename T>

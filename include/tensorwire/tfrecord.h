@@ -5,6 +5,7 @@
 // thread-safe.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,6 +27,8 @@ enum class Compression { kNone, kGzip, kZlib };
 
 struct RecordReaderOptions {
   Limits limits = {};
+  // Hears after each record how many bytes have been read.
+  std::function<void(int64_t)> on_progress = nullptr;
 };
 
 // Streams records, in the memory of the largest one, and verifies every
@@ -45,12 +48,12 @@ class RecordReader {
   int64_t records_read() const { return records_read_; }
 
  private:
-  RecordReader(InputFile input, const Limits& limits)
-      : input_(std::move(input)), limits_(limits) {}
+  RecordReader(InputFile input, RecordReaderOptions options)
+      : input_(std::move(input)), options_(std::move(options)) {}
   absl::StatusOr<std::optional<std::string_view>> ReadRecord();
 
   InputFile input_;
-  Limits limits_;
+  RecordReaderOptions options_;
   Compression compression_ = Compression::kNone;
   std::shared_ptr<internal::Inflater> inflater_;
   int64_t records_read_ = 0;

@@ -1,45 +1,48 @@
 set(kernels
-  kernels/interleave.cc
-  kernels/shuffle.cc
-  kernels/stream.cc
-  kernels/transpose.cc
-  kernels/varint_decode.cc
-  kernels/varint_encode.cc)
+  copy/interleave.cc
+  copy/shuffle.cc
+  copy/streaming_stores.cc
+  copy/transpose.cc
+  wire/varint_decode.cc
+  wire/varint_encode.cc)
 
 tensorwire_add_library(core
   ${kernels}
-  assembler.cc
-  chunk.cc
-  compare.cc
-  concatenate.cc
-  copy.cc
-  coverage.cc
-  decode.cc
-  dtype.cc
-  encode.cc
-  encoder.cc
-  field_values.cc
-  kernels/elements.cc
-  kernels/tiling.cc
-  layout.cc
-  memory.cc
-  message_plan.cc
-  overlap.cc
-  scalar.cc
-  scan.cc
-  scan_mapping.cc
-  shape.cc
-  small_float.cc
-  spec.cc
-  splitter.cc
-  strided_copy.cc
-  summary.cc
-  tensor.cc
-  text.cc
-  unicode.cc
-  view.cc
-  wire_format.cc
-  wire_scan.cc)
+  base/errors.cc
+  base/memory.cc
+  base/string_building.cc
+  base/unicode.cc
+  codec/decode.cc
+  codec/encode.cc
+  codec/encoder.cc
+  codec/field_values.cc
+  codec/message_plan.cc
+  codec/tensor_scan.cc
+  copy/concatenate.cc
+  copy/copy.cc
+  copy/elements.cc
+  copy/strided_copy.cc
+  copy/tiling.cc
+  numeric/compare.cc
+  numeric/scalar.cc
+  numeric/small_float.cc
+  numeric/summary.cc
+  stream/assembler.cc
+  stream/chunk.cc
+  stream/coverage.cc
+  stream/scan.cc
+  stream/scan_mapping.cc
+  stream/splitter.cc
+  tensor/dtype.cc
+  tensor/fill_budget.cc
+  tensor/layout.cc
+  tensor/overlap.cc
+  tensor/shape.cc
+  tensor/spec.cc
+  tensor/tensor.cc
+  tensor/view.cc
+  wire/scattered_message.cc
+  wire/wire_format.cc)
 
 # Highway compiles each kernel file once for every instruction set.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -47,4 +50,8 @@ target_compile_definitions(tensorwire_core PRIVATE ${TENSORWIRE_HIGHWAY_TARGETS}
 
 target_link_libraries(tensorwire_core
   PUBLIC absl::hash absl::inlined_vector absl::status absl::statusor absl::strings
-  PRIVATE absl::str_format hwy::hwy)
+  PRIVATE absl::cord absl::str_format hwy::hwy)
+
+# Header-only, so nothing that links the library needs it.
+find_path(TENSORWIRE_UTFCPP_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+target_include_directories(tensorwire_core SYSTEM PRIVATE ${TENSORWIRE_UTFCPP_DIR})

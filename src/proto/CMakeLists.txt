@@ -25,24 +25,25 @@ endforeach()
 
 tensorwire_add_library(proto
   ${generated}
-  binding.cc
-  components.cc
-  composite.cc
-  composite_dense.cc
-  composite_forms.cc
-  input_recovery.cc
-  json_scan.cc
-  message.cc
-  message_text.cc
-  model.cc
-  proto.cc
-  scattered.cc
-  serving.cc
-  signature.cc
-  signature_diff.cc
-  structure.cc
-  type_spec.cc
-  type_state.cc)
+  composite/components.cc
+  composite/composite.cc
+  composite/dense_form.cc
+  composite/serialized_forms.cc
+  message/conversions.cc
+  message/json_scan.cc
+  message/message.cc
+  message/message_text.cc
+  message/reflection.cc
+  model/input_recovery.cc
+  model/model.cc
+  model/signature.cc
+  model/signature_diff.cc
+  serving/binding.cc
+  serving/model_metadata.cc
+  serving/predict.cc
+  spec/structured_value.cc
+  spec/type_spec.cc
+  spec/type_state.cc)
 
 target_include_directories(tensorwire_proto SYSTEM
   PUBLIC $<BUILD_INTERFACE:${generated_dir}>)

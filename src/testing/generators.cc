@@ -6,11 +6,11 @@
 #include <stdexcept>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/scalar.h"
-#include "core/text.h"
-#include "core/varint.h"
-#include "proto/components.h"
-#include "proto/structure.h"
+#include "core/base/errors.h"
+#include "core/numeric/scalar.h"
+#include "core/tensor/integer_type.h"
+#include "proto/composite/components.h"
+#include "proto/spec/structured_value.h"
 #include "tensorwire/copy.h"
 
 namespace tensorwire {

@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "absl/strings/ascii.h"
-#include "core/memory.h"
-#include "core/text.h"
+#include "core/base/errors.h"
+#include "core/base/memory.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "tensorwire/message.h"
 

@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PRELUDE = """\
-#include "support.h"
+#include "test_helpers.h"
 namespace tw = tensorwire;
 """
 

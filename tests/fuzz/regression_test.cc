@@ -1,5 +1,5 @@
 #include "fuzz/targets.h"
-#include "support.h"
+#include "test_helpers.h"
 
 namespace tensorwire::testing {
 namespace {

@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "absl/strings/str_split.h"
-#include "core/wire_scan.h"
-#include "io/archive_layout.h"
-#include "io/bytes.h"
+#include "core/codec/tensor_scan.h"
+#include "io/archive/layout.h"
+#include "io/file/binary_fields.h"
 #include "tensorwire/chunk.h"
 #include "tensorwire/document.h"
 #include "tensorwire/proto.h"

@@ -1,8 +1,8 @@
-#include "support.h"
 #include "tensorflow/core/framework/tensor.h"
 #include "tensorflow/core/framework/tensor.pb.h"
 #include "tensorflow/core/framework/tensor_description.pb.h"
 #include "tensorwire/copy.h"
+#include "test_helpers.h"
 
 namespace tensorwire::testing {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "support.h"
 #include "tensorwire/document.h"
+#include "test_helpers.h"
 
 namespace tensorwire::testing {
 

@@ -65,7 +65,11 @@ def main() -> int:
         *check_flags(release, released, today),
     ]
     failures = [name for name, holds in checks if not holds]
-    print(*failures, f"command: {len(checks) - len(failures)} passed, {len(failures)} failed", sep="\n")
+    print(
+        *failures,
+        f"command: {len(checks) - len(failures)} passed, {len(failures)} failed",
+        sep="\n",
+    )
     return 1 if failures else 0
 
 

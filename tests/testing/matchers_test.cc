@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "support.h"
+#include "test_helpers.h"
 
 namespace tensorwire::testing {
 namespace {

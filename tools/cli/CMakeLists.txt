@@ -1,14 +1,21 @@
 add_executable(tensorwire_cli
-  archive.cc
+  advice.cc
+  command.cc
   command_line.cc
-  convert.cc
-  diff.cc
-  inspect.cc
+  commands/check.cc
+  commands/convert.cc
+  commands/describe.cc
+  commands/diff.cc
+  commands/inspect.cc
+  commands/join.cc
+  commands/pack.cc
+  commands/request.cc
+  commands/split.cc
+  commands/unpack.cc
+  commands/verify.cc
   main.cc
-  report.cc
-  serving.cc
-  stream.cc
-  support.cc)
+  progress.cc
+  shared_flags.cc)
 add_executable(tensorwire::cli ALIAS tensorwire_cli)
 tensorwire_configure(tensorwire_cli)
 

@@ -1,15 +1,17 @@
 #ifndef TENSORWIRE_CLI_COMMAND_LINE_H_
 #define TENSORWIRE_CLI_COMMAND_LINE_H_
 
+#include <memory>
 #include <variant>
 
-#include "cli/commands.h"
+#include "cli/command.h"
 
 namespace tensorwire::cli {
 
-// The command to run; or the exit status, once help or an error is printed.
-std::variant<Command*, int> ParseCommandLine(int argc, char** argv,
-                                             Arguments& arguments);
+// The command to run, with its flags set; or the exit status, once help or an
+// error is printed.
+std::variant<std::unique_ptr<Command>, int> ParseCommandLine(int argc,
+                                                             char** argv);
 
 }  // namespace tensorwire::cli
 

@@ -45,11 +45,12 @@ int Fail(std::string_view message) {
 }
 
 int Run(int argc, char** argv) {
-  tensorwire::cli::Arguments arguments;
-  const auto command = tensorwire::cli::ParseCommandLine(argc, argv, arguments);
-  if (const int* status = std::get_if<int>(&command)) return *status;
-  const auto verdict = std::get<tensorwire::cli::Command*>(command)(arguments);
-  if (!verdict.ok()) return Fail(std::string(verdict.status().message()));
+  const auto parsed = tensorwire::cli::ParseCommandLine(argc, argv);
+  if (const int* status = std::get_if<int>(&parsed)) return *status;
+  tensorwire::cli::Command& command = *std::get<0>(parsed);
+  const auto verdict = command.Run();
+  tensorwire::cli::Progress::Clear();
+  if (!verdict.ok()) return Fail(command.Explain(verdict.status()));
   if (!std::cout.flush()) {
     return Fail("cannot write to standard output: it is closed or full");
   }

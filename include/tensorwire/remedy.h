@@ -1,0 +1,43 @@
+#ifndef TENSORWIRE_REMEDY_H_
+#define TENSORWIRE_REMEDY_H_
+
+// What the caller could change to get past an error, as data on its status. A
+// program words it in its own terms, as the command does with flags. Plain
+// values, and thread-safe.
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace tensorwire {
+
+struct Remedy {
+  // Later releases add kinds, so ignore those that you do not know.
+  enum class Kind {
+    kRaiseLimit,         // The choice is a member of Limits.
+    kLenient,            // `lenient`, in the options that have it.
+    kDropUnknownFields,  // `drop_unknown_fields`.
+    kChooseEntry,        // ReadOptions::name. The choices are the first names.
+    kChooseRecord,       // ReadOptions::index.
+    kChooseTags,         // The choices are sets of tags, such as "serve,gpu".
+    kSetType,            // ReadOptions::type.
+    kSetInputFormat,     // ReadOptions::format.
+    kSetOutputFormat,    // WriteOptions::format.
+    kCast,               // Cast the value to another dtype first.
+    kFlatKeys,           // Give components under their signature keys.
+    kAssembleChunks,     // Put the stream through an Assembler.
+  };
+
+  friend bool operator==(const Remedy&, const Remedy&) = default;
+
+  Kind kind;
+  std::vector<std::string> choices = {};  // Values to try, if any are known.
+};
+
+// Empty for most errors. Annotate keeps them.
+std::vector<Remedy> RemediesOf(const absl::Status& status);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_REMEDY_H_

@@ -1,0 +1,62 @@
+#ifndef TENSORWIRE_REPORT_H_
+#define TENSORWIRE_REPORT_H_
+
+// Summaries, comparisons and checks of whole documents. The functions are
+// thread-safe, and use up a stream of records.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "tensorwire/document.h"
+
+namespace tensorwire {
+
+struct SummaryOptions {
+  std::string path = {};  // What to call the document.
+  bool json = false;      // Otherwise text that is safe on a terminal.
+  // Words an error that the summary shows. The default is its message.
+  std::function<std::string(const absl::Status&)> explain = nullptr;
+};
+
+// Reads one entry or record at a time. A fault in one does not stop the
+// summary; the first is returned at its end.
+absl::Status WriteSummary(const Document& document, Sink* sink,
+                          const SummaryOptions& options = {});
+
+struct Difference {
+  std::string where;  // Such as "record 2: 'x'"; empty for a lone value.
+  std::string description;
+  bool breaking = true;  // False for a change that a model's callers survive.
+};
+
+struct CompareOptions {
+  Tolerance tolerance = {};
+  // What to call each document.
+  std::string actual_name = "the first";
+  std::string expected_name = "the second";
+};
+
+// Values by name, messages by field, and streams record by record. Of two
+// models, `actual` is the old one.
+absl::Status CompareDocuments(const Document& actual, const Document& expected,
+                              absl::FunctionRef<void(const Difference&)> report,
+                              const CompareOptions& options = {});
+
+// The answer of a check. What keeps a check from answering, such as a missing
+// file or a limit, is the error of its function instead.
+struct CheckReport {
+  absl::Status fault;        // OK for a yes.
+  std::string subject = {};  // What passed, such as "6 entries".
+  std::vector<std::string> warnings = {};
+  std::vector<std::string> unchecked = {};  // What a yes does not cover.
+};
+
+// Reads all of a file, and verifies the checksums that it has.
+absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
+                                       const ReadOptions& options = {});
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_REPORT_H_

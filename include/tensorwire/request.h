@@ -1,0 +1,49 @@
+#ifndef TENSORWIRE_REQUEST_H_
+#define TENSORWIRE_REQUEST_H_
+
+// Requests and warmup files, made from files and held against a model. The
+// functions are thread-safe. Tensors keep their files alive.
+
+#include <span>
+#include <string>
+
+#include "tensorwire/document.h"
+#include "tensorwire/report.h"
+#include "tensorwire/serving.h"
+
+namespace tensorwire {
+
+// Those of the MetaGraph that `options.tags` selects.
+absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
+                                          const ReadOptions& options = {});
+
+// Reads each file as its input's spec says, and binds them as BindInputs does.
+absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
+                                        std::span<const NamedFile> files,
+                                        const ReadOptions& options = {});
+
+// In any format that holds a message.
+absl::Status WriteRequest(const PredictRequest& request,
+                          const std::string& path,
+                          const WriteOptions& options = {});
+
+struct WarmupFileOptions {
+  bool append = false;  // Keeps the records that the file has.
+  EncodeOptions encode = {};
+  Limits limits = {};
+};
+
+// Changes nothing unless the whole file passes CheckWarmup.
+absl::Status WriteWarmupFile(const Signatures& signatures,
+                             const PredictRequest& request,
+                             const std::string& path,
+                             const WarmupFileOptions& options = {});
+
+// `path` holds a request or is a warmup file.
+absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
+                                             const std::string& path,
+                                             const ReadOptions& options = {});
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_REQUEST_H_

@@ -1,0 +1,49 @@
+#ifndef TENSORWIRE_CORE_BASE_RAW_BYTES_H_
+#define TENSORWIRE_CORE_BASE_RAW_BYTES_H_
+
+// Memory as bytes, at any alignment.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+namespace tensorwire::internal {
+
+template <typename T>
+T Load(const void* address) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), address, sizeof(T));
+  return value;
+}
+template <typename T>
+void Store(void* address, const T& value) {
+  std::memcpy(address, &value, sizeof(T));
+}
+
+inline std::span<const std::byte> AsBytes(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
+inline std::string_view AsText(const void* data, int64_t size) {
+  return {static_cast<const char*>(data), static_cast<size_t>(size)};
+}
+
+// Calls `work` with a value of the unsigned type that has `size` bytes.
+template <typename Work>
+decltype(auto) WithUnsigned(int64_t size, Work work) {
+  switch (size) {
+    case 1:
+      return work(uint8_t{});
+    case 2:
+      return work(uint16_t{});
+    case 4:
+      return work(uint32_t{});
+    default:
+      return work(uint64_t{});
+  }
+}
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_CORE_BASE_RAW_BYTES_H_

@@ -1,0 +1,71 @@
+#ifndef TENSORWIRE_CORE_CODEC_ENCODER_H_
+#define TENSORWIRE_CORE_CODEC_ENCODER_H_
+
+// Sizes a TensorProto first, then writes it, so that messages around it can
+// write their lengths without a copy.
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "core/tensor/layout.h"
+#include "tensorwire/view.h"
+#include "tensorwire/wire.h"
+
+namespace tensorwire::internal {
+
+// Borrows the view.
+class TensorEncoder {
+ public:
+  explicit TensorEncoder(const TensorView& view) : view_(&view) {}
+
+  // Chooses the encoding and measures it; the other methods need its success.
+  // `offset` is where the message will start, for payload_alignment.
+  absl::Status Plan(const EncodeOptions& options, int64_t offset = 0);
+
+  const TensorView& view() const { return *view_; }
+  int64_t size() const { return header_size_ + payload_.size; }
+
+  // The Write methods return the end of what they wrote.
+  char* Write(char* out) const { return WritePayload(WriteHeader(out)); }
+  char* WriteHeader(char* out) const;
+
+  // The payload where it lies in the view, or null if it must be written.
+  const std::byte* borrowed_payload() const;
+  int64_t header_size() const { return header_size_; }
+  int64_t payload_size() const { return payload_.size; }
+
+  // Appends the message, without first zeroing a payload that it can copy.
+  void AppendTo(std::string& out) const;
+
+ private:
+  enum class Form { kRaw, kVarints, kStringFields, kStringContent };
+  struct Payload {
+    Form form = Form::kRaw;
+    int field = 0;
+    int64_t count = 0;  // The elements that are written: a row-major prefix.
+    int64_t size = 0;
+  };
+
+  Payload MeasureContent() const;
+  Payload MeasureFields(int64_t count) const;
+  char* WritePayload(char* out) const;
+
+  const TensorView* view_;
+  Payload payload_;
+  int64_t shape_size_ = 0;
+  int64_t padding_ = 0;
+  int64_t header_size_ = 0;
+};
+
+// A TensorShapeProto, without a tag or length of its own.
+int64_t ShapeSize(Dims dims);
+char* WriteShape(Dims dims, char* out);
+std::string EncodeShape(Dims dims);
+
+// Checks the caller's buffer for a message of `size` bytes.
+absl::Status CheckRoom(int64_t size, std::span<char> out);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_CORE_CODEC_ENCODER_H_

@@ -1,0 +1,33 @@
+#ifndef TENSORWIRE_CORE_CODEC_TENSOR_SCAN_H_
+#define TENSORWIRE_CORE_CODEC_TENSOR_SCAN_H_
+
+// Locates the fields of a serialized TensorProto.
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "core/tensor/layout.h"
+#include "core/wire/wire_format.h"
+#include "tensorwire/internal/tensor_fields.h"
+#include "tensorwire/limits.h"
+
+namespace tensorwire::internal {
+
+enum class ScanDepth { kWhole, kSpecOnly };
+
+// kWhole accepts exactly the bytes that libprotobuf parses as a TensorProto.
+absl::Status ScanTensor(std::string_view bytes, const Limits& limits,
+                        ScanDepth depth, TensorFields& fields);
+
+// Appends the dims of a TensorShapeProto to `fields`.
+absl::Status ScanShape(WireReader reader, TensorFields& fields);
+
+// Checks that an element of a variant or resource tensor is a message of its
+// type.
+absl::Status CheckElementMessage(DType dtype, WireReader reader);
+
+absl::Status CheckMessageSize(int64_t size, const Limits& limits);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_CORE_CODEC_TENSOR_SCAN_H_

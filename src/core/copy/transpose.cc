@@ -1,0 +1,128 @@
+// Transposes in registers.
+
+#include <array>
+
+#include "core/copy/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/copy/transpose.cc"
+#include "hwy/foreach_target.h"  // Must precede the per-target headers.
+//
+#include "core/base/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorwire::internal::kernels::HWY_NAMESPACE {
+namespace {
+
+#if TW_HAVE_VECTORS
+// Transposes Lanes(d) rows of 16 bytes. A vector of two blocks takes two rows.
+// Only `in_rows` of the first block are read, and only `out_rows` are written.
+template <typename D>
+HWY_INLINE void TransposeRegisters(D d, const std::byte* in, int64_t in_pitch,
+                                   std::byte* out, int64_t out_pitch,
+                                   int64_t in_rows = 16,
+                                   int64_t out_rows = 16) {
+  using T = hn::TFromD<D>;
+  constexpr int64_t kSide = 16 / sizeof(T);
+  const Block<T> block;
+  std::array<hn::Vec<D>, kSide> rows;
+  HWY_UNROLL(16)
+  for (int64_t i = 0; i < kSide; ++i) {
+    const auto lower = LoadAt(block, in + std::min(i, in_rows - 1) * in_pitch);
+    if constexpr (hn::MaxLanes(D()) == kSide) {
+      rows[i] = lower;
+    } else {
+      rows[i] =
+          hn::Combine(d, LoadAt(block, in + (i + kSide) * in_pitch), lower);
+    }
+  }
+  HWY_UNROLL(4)
+  for (int64_t stage = 1; stage < kSide; stage *= 2) {
+    std::array<hn::Vec<D>, kSide> next;
+    HWY_UNROLL(8)
+    for (int64_t i = 0; i < kSide / 2; ++i) {
+      next[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kSide / 2]);
+      next[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kSide / 2]);
+    }
+    HWY_UNROLL(16)
+    for (int64_t i = 0; i < kSide; ++i) rows[i] = next[i];
+  }
+  HWY_UNROLL(16)
+  for (int64_t i = 0; i < kSide; ++i) {
+    if (i < out_rows) StoreAt(rows[i], out + i * out_pitch);
+  }
+}
+
+// The last block of each direction overlaps its neighbour, so no edge is left.
+template <typename D>
+bool TryTransposeWith(D d, const Plane& tile) {
+  constexpr int64_t kSize = sizeof(hn::TFromD<D>);
+  constexpr int64_t kRows = hn::MaxLanes(D());
+  constexpr int64_t kColumns = 16 / kSize;
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = tile;
+  if (rows < kRows || columns < kColumns) return false;
+  for (int64_t r = 0; r < rows; r += kRows) {
+    const int64_t row = std::min(r, rows - kRows);
+    for (int64_t c = 0; c < columns; c += kColumns) {
+      const int64_t column = std::min(c, columns - kColumns);
+      TransposeRegisters(d, in + row * in_pitch + column * kSize, in_pitch,
+                         out + column * out_pitch + row * kSize, out_pitch);
+    }
+  }
+  return true;
+}
+#endif  // TW_HAVE_VECTORS
+
+template <typename T>
+void TransposeAs(const Plane& plane) {
+  constexpr int64_t kSize = sizeof(T);
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+  int64_t first_row = 0;
+  int64_t first_column = 0;
+#if TW_HAVE_VECTORS
+  if (TryTransposeWith(Wide<T>(), plane)) return;
+  if (TryTransposeWith(Block<T>(), plane)) return;
+  // A block of narrow pixels runs into the pixels that follow, so the last few
+  // are left to the scalar loop.
+  constexpr int64_t kSide = 16 / kSize;
+  constexpr int64_t kRows = hn::MaxLanes(Wide<T>());
+  if (columns < kSide && in_pitch == columns * kSize) {
+    for (; first_row + kRows + kSide <= rows; first_row += kRows) {
+      TransposeRegisters(Wide<T>(), in + first_row * in_pitch, in_pitch,
+                         out + first_row * kSize, out_pitch, kSide, columns);
+    }
+  } else if (rows < kSide && out_pitch == rows * kSize) {
+    for (; first_column + 2 * kSide <= columns; first_column += kSide) {
+      TransposeRegisters(Block<T>(), in + first_column * kSize, in_pitch,
+                         out + first_column * out_pitch, out_pitch, rows);
+    }
+  }
+#endif
+  for (int64_t column = first_column; column < columns; ++column) {
+    for (int64_t row = first_row; row < rows; ++row) {
+      std::memcpy(out + column * out_pitch + row * kSize,
+                  in + row * in_pitch + column * kSize, kSize);
+    }
+  }
+}
+
+void TransposeAnySize(const Plane& plane) {
+  WithUnsigned(plane.element_size,
+               [&](auto element) { TransposeAs<decltype(element)>(plane); });
+}
+
+}  // namespace
+}  // namespace tensorwire::internal::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensorwire::internal::kernels {
+
+HWY_EXPORT(TransposeAnySize);
+
+void Transpose(const Plane& plane) {
+  HWY_DYNAMIC_DISPATCH(TransposeAnySize)(plane);
+}
+
+}  // namespace tensorwire::internal::kernels
+#endif  // HWY_ONCE

@@ -1,0 +1,242 @@
+#include <optional>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/base/errors.h"
+#include "core/base/unicode.h"
+#include "core/wire/wire_format.h"
+#include "io/archive/layout.h"
+#include "io/file/binary_fields.h"
+#include "io/file/payload_writer.h"
+#include "proto/composite/components.h"
+#include "proto/message/reflection.h"
+#include "tensorwire/archive.h"
+#include "tensorwire/proto.h"
+
+namespace tensorwire {
+namespace {
+
+using internal::AppendNumber;
+using internal::Crc32c;
+using internal::Invalid;
+using internal::Quote;
+
+CompositeWrite TensorEntry(std::string name, const Tensor& tensor) {
+  CompositeWrite entry = {std::move(name), {}, {tensor}};
+  v1::TensorDescription& description = *entry.descriptor.mutable_description();
+  description.set_dtype(static_cast<v1::DataType>(tensor.dtype()));
+  *description.mutable_shape() = ToProto(tensor.shape());
+  return entry;
+}
+
+}  // namespace
+
+std::vector<CompositeWrite> FlattenComposite(const std::string& name,
+                                             const Value& value) {
+  if (const auto* dense = std::get_if<Tensor>(&value)) {
+    return {TensorEntry(name, *dense)};
+  }
+  const auto& composite = std::get<Composite>(value);
+  std::vector<CompositeWrite> entries = {{name, {}, {}}};
+  *entries[0].descriptor.mutable_type_spec() = composite.spec().proto();
+  const std::vector<std::string> members =
+      internal::ComponentNames(composite.spec(), composite.components());
+  for (size_t i = 0; i < members.size(); ++i) {
+    entries.push_back(
+        TensorEntry(name + "/" + members[i], composite.components()[i]));
+    entries[0].descriptor.add_members(entries.back().name);
+  }
+  return entries;
+}
+
+class ArchiveWriter::State {
+ public:
+  explicit State(Sink& sink) : sink_(sink), out_(sink) {
+    sink.SetUnfinished(true);
+    header_ = internal::kArchiveMagic;
+    AppendNumber(internal::kArchiveMajorVersion, header_);
+    AppendNumber(internal::kArchiveMinorVersion, header_);
+    header_.resize(internal::kArchiveHeaderSize);
+    status_ = out_.Write(header_);
+  }
+
+  void Own(std::unique_ptr<OutputFile> file) { file_ = std::move(file); }
+
+  absl::Status Write(const CompositeWrite& entry) {
+    if (status_.ok()) {
+      status_ = Annotate(WriteEntry(entry), "entry " + Quote(entry.name));
+    }
+    return status_;
+  }
+
+  absl::Status Close(const Metadata& metadata) {
+    if (status_.ok()) status_ = WriteFooter(metadata);
+    if (status_.ok()) sink_.SetUnfinished(false);
+    if (status_.ok() && file_ != nullptr) status_ = file_->Commit();
+    TW_RETURN_IF_ERROR(status_);
+    status_ = absl::FailedPreconditionError("the archive is closed");
+    return absl::OkStatus();
+  }
+
+ private:
+  // A head whose members are still arriving.
+  struct OpenHead {
+    CompositeWrite head;
+    TypeSpec spec;
+    std::vector<Tensor> members;
+  };
+
+  absl::Status CheckHeadIsDone(std::string_view next_name) const {
+    if (!open_) return absl::OkStatus();
+    const std::string& expected =
+        open_->head.descriptor.members(static_cast<int>(open_->members.size()));
+    if (expected == next_name) return absl::OkStatus();
+    return Invalid("the composite ", Quote(open_->head.name),
+                   " is missing its member ", Quote(expected));
+  }
+
+  absl::Status WriteEntry(const CompositeWrite& entry) {
+    if (entry.name.empty() || !internal::IsUtf8(entry.name)) {
+      return Invalid("a name must be UTF-8, and not empty");
+    }
+    if (!names_.insert(entry.name).second) {
+      return Invalid("the name is used twice");
+    }
+    const bool is_head = entry.descriptor.has_type_spec();
+    TW_RETURN_IF_ERROR(CheckHeadIsDone(is_head ? "" : entry.name));
+    if (entry.buffers.size() != (is_head ? 0 : 1) ||
+        (is_head ? entry.descriptor.has_description()
+                 : !entry.descriptor.members().empty())) {
+      return Invalid(
+          "a head has a TypeSpec and members, and a tensor has a "
+          "description and one buffer");
+    }
+    v1::ArchiveEntry record;
+    record.set_name(entry.name);
+    *record.mutable_entry_descriptor() = entry.descriptor;
+    if (is_head) {
+      TW_ASSIGN_OR_RETURN(TypeSpec spec,
+                          internal::ReadHead(entry.descriptor, {}));
+      open_ = {entry, std::move(spec), {}};
+    } else {
+      TW_RETURN_IF_ERROR(WriteTensor(entry.buffers[0], record));
+      if (open_) open_->members.push_back(entry.buffers[0]);
+    }
+    if (open_ &&
+        std::ssize(open_->members) == open_->head.descriptor.members_size()) {
+      TW_RETURN_IF_ERROR(
+          internal::ValidateComponents(open_->spec, open_->members));
+      open_.reset();
+    }
+    internal::AppendBytesField(v1::ArchiveIndex::kEntriesFieldNumber,
+                               internal::Deterministic(record), index_);
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteTensor(const TensorView& view, v1::ArchiveEntry& record) {
+    TW_ASSIGN_OR_RETURN(const TensorSpec described,
+                        FromProto(record.entry_descriptor().description()));
+    if (described != view.spec()) {
+      return Invalid("it is described as ", described, ", but is ",
+                     view.spec());
+    }
+    if (!internal::HoldsViews(view.dtype())) {
+      TW_RETURN_IF_ERROR(out_.WriteElements(
+          view, [&](std::string_view block) { Count(block); }));
+      return EndBuffer(record);
+    }
+    uint64_t end = 0;
+    TW_RETURN_IF_ERROR(WriteStrings(view, record, [&](std::string_view text) {
+      end += text.size();
+      return internal::AsText(&end, sizeof(end));
+    }));
+    return WriteStrings(view, record,
+                        [](std::string_view text) { return text; });
+  }
+
+  // One buffer, with the bytes that `bytes_of` gives for each string.
+  template <typename BytesOf>
+  absl::Status WriteStrings(const TensorView& view, v1::ArchiveEntry& record,
+                            BytesOf bytes_of) {
+    absl::Status status;
+    internal::ForEachAddress(view, [&](const std::byte* element) {
+      const std::string_view bytes =
+          bytes_of(internal::Load<std::string_view>(element));
+      Count(bytes);
+      status = out_.Write(bytes);
+      return status.ok();
+    });
+    return status.ok() ? EndBuffer(record) : status;
+  }
+
+  void Count(std::string_view bytes) {
+    buffer_.set_size(buffer_.size() + bytes.size());
+    buffer_.set_crc32c(Crc32c(bytes, buffer_.crc32c()));
+  }
+
+  absl::Status EndBuffer(v1::ArchiveEntry& record) {
+    buffer_.set_offset(out_.position() - buffer_.size());
+    *record.add_buffers() = std::exchange(buffer_, {});
+    return out_.PadTo(internal::kArchiveAlignment);
+  }
+
+  absl::Status WriteFooter(const Metadata& metadata) {
+    TW_RETURN_IF_ERROR(CheckHeadIsDone(""));
+    v1::ArchiveIndex rest;
+    for (const auto& [key, value] : metadata) {
+      if (!internal::IsUtf8(key) || !internal::IsUtf8(value)) {
+        return Invalid("metadata ", Quote(key), " is not UTF-8");
+      }
+      (*rest.mutable_metadata())[key] = value;
+    }
+    index_ += internal::Deterministic(rest);
+    std::string trailer;
+    AppendNumber<uint64_t>(out_.position(), trailer);
+    AppendNumber<uint64_t>(index_.size(), trailer);
+    AppendNumber(Crc32c(index_), trailer);
+    AppendNumber(Crc32c(trailer, Crc32c(header_)), trailer);
+    trailer += internal::kArchiveMagic;
+    TW_RETURN_IF_ERROR(out_.Write(index_));
+    return out_.Write(trailer);
+  }
+
+  std::unique_ptr<OutputFile> file_;
+  Sink& sink_;
+  internal::PayloadWriter out_;
+  std::string header_;
+  std::string index_;
+  v1::ArchiveBuffer buffer_;  // The one that is being written.
+  absl::flat_hash_set<std::string> names_;
+  std::optional<OpenHead> open_;
+  absl::Status status_;
+};
+
+absl::StatusOr<ArchiveWriter> ArchiveWriter::Create(const std::string& path,
+                                                    OutputOptions options) {
+  TW_ASSIGN_OR_RETURN(auto file, OutputFile::Create(path, std::move(options)));
+  ArchiveWriter writer(file.get());
+  writer.state_->Own(std::move(file));
+  return writer;
+}
+
+ArchiveWriter::ArchiveWriter(Sink* sink)
+    : state_(std::make_unique<State>(*sink)) {}
+ArchiveWriter::ArchiveWriter(ArchiveWriter&&) noexcept = default;
+ArchiveWriter& ArchiveWriter::operator=(ArchiveWriter&&) noexcept = default;
+ArchiveWriter::~ArchiveWriter() = default;
+
+absl::Status ArchiveWriter::Add(const std::string& name, const Value& value) {
+  for (const CompositeWrite& entry : FlattenComposite(name, value)) {
+    TW_RETURN_IF_ERROR(Write(entry));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ArchiveWriter::Write(const CompositeWrite& entry) {
+  return state_->Write(entry);
+}
+
+absl::Status ArchiveWriter::Close(const Metadata& metadata) {
+  return state_->Close(metadata);
+}
+
+}  // namespace tensorwire

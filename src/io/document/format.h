@@ -1,0 +1,58 @@
+#ifndef TENSORWIRE_IO_DOCUMENT_FORMAT_H_
+#define TENSORWIRE_IO_DOCUMENT_FORMAT_H_
+
+// A format is one constant in src/io/formats, and one row of table.cc there.
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/document/entries.h"
+#include "io/document/source.h"
+
+namespace tensorwire::internal {
+
+enum class Holds { kValue, kValueOrMessage, kNamedValues, kRecords };
+
+struct Format {
+  std::string_view name;
+  std::array<std::string_view, 6> extensions = {};
+  std::string_view summary;
+  Holds holds;
+  // Tests of Source::Head. `magic` overrules the extension, and `resembles`
+  // only settles what that leaves open.
+  bool (*magic)(std::string_view) = nullptr;
+  bool (*resembles)(std::string_view) = nullptr;
+  bool (*takes_folder)(const Source&) = nullptr;
+  // Tensors alias the input wherever they can.
+  absl::StatusOr<Document> (*read)(Source&, const ReadOptions&) = nullptr;
+  absl::Status (*write)(const Document&, Sink&, const WriteOptions&) = nullptr;
+  bool checksummed = false;
+};
+
+// Format::read, from a function that takes all the bytes at once.
+template <auto kRead>
+absl::StatusOr<Document> ReadWhole(Source& source, const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(const SharedBytes bytes, source.ReadAll());
+  return kRead(bytes, options);
+}
+
+// The first is the default.
+std::span<const Format* const> FormatTable();
+
+absl::StatusOr<const Format*> FormatNamed(std::string_view name);
+absl::StatusOr<const Format*> DetectFormat(Source& source,
+                                           const ReadOptions& options);
+absl::StatusOr<const Format*> FormatOfOutput(const std::string& path);
+
+// `head` as UTF-8 from its first word on, or empty if it is not text.
+std::string LeadingText(std::string_view head);
+
+// What the bytes are, if TensorFlow's users are likely to have them and we do
+// not read them; otherwise empty.
+std::string_view DescribeUnsupported(std::string_view bytes);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_DOCUMENT_FORMAT_H_

@@ -1,0 +1,64 @@
+#ifndef TENSORWIRE_IO_DOCUMENT_MESSAGE_TYPE_H_
+#define TENSORWIRE_IO_DOCUMENT_MESSAGE_TYPE_H_
+
+// A message type is one constant in src/io/formats/messages, and one row of
+// table.cc there. A schema without a row still converts.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/document/entries.h"
+#include "tensorwire/message.h"
+
+namespace tensorwire::internal {
+
+struct MessageType {
+  std::string_view name;
+  // Gives the message with its entries, or its model.
+  absl::StatusOr<Document> (*read)(const SharedBytes&, MessageFormat,
+                                   const ReadOptions&);
+  // Binary messages do not name their type. One is recognized by its file's
+  // name; or else if it explains every field, and what was read makes sense.
+  bool (*names_file)(std::string_view path) = nullptr;
+  bool (*makes_sense)(const Document&);
+  // For summaries: what the message means in a line, and how to leave out the
+  // tensors that are entries.
+  std::string (*describe)(const google::protobuf::Message&) = nullptr;
+  void (*clear_entries)(google::protobuf::Message&) = nullptr;
+};
+
+// MessageType::read, or its first step.
+template <typename Proto>
+absl::StatusOr<Document> ReadGenerated(const SharedBytes& bytes,
+                                       MessageFormat format,
+                                       const ReadOptions& options) {
+  auto message = std::make_shared<Proto>();
+  TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, message.get(),
+                                  {.limits = options.limits}));
+  return Document{.message = std::move(message)};
+}
+
+// `document` is the result of ReadGenerated<Proto>.
+template <typename Proto>
+const Proto& MessageIn(const Document& document) {
+  return static_cast<const Proto&>(*document.message);
+}
+
+// The first is the default.
+std::span<const MessageType* const> MessageTypeTable();
+
+// With or without a package. Null if no row has the name.
+const MessageType* FindMessageType(std::string_view name);
+
+// Empty unless a file's name settles its type.
+std::string TypeNamedBy(std::string_view path);
+
+// The document's message, less the tensors that are its entries.
+std::unique_ptr<google::protobuf::Message> WithoutEntries(
+    const Document& document);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_DOCUMENT_MESSAGE_TYPE_H_

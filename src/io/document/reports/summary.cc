@@ -1,0 +1,221 @@
+// Gathers what a file holds into a Report.
+
+#include "absl/strings/str_replace.h"
+#include "io/document/message_type.h"
+#include "io/document/reports/chunk_census.h"
+#include "io/document/reports/summary_text.h"
+#include "proto/composite/components.h"
+#include "proto/message/reflection.h"
+#include "tensorwire/report.h"
+
+namespace tensorwire {
+namespace internal {
+namespace {
+
+constexpr size_t kRecordsShown = 5;
+
+// Numbers stay numbers in JSON, where it has them.
+Report NumberOrText(const std::string& printed) {
+  const Report number =
+      Report::parse(printed, nullptr, /*allow_exceptions=*/false);
+  return number.is_number() || number.is_boolean() ? number : Report(printed);
+}
+
+void AddSpec(const ValueSpec& spec, Report& report) {
+  report["type"] = ToString(spec);
+  const auto* const dense = std::get_if<TensorSpec>(&spec);
+  if (dense == nullptr) return;
+  report["dtype"] = ToString(dense->dtype);
+  report["shape"] =
+      dense->shape.has_rank() ? Report(dense->shape.dims()) : Report();
+}
+
+Report ValueReport(const std::string& name, const Value& value) {
+  Report report = {{"name", name}};
+  AddSpec(SpecOf(value), report);
+  if (const auto* composite = std::get_if<Composite>(&value)) {
+    const std::vector<Tensor>& parts = composite->components();
+    const auto names = ComponentNames(composite->spec(), parts);
+    report["components"] = Report::array();
+    for (size_t i = 0; i < parts.size(); ++i) {
+      report["components"].push_back(ValueReport(names[i], parts[i]));
+    }
+    return report;
+  }
+  const TensorView& view = std::get<Tensor>(value);
+  const Summary summary = Summarize(view);
+  report["elements"] = view.num_elements();
+  report["bytes"] = summary.bytes;
+  if (!summary.min.empty()) {
+    report["min"] = NumberOrText(summary.min);
+    report["max"] = NumberOrText(summary.max);
+  }
+  const DTypeKind kind = GetDTypeInfo(view.dtype()).kind;
+  if (kind == DTypeKind::kFloat || kind == DTypeKind::kComplex) {
+    report["nan_count"] = summary.nan_count;
+  }
+  report["preview"] = Preview(view);
+  return report;
+}
+
+Report ParametersReport(const std::vector<Parameter>& parameters) {
+  Report list = Report::array();
+  for (const Parameter& parameter : parameters) {
+    Report& report = list.emplace_back(Report{{"name", parameter.name}});
+    AddSpec(parameter.spec, report);
+    report["keys"] = parameter.keys;
+    report["has_default"] = parameter.has_default;
+    report["servable"] = parameter.servable;
+  }
+  return list;
+}
+
+Report ModelReport(const Model& model) {
+  Report graphs = Report::array();
+  for (const MetaGraph& graph : model.meta_graphs) {
+    Report signatures = Report::array();
+    for (const auto& [name, signature] : graph.signatures) {
+      signatures.push_back({{"name", name},
+                            {"method", signature.definition.method_name()},
+                            {"inputs_recovered", signature.inputs_recovered},
+                            {"inputs", ParametersReport(signature.inputs)},
+                            {"outputs", ParametersReport(signature.outputs)}});
+    }
+    graphs.push_back(
+        {{"tags", graph.tags}, {"signatures", std::move(signatures)}});
+  }
+  return graphs;
+}
+
+absl::Status AddMessage(const Document& document, Report& report) {
+  report["message"] = TypeName(*document.message);
+  if (const MessageType* type = FindMessageType(TypeName(*document.message));
+      type != nullptr && type->describe != nullptr) {
+    report["describes"] = type->describe(*document.message);
+  }
+  if (document.kind() == Document::Kind::kModel) return absl::OkStatus();
+  TW_ASSIGN_OR_RETURN(
+      report["text"],
+      SerializeMessage(*WithoutEntries(document), MessageFormat::kText,
+                       {.drop_unknown_fields = true}));
+  return absl::OkStatus();
+}
+
+std::string JsonText(const Report& report) {
+  return report.dump(2, ' ', /*ensure_ascii=*/true,
+                     Report::error_handler_t::replace);
+}
+
+class Summarizer {
+ public:
+  explicit Summarizer(const SummaryOptions& options) : options_(options) {}
+
+  // Entries come last, and are written one by one: there may be millions.
+  absl::Status Write(const Document& document, Sink& sink) {
+    Report head = {{"path", options_.path}, {"format", document.format}};
+    AddAllButEntries(document, head);
+    std::string text = options_.json ? JsonText(head) : ReportText(head);
+    const bool splices = options_.json && HasEntries(document);
+    if (splices) text.replace(text.rfind('\n'), 2, ",\n  \"entries\": [");
+    TW_RETURN_IF_ERROR(sink.Write(text));
+    const char* separator = "";
+    for (const Entry& entry : document.entries) {
+      const Report report = EntryReport(document, entry);
+      TW_RETURN_IF_ERROR(
+          sink.Write(splices ? std::exchange(separator, ",") +
+                                   absl::StrReplaceAll("\n" + JsonText(report),
+                                                       {{"\n", "\n    "}})
+                             : EntryText(report)));
+    }
+    if (splices) text = document.entries.empty() ? "]\n}" : "\n  ]\n}";
+    if (options_.json)
+      TW_RETURN_IF_ERROR(sink.Write(splices ? text + "\n" : "\n"));
+    return fault_;
+  }
+
+ private:
+  static bool HasEntries(const Document& document) {
+    return document.named || !document.entries.empty();
+  }
+
+  std::string Explain(const absl::Status& error) const {
+    return options_.explain ? options_.explain(error) : Cat(error.message());
+  }
+
+  void AddAllButEntries(const Document& document, Report& report) {
+    if (document.message != nullptr) {
+      fault_.Update(AddMessage(document, report));
+    }
+    if (document.model) report["meta_graphs"] = ModelReport(*document.model);
+    if (!document.metadata.empty()) report["metadata"] = document.metadata;
+    if (document.kind() == Document::Kind::kRecords)
+      AddStream(document, report);
+  }
+
+  Report EntryReport(const Document& document, const Entry& entry) {
+    const absl::StatusOr<Value> value = entry.load();
+    fault_.Update(value.status());
+    if (!value.ok()) {
+      return {{"name", entry.name}, {"error", Explain(value.status())}};
+    }
+    return ValueReport(document.named ? entry.name : "", *value);
+  }
+
+  // Records may be of any type, so one that we cannot read is no fault.
+  void AddRecord(const absl::StatusOr<Document>& document, Report& report) {
+    if (!document.ok()) {
+      report["error"] = Explain(document.status());
+      return;
+    }
+    AddAllButEntries(*document, report);
+    if (HasEntries(*document)) report["entries"] = Report::array();
+    for (const Entry& entry : document->entries) {
+      report["entries"].push_back(EntryReport(*document, entry));
+    }
+  }
+
+  void AddStream(const Document& stream, Report& report) {
+    int64_t bytes = 0;
+    int64_t largest = 0;
+    ChunkCensus chunks;
+    Report first = Report::array();
+    auto next = stream.records->Next();
+    for (; next.ok() && *next; next = stream.records->Next()) {
+      const std::string_view record = **next;
+      bytes += std::ssize(record);
+      largest = std::max(largest, std::ssize(record));
+      chunks.Add(record);
+      if (first.size() == kRecordsShown) continue;
+      first.push_back({{"index", first.size()}, {"bytes", record.size()}});
+      AddRecord(stream.read_record({record, nullptr}), first.back());
+    }
+    fault_.Update(next.status());
+    constexpr std::array kCompressions = {"none", "gzip", "zlib"};
+    report["records"] = {
+        {"count", stream.records->records_read()},
+        {"bytes", bytes},
+        {"largest", largest},
+        {"compression",
+         kCompressions[static_cast<size_t>(stream.records->compression())]},
+        {"first", std::move(first)}};
+    if (chunks.count == 0) return;
+    AddSpec(chunks.whole, report["chunks"]);
+    report["chunks"]["count"] = chunks.count;
+    report["chunks"]["expected"] =
+        chunks.expected ? Report(*chunks.expected) : Report();
+  }
+
+  const SummaryOptions& options_;
+  absl::Status fault_;
+};
+
+}  // namespace
+}  // namespace internal
+
+absl::Status WriteSummary(const Document& document, Sink* sink,
+                          const SummaryOptions& options) {
+  return internal::CatchOutOfMemory(
+      [&] { return internal::Summarizer(options).Write(document, *sink); });
+}
+
+}  // namespace tensorwire

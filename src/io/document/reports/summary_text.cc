@@ -1,0 +1,170 @@
+#include "io/document/reports/summary_text.h"
+
+#include <sstream>
+
+#include "absl/strings/str_format.h"
+#include "core/base/errors.h"
+
+namespace tensorwire::internal {
+namespace {
+
+std::string FormatBytes(int64_t bytes) {
+  if (bytes < 1024) return Counted(bytes, "byte");
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
+  double size = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) size /= 1024;
+  return absl::StrFormat("%.1f %s", size, kUnits[unit]);
+}
+
+std::string TextOf(const Report& value) {
+  return value.is_string() ? Printable(value.get<std::string>()) : value.dump();
+}
+
+std::string Joined(const Report& list) {
+  std::string text;
+  for (const Report& item : list) {
+    text += (text.empty() ? "" : ", ") + TextOf(item);
+  }
+  return text;
+}
+
+void PrintEntry(const Report& entry, const std::string& indent,
+                std::ostream& out) {
+  const std::string name = TextOf(entry["name"]);
+  out << indent << (name.empty() ? "" : name + ": ");
+  if (entry.contains("error")) {
+    out << "unreadable: " << TextOf(entry["error"]) << "\n";
+    return;
+  }
+  out << TextOf(entry["type"]);
+  if (entry.contains("components")) {
+    out << "\n";
+    for (const Report& part : entry["components"]) {
+      PrintEntry(part, indent + "  ", out);
+    }
+    return;
+  }
+  out << ", " << FormatBytes(entry["bytes"].get<int64_t>());
+  if (entry.contains("min")) {
+    out << ", min " << TextOf(entry["min"]) << ", max " << TextOf(entry["max"]);
+  }
+  if (entry.contains("nan_count")) out << ", " << entry["nan_count"] << " NaN";
+  const bool more = entry["preview"].size() < entry["elements"].get<size_t>();
+  out << "\n"
+      << indent << "  [" << Joined(entry["preview"])
+      << (more ? ", ...]\n" : "]\n");
+}
+
+void PrintParameters(const Report& signature, const std::string& side,
+                     std::ostream& out) {
+  out << "    " << side << ":\n";
+  for (const Report& parameter : signature[side]) {
+    out << "      " << TextOf(parameter["name"]) << ": "
+        << TextOf(parameter["type"]);
+    if (parameter["keys"] != Report::array({parameter["name"]})) {
+      out << ", as " << (parameter["keys"].size() == 1 ? "key " : "keys ")
+          << Joined(parameter["keys"]);
+    }
+    out << (parameter["has_default"].get<bool>() ? ", optional\n" : "\n");
+    if (parameter["servable"].get<bool>()) continue;
+    out << "        warning: TensorFlow Serving cannot "
+        << (side == "inputs"
+                ? "feed this input\n"
+                : "return this output; leave it out with output_filter\n");
+  }
+}
+
+void PrintMetaGraph(const Report& graph, std::ostream& out) {
+  if (!graph["tags"].empty()) {
+    out << "MetaGraph with tags " << Joined(graph["tags"]) << "\n";
+  }
+  if (graph["signatures"].empty()) out << "  no signatures\n";
+  for (const Report& signature : graph["signatures"]) {
+    out << "  signature " << TextOf(signature["name"]) << " ("
+        << TextOf(signature["method"]) << ")\n";
+    PrintParameters(signature, "inputs", out);
+    if (!signature["inputs_recovered"].get<bool>() &&
+        !signature["inputs"].empty()) {
+      out << "      (flat keys: the structure of the inputs cannot be "
+             "recovered from this file)\n";
+    }
+    PrintParameters(signature, "outputs", out);
+  }
+}
+
+void PrintContents(const Report& report, const std::string& indent,
+                   std::ostream& out) {
+  if (report.contains("message")) {
+    out << indent << TextOf(report["message"])
+        << (report.contains("describes") ? ": " + TextOf(report["describes"])
+                                         : "")
+        << "\n";
+  }
+  std::istringstream text(report.value("text", ""));
+  for (std::string line; std::getline(text, line);) {
+    out << indent << "  " << Printable(line) << "\n";
+  }
+  const Report metadata = report.value("metadata", Report::object());
+  for (const auto& item : metadata.items()) {
+    out << indent << "metadata " << Printable(item.key()) << " = "
+        << TextOf(item.value()) << "\n";
+  }
+  for (const Report& graph : report.value("meta_graphs", Report::array())) {
+    PrintMetaGraph(graph, out);
+  }
+  for (const Report& entry : report.value("entries", Report::array())) {
+    PrintEntry(entry, indent, out);
+  }
+}
+
+void PrintStream(const Report& report, std::ostream& out) {
+  const Report& records = report["records"];
+  out << Counted(records["count"].get<int64_t>(), "record") << ", "
+      << FormatBytes(records["bytes"].get<int64_t>()) << ", the largest "
+      << FormatBytes(records["largest"].get<int64_t>()) << ", compression "
+      << TextOf(records["compression"]) << "\n";
+  if (report.contains("chunks")) {
+    const Report& chunks = report["chunks"];
+    out << "a stream of " << Counted(chunks["count"].get<int64_t>(), "chunk")
+        << " of " << TextOf(chunks["type"]);
+    if (chunks["expected"].is_null()) {
+      out << "; the last chunk is missing";
+    } else if (chunks["expected"] != chunks["count"]) {
+      out << "; there should be " << chunks["expected"];
+    }
+    out << "\n";
+  }
+  for (const Report& record : records["first"]) {
+    out << "record " << record["index"] << ", "
+        << FormatBytes(record["bytes"].get<int64_t>()) << "\n";
+    std::istringstream error(record.value("error", ""));
+    for (std::string line; std::getline(error, line);) {
+      out << "  " << Printable(line) << "\n";
+    }
+    PrintContents(record, "  ", out);
+  }
+  if (records["first"].size() < records["count"].get<size_t>()) {
+    out << "... and "
+        << records["count"].get<size_t>() - records["first"].size()
+        << " more\n";
+  }
+}
+
+}  // namespace
+
+std::string EntryText(const Report& entry) {
+  std::ostringstream out;
+  PrintEntry(entry, "", out);
+  return out.str();
+}
+
+std::string ReportText(const Report& report) {
+  std::ostringstream out;
+  out << TextOf(report["path"]) << " (" << TextOf(report["format"]) << ")\n";
+  PrintContents(report, "", out);
+  if (report.contains("records")) PrintStream(report, out);
+  return out.str();
+}
+
+}  // namespace tensorwire::internal

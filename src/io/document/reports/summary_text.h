@@ -1,0 +1,19 @@
+#ifndef TENSORWIRE_IO_DOCUMENT_REPORTS_SUMMARY_TEXT_H_
+#define TENSORWIRE_IO_DOCUMENT_REPORTS_SUMMARY_TEXT_H_
+
+// A summary is JSON first. These print its parts for a terminal.
+
+#include <string>
+
+#include "nlohmann/json.hpp"
+
+namespace tensorwire::internal {
+
+using Report = nlohmann::ordered_json;
+
+std::string ReportText(const Report& report);
+std::string EntryText(const Report& entry);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_DOCUMENT_REPORTS_SUMMARY_TEXT_H_

@@ -1,0 +1,51 @@
+#include "io/document/entries.h"
+#include "io/document/reports/chunk_census.h"
+#include "tensorwire/report.h"
+
+namespace tensorwire {
+namespace {
+
+// Returns how many records or entries there are.
+absl::StatusOr<std::string> ReadEverything(const Document& document,
+                                           const ReadOptions& options) {
+  if (document.kind() == Document::Kind::kRecords) {
+    internal::ChunkCensus chunks;
+    while (true) {
+      TW_ASSIGN_OR_RETURN(const auto record, document.records->Next());
+      if (!record) break;
+      chunks.Add(*record);
+    }
+    TW_RETURN_IF_ERROR(chunks.CheckCount());
+    return internal::Counted(document.records->records_read(), "record");
+  }
+  int64_t bytes = 0;
+  for (const Entry& entry : document.entries) {
+    TW_ASSIGN_OR_RETURN(const Value value, entry.load());
+    for (const Tensor& part : Flatten(value)) bytes += part.view().size_bytes();
+    if (options.on_progress) options.on_progress(bytes);
+  }
+  return internal::Counted(std::ssize(document.entries), "entry", "entries");
+}
+
+}  // namespace
+
+absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
+                                       const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+  const absl::StatusOr<Document> document =
+      ReadDocument(std::move(input), path, options);
+  const absl::StatusOr<std::string> count =
+      document.ok() ? ReadEverything(*document, options) : document.status();
+  if (absl::IsDataLoss(count.status()) ||
+      absl::IsInvalidArgument(count.status())) {
+    return CheckReport{count.status()};
+  }
+  TW_RETURN_IF_ERROR(Annotate(count.status(), Printable(path)));
+  CheckReport report = {absl::OkStatus(), *count};
+  if (!FormatInfoOf(document->format)->checksummed) {
+    report.unchecked = {"the values: this format has no checksums of its data"};
+  }
+  return report;
+}
+
+}  // namespace tensorwire

@@ -1,0 +1,48 @@
+#include "io/document/source.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/errors.h"
+
+namespace tensorwire::internal {
+
+absl::StatusOr<Source> Source::Open(const std::string& path) {
+  if (std::error_code ignored;
+      path != "-" && std::filesystem::is_directory(path, ignored)) {
+    return Source(path);
+  }
+  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+  Source source(std::move(input), path);
+  if (path != "-") source.folder_ = std::filesystem::path(path).parent_path();
+  return source;
+}
+
+absl::StatusOr<std::string_view> Source::Head() {
+  constexpr size_t kHeadSize = 4096;
+  if (is_folder()) return "";
+  TW_ASSIGN_OR_RETURN(const std::string_view head, input_->Peek(kHeadSize));
+  return head.substr(0, kHeadSize);
+}
+
+absl::StatusOr<InputFile> Source::Stream() {
+  if (is_folder()) return Invalid("it is a folder; expected a file");
+  return std::move(*input_);
+}
+
+absl::StatusOr<SharedBytes> Source::ReadAll() {
+  TW_ASSIGN_OR_RETURN(InputFile input, Stream());
+  return std::move(input).ReadAll();
+}
+
+absl::StatusOr<Source> Source::OpenSibling(std::string_view name) const {
+  const std::filesystem::path relative(name);
+  if (relative.is_absolute() || std::ranges::count(relative, "..") > 0) {
+    return Invalid(Quote(name), " leads outside the folder");
+  }
+  if (!folder_) return absl::NotFoundError("a stream has no " + Quote(name));
+  return Open(std::filesystem::path(folder_->empty() ? "." : *folder_) /
+              relative);
+}
+
+}  // namespace tensorwire::internal

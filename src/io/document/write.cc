@@ -1,0 +1,95 @@
+#include <set>
+
+#include "core/base/unicode.h"
+#include "io/document/format.h"
+#include "io/document/message_type.h"
+
+namespace tensorwire {
+namespace internal {
+namespace {
+
+// What every container asks of its names and its metadata.
+absl::Status CheckNames(const Document& document) {
+  if (!document.named && document.entries.empty()) {
+    return document.OnlyValue().status();
+  }
+  std::set<std::string_view> names;
+  for (const Entry& entry : document.entries) {
+    if (!IsUtf8(entry.name)) {
+      return Invalid(EntryLabel(entry.name),
+                     ": the name is not UTF-8; give another");
+    }
+    if (!names.insert(entry.name).second) {
+      return Invalid(EntryLabel(entry.name), ": the name is used twice");
+    }
+  }
+  for (const auto& [key, value] : document.metadata) {
+    if (!IsUtf8(key) || !IsUtf8(value)) {
+      return Invalid("metadata ", Quote(key), " is not UTF-8");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
+                     const WriteOptions& options) {
+  if (format.write == nullptr) return Invalid("cannot write a ", format.name);
+  if (document.kind() == Document::Kind::kRecords &&
+      format.holds != Holds::kRecords) {
+    TW_ASSIGN_OR_RETURN(const Document entries,
+                        format.holds == Holds::kNamedValues
+                            ? RecordsAsEntries(document, options.limits)
+                            : OnlyRecord(document));
+    return WriteAs(format, entries, sink, options);
+  }
+  if (format.holds == Holds::kNamedValues) {
+    TW_RETURN_IF_ERROR(CheckNames(document));
+  }
+  const bool holds_values =
+      format.holds == Holds::kValue || format.holds == Holds::kNamedValues;
+  if (options.on_omission && !document.metadata.empty() &&
+      format.holds != Holds::kNamedValues) {
+    options.on_omission(
+        Cat("the format ", format.name, " has no place for the metadata"));
+  }
+  if (options.on_omission && document.kind() == Document::Kind::kMessage &&
+      document.named && holds_values) {
+    options.on_omission("only the tensors of the message are written");
+  }
+  return CatchOutOfMemory(
+      [&] { return format.write(document, sink, options); });
+}
+
+}  // namespace
+}  // namespace internal
+
+using internal::Invalid;
+
+absl::Status WriteDocument(const Document& document, Sink* sink,
+                           const WriteOptions& options) {
+  TW_ASSIGN_OR_RETURN(const internal::Format* format,
+                      internal::FormatNamed(options.format));
+  return internal::WriteAs(*format, document, *sink, options);
+}
+
+absl::Status WriteDocument(const Document& document, const std::string& path,
+                           const WriteOptions& options) {
+  WriteOptions resolved = options;
+  if (!resolved.compression) resolved.compression = CompressionOf(path);
+  if (document.kind() == Document::Kind::kModel &&
+      internal::TypeNamedBy(path) == "SavedModel") {
+    return Invalid("only a model's signatures would be written to ",
+                   internal::Quote(path), "; choose another name");
+  }
+  TW_ASSIGN_OR_RETURN(const auto file,
+                      OutputFile::Create(path, options.output));
+  if (resolved.format.empty()) {
+    TW_ASSIGN_OR_RETURN(const internal::Format* format,
+                        internal::FormatOfOutput(path));
+    resolved.format = format->name;
+  }
+  TW_RETURN_IF_ERROR(WriteDocument(document, file.get(), resolved));
+  return file->Commit();
+}
+
+}  // namespace tensorwire

@@ -1,0 +1,60 @@
+#include "io/file/binary_fields.h"
+
+#include <isa-l/crc.h>
+
+#include "core/base/errors.h"
+#include "core/tensor/fill_budget.h"
+
+namespace tensorwire::internal {
+
+uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
+  constexpr size_t kMostAtOnce = 1 << 30;  // ISA-L takes an int.
+  uint32_t state = ~so_far;
+  while (!bytes.empty()) {
+    const std::string_view part = bytes.substr(0, kMostAtOnce);
+    state = crc32_iscsi(
+        reinterpret_cast<unsigned char*>(const_cast<char*>(part.data())),
+        static_cast<int>(part.size()), state);
+    bytes.remove_prefix(part.size());
+  }
+  return ~state;
+}
+
+absl::Status CheckIndexSize(uint64_t size, const Limits& limits) {
+  if (size <= static_cast<uint64_t>(limits.max_index_bytes)) {
+    return absl::OkStatus();
+  }
+  return OverLimit(Cat("the header or index has ", size, " bytes"),
+                   "max_index_bytes", limits.max_index_bytes);
+}
+
+absl::Status CheckExpansion(uint64_t compressed, uint64_t expanded,
+                            const Limits& limits) {
+  constexpr uint64_t kPlausibleRatio = 100;
+  if (expanded <= compressed) return absl::OkStatus();
+  const auto what = [&] {
+    return Cat(compressed, " compressed bytes expand to ", expanded);
+  };
+  if (expanded > static_cast<uint64_t>(limits.max_expanded_bytes)) {
+    return OverLimit(what(), "max_expanded_bytes", limits.max_expanded_bytes);
+  }
+  if (expanded / kPlausibleRatio <= compressed) return absl::OkStatus();
+  return FillBudget(limits).Take(
+      static_cast<int64_t>(expanded - compressed * kPlausibleRatio), 1, what);
+}
+
+absl::StatusOr<Tensor> AliasTensor(const SharedBytes& bytes, DType dtype,
+                                   Dims dims) {
+  TW_ASSIGN_OR_RETURN(TensorView view,
+                      TensorView::FromBytes(AsBytes(bytes.bytes), dtype, dims));
+  return Tensor(std::move(view), bytes.owner);
+}
+
+absl::StatusOr<Tensor> ReverseAxes(const Tensor& tensor) {
+  DimVector axes;
+  for (int axis = tensor.shape().rank(); axis-- > 0;) axes.push_back(axis);
+  TW_ASSIGN_OR_RETURN(TensorView view, tensor.view().Permute(axes));
+  return Tensor(std::move(view), tensor.owner());
+}
+
+}  // namespace tensorwire::internal

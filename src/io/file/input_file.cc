@@ -1,0 +1,108 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+#include "io/file/scratch_file.h"
+#include "tensorwire/file.h"
+
+namespace tensorwire {
+namespace {
+
+// Large enough to spread the cost of a read, and small enough to stay cached.
+constexpr size_t kReadSize = 128 << 10;
+constexpr size_t kLargestUnspooled = 16 << 20;
+
+}  // namespace
+
+InputFile::InputFile(SharedBytes bytes)
+    : owner_(std::move(bytes.owner)), window_(bytes.bytes) {}
+
+InputFile::InputFile(Reader reader) : reader_(std::move(reader)) {}
+
+absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
+  const int opened = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                                 : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (opened < 0) return internal::ErrnoError("open " + internal::Quote(path));
+  const internal::Descriptor file = internal::OwnDescriptor(opened);
+  struct stat status{};
+  if (fstat(*file, &status) != 0) {
+    return internal::ErrnoError("read " + internal::Quote(path));
+  }
+  if (S_ISDIR(status.st_mode)) {
+    return internal::Invalid(internal::Quote(path),
+                             " is a folder; expected a file");
+  }
+  InputFile input([file](std::span<char> out) -> absl::StatusOr<size_t> {
+    ssize_t size = 0;
+    do {
+      size = read(*file, out.data(), out.size());
+    } while (size < 0 && errno == EINTR);
+    if (size < 0) return internal::ErrnoError("read");
+    return size;
+  });
+  // Files under /proc claim to be empty.
+  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+    input.map_ = [file, start = lseek(*file, 0, SEEK_CUR)] {
+      return internal::MapFrom(*file, start);
+    };
+  }
+  return input;
+}
+
+absl::StatusOr<std::string_view> InputFile::Peek(size_t size) {
+  if (window_.size() >= size || !reader_) return window_;
+  std::shared_ptr<const void> old_owner;
+  if (buffer_.size() < size) {
+    const size_t capacity = size + size / 8 + kReadSize;
+    TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory,
+                        internal::Allocate(static_cast<int64_t>(capacity)));
+    buffer_ = {memory.get(), capacity};
+    old_owner = std::exchange(owner_, memory);
+  }
+  if (!window_.empty()) {
+    std::memmove(buffer_.data(), window_.data(), window_.size());
+  }
+  window_ = {buffer_.data(), window_.size()};
+  while (window_.size() < size && reader_) {
+    const std::span<char> room = buffer_.subspan(window_.size());
+    const size_t wanted = std::max(size - window_.size(), kReadSize);
+    TW_ASSIGN_OR_RETURN(const size_t added,
+                        reader_(room.first(std::min(room.size(), wanted))));
+    if (added == 0) reader_ = nullptr;
+    window_ = {buffer_.data(), window_.size() + added};
+  }
+  return window_;
+}
+
+void InputFile::Skip(size_t size) {
+  size = std::min(size, window_.size());
+  window_.remove_prefix(size);
+  position_ += static_cast<int64_t>(size);
+}
+
+absl::StatusOr<SharedBytes> InputFile::ReadAll() && {
+  if (map_ && reader_) {
+    TW_ASSIGN_OR_RETURN(SharedBytes all, map_());
+    all.bytes.remove_prefix(std::min<size_t>(position_, all.bytes.size()));
+    return all;
+  }
+  TW_ASSIGN_OR_RETURN(std::string_view bytes, Peek(kLargestUnspooled));
+  if (!reader_) return SharedBytes{bytes, owner_};
+  TW_ASSIGN_OR_RETURN(const internal::Descriptor spool,
+                      internal::OpenScratchFile());
+  while (!bytes.empty()) {
+    TW_RETURN_IF_ERROR(Annotate(internal::WriteFully(*spool, bytes),
+                                "spooling to a temporary file"));
+    Skip(bytes.size());
+    TW_ASSIGN_OR_RETURN(bytes, Peek(kReadSize));
+  }
+  return internal::MapFrom(*spool, 0);
+}
+
+}  // namespace tensorwire

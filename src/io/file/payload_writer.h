@@ -1,0 +1,43 @@
+#ifndef TENSORWIRE_IO_FILE_PAYLOAD_WRITER_H_
+#define TENSORWIRE_IO_FILE_PAYLOAD_WRITER_H_
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "tensorwire/file.h"
+
+namespace tensorwire::internal {
+
+// Counts what it passes on to a sink.
+class PayloadWriter {
+ public:
+  explicit PayloadWriter(Sink& sink) : sink_(&sink) {}
+
+  absl::Status Write(std::string_view bytes);
+  absl::Status PadTo(int64_t alignment);
+
+  // Hands the row-major bytes of `view` to `consume`, through a bounded buffer.
+  absl::Status ForEachBlock(
+      const TensorView& view,
+      absl::FunctionRef<absl::Status(std::string_view)> consume);
+  // Calls `observe` with each block first, which brings it into the cache for
+  // the kernel's copy.
+  absl::Status WriteElements(
+      const TensorView& view,
+      absl::FunctionRef<void(std::string_view)> observe = [](std::string_view) {
+      });
+
+  int64_t position() const { return position_; }
+
+ private:
+  Sink* sink_;
+  int64_t position_ = 0;
+  std::shared_ptr<char> scratch_;
+};
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_FILE_PAYLOAD_WRITER_H_

@@ -1,0 +1,64 @@
+#include "io/file/scratch_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+#include "tensorwire/file.h"
+
+namespace tensorwire {
+namespace internal {
+
+Descriptor OwnDescriptor(int descriptor) {
+  return {new int(descriptor), [](const int* owned) {
+            close(*owned);
+            delete owned;
+          }};
+}
+
+absl::StatusOr<Descriptor> OpenScratchFile(const std::string& folder) {
+  std::error_code ignored;
+  const std::filesystem::path where =
+      folder.empty() ? std::filesystem::temp_directory_path(ignored)
+                     : std::filesystem::path(folder);
+  std::string name = where / ".tensorwire-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) {
+    return ErrnoError("create a temporary file in " + Quote(where.string()));
+  }
+  unlink(name.c_str());
+  return OwnDescriptor(descriptor);
+}
+
+absl::Status WriteFully(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return ErrnoError("write");
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace internal
+
+absl::StatusOr<std::shared_ptr<char>> MapScratchFile(
+    int64_t size, const std::string& folder) {
+  TW_ASSIGN_OR_RETURN(const internal::Descriptor file,
+                      internal::OpenScratchFile(folder));
+  TW_ASSIGN_OR_RETURN(std::shared_ptr<char> memory,
+                      internal::MapDescriptor(*file, size, /*writable=*/true));
+  // Without its blocks reserved, a full disk would kill the process on a store.
+  errno = size > 0 ? posix_fallocate(*file, 0, size) : 0;
+  if (errno != 0) {
+    return internal::ErrnoError(
+        internal::Cat("reserve ", size, " bytes of disk"));
+  }
+  return memory;
+}
+
+}  // namespace tensorwire

@@ -1,0 +1,352 @@
+// Reads Hurray files, container version 1.
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/escaping.h"
+#include "core/base/errors.h"
+#include "core/base/unicode.h"
+#include "core/numeric/scalar.h"
+#include "core/stream/coverage.h"
+#include "io/document/format.h"
+#include "io/file/binary_fields.h"
+#include "io/formats/hurray/descriptor.h"
+#include "io/json/json.h"
+#include "tensorwire/copy.h"
+#include "tensorwire/proto.h"
+
+namespace tensorwire::internal {
+namespace hurray {
+namespace {
+
+constexpr int kMaxCompositeDepth = 8;
+
+// A tensor or a head, with its members.
+struct Node {
+  std::string name;
+  uint64_t position = 0;
+  TensorDescriptor descriptor;
+  SharedBytes buffer;
+  std::string type_spec;
+  std::vector<std::shared_ptr<const Node>> members;
+};
+
+std::optional<std::string_view> Section(std::string_view file, uint64_t offset,
+                                        uint64_t size) {
+  if (offset > file.size() || size > file.size() - offset) return std::nullopt;
+  return file.substr(offset, size);
+}
+
+// Our metadata is text, so other values are spelled as in JSON.
+absl::StatusOr<std::string> TakeValue(FieldCursor& fields, uint8_t tag,
+                                      bool in_array) {
+  if (tag == kText || tag == kBytes) {
+    const std::string_view bytes = fields.TakeBytes(fields.Take<uint32_t>());
+    const std::string text = tag == kText && IsUtf8(bytes)
+                                 ? std::string(bytes)
+                                 : absl::Base64Escape(ToAbsl(bytes));
+    return in_array ? JsonString(text) : text;
+  }
+  if (tag == kInt64) return Cat(fields.Take<int64_t>());
+  if (tag == kUInt64) return Cat(fields.Take<uint64_t>());
+  if (tag == kFloat64) {
+    return FormatScalar(fields.Take<double>(), DType::kFloat64);
+  }
+  if (tag == kBool) return fields.Take<uint8_t>() != 0 ? "true" : "false";
+  if (tag != kArray || in_array) {
+    return Damaged("the value tag ", int{tag}, " is reserved");
+  }
+  const auto item_tag = fields.Take<uint8_t>();
+  std::string text;
+  for (auto left = fields.Take<uint32_t>(); left > 0 && !fields.overran();
+       --left) {
+    TW_ASSIGN_OR_RETURN(const std::string item,
+                        TakeValue(fields, item_tag, true));
+    text += text.empty() ? item : ", " + item;
+  }
+  return Cat("[", text, "]");
+}
+
+absl::Status ReadKeyValues(
+    std::string_view section, Metadata& metadata,
+    std::map<std::string_view, std::string_view>& type_specs) {
+  FieldCursor fields(section);
+  for (auto left = fields.Take<uint32_t>(); left > 0 && !fields.overran();
+       --left) {
+    const std::string_view key = fields.TakeBytes(fields.Take<uint16_t>());
+    const auto tag = fields.Take<uint8_t>();
+    if (fields.overran()) break;
+    if (key.starts_with(kTypeSpecKey) && tag == kBytes) {
+      type_specs[key.substr(kTypeSpecKey.size())] =
+          fields.TakeBytes(fields.Take<uint32_t>());
+      continue;
+    }
+    TW_ASSIGN_OR_RETURN(
+        std::string value,
+        Annotate(TakeValue(fields, tag, false), "key " + Quote(key)));
+    if (!IsUtf8(key) || !metadata.emplace(key, std::move(value)).second) {
+      return Damaged("the key ", Quote(key), " is repeated or not UTF-8");
+    }
+  }
+  return fields.overran() ? Damaged("the key-value section is truncated")
+                          : absl::OkStatus();
+}
+
+// The entries in the order of their descriptors, which is what binds members.
+absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
+                                            const SharedBytes& file) {
+  std::vector<Node> nodes;
+  std::set<std::string_view> names;
+  FieldCursor fields(index);
+  for (auto left = fields.Take<uint64_t>(); left > 0; --left) {
+    const std::string_view name = fields.TakeBytes(fields.Take<uint16_t>());
+    const auto position = fields.Take<uint64_t>();
+    const auto described =
+        Section(file.bytes, position, fields.Take<uint32_t>());
+    const auto data_offset = fields.Take<uint64_t>();
+    const auto data = Section(file.bytes, data_offset, fields.Take<uint64_t>());
+    const auto flags = fields.Take<uint32_t>();
+    if (fields.overran()) {
+      return Damaged("the index has fewer entries than it claims");
+    }
+    if (!described || !data || flags != 0 || !IsUtf8(name) ||
+        !names.insert(name).second) {
+      return Damaged(EntryLabel(name),
+                     " is out of bounds, repeated or malformed");
+    }
+    TW_ASSIGN_OR_RETURN(
+        TensorDescriptor descriptor,
+        Annotate(ParseDescriptor(*described), EntryLabel(name)));
+    if (descriptor.buffer_size > data->size()) {
+      return Damaged(EntryLabel(name),
+                     " has less data than its descriptor says");
+    }
+    const SharedBytes buffer = {data->substr(0, descriptor.buffer_size),
+                                file.owner};
+    nodes.push_back(
+        {std::string(name), position, std::move(descriptor), buffer, {}, {}});
+  }
+  std::ranges::sort(nodes, {}, &Node::position);
+  const char* data_end = file.bytes.data();
+  for (const Node& node : nodes) {
+    const std::string_view data = node.buffer.bytes;
+    if (data.empty()) continue;
+    if (data.data() < data_end) {
+      return Damaged(EntryLabel(node.name), " overlaps the data before it");
+    }
+    data_end = data.data() + data.size();
+  }
+  return nodes;
+}
+
+absl::StatusOr<std::shared_ptr<const Node>> TakeTree(std::span<Node>& rest,
+                                                     int depth) {
+  auto node = std::make_shared<Node>(std::move(rest.front()));
+  rest = rest.subspan(1);
+  if (depth > kMaxCompositeDepth) {
+    return Damaged(EntryLabel(node->name), " nests too deeply");
+  }
+  while (node->members.size() < node->descriptor.member_count) {
+    if (rest.empty()) {
+      return Damaged(EntryLabel(node->name), " is missing members");
+    }
+    TW_ASSIGN_OR_RETURN(node->members.emplace_back(),
+                        TakeTree(rest, depth + 1));
+  }
+  return node;
+}
+
+absl::StatusOr<Value> LoadNode(const Node& node, FillBudget& budget);
+
+absl::StatusOr<Value> LoadPartition(const Node& head, FillBudget& budget) {
+  const TensorDescriptor& whole = head.descriptor;
+  std::vector<Tensor> parts;
+  Coverage covered;
+  for (const auto& member : head.members) {
+    TW_ASSIGN_OR_RETURN(const Value value, LoadNode(*member, budget));
+    const TensorDescriptor& shard = member->descriptor;
+    bool fits = std::holds_alternative<Tensor>(value) &&
+                shard.dtype == whole.dtype && shard.parent_dims == whole.dims;
+    for (size_t axis = 0; fits && axis < whole.dims.size(); ++axis) {
+      fits = shard.shard_offsets[axis] >= 0 &&
+             shard.shard_offsets[axis] <= whole.dims[axis] - shard.dims[axis];
+    }
+    if (!fits) {
+      return Damaged("member ", Quote(member->name), " is not a shard of it");
+    }
+    parts.push_back(std::get<Tensor>(value));
+    if (parts.back().view().num_elements() == 0) continue;
+    if (covered.Overlaps(shard.shard_offsets, shard.dims)) {
+      return Damaged("member ", Quote(member->name), " overlaps another");
+    }
+    covered.Add(shard.shard_offsets, shard.dims);
+  }
+  if (const auto gap = covered.FirstGap(whole.dims);
+      gap && std::ranges::count(whole.dims, 0) == 0) {
+    return Damaged("no member holds element ", ListToString(*gap));
+  }
+  TW_ASSIGN_OR_RETURN(Buffer joined,
+                      Buffer::Uninitialized(whole.dtype, whole.dims));
+  for (size_t i = 0; i < parts.size(); ++i) {
+    TW_ASSIGN_OR_RETURN(
+        const MutableTensorView place,
+        SliceBox(joined.view(), head.members[i]->descriptor.shard_offsets,
+                 parts[i].shape().dims()));
+    TW_RETURN_IF_ERROR(Copy(parts[i], place));
+  }
+  return std::move(joined).Freeze();
+}
+
+// A group without our TypeSpec is an ExtensionType with a field for each
+// member.
+absl::StatusOr<Value> LoadGroup(const Node& head, FillBudget& budget) {
+  std::vector<std::pair<std::string, Value>> fields;
+  std::vector<Tensor> components;
+  for (const auto& member : head.members) {
+    TW_ASSIGN_OR_RETURN(Value value, LoadNode(*member, budget));
+    std::ranges::move(Flatten(value), std::back_inserter(components));
+    fields.emplace_back(member->name, std::move(value));
+  }
+  if (head.type_spec.empty()) {
+    return Composite::Extension("hurray.Group", fields);
+  }
+  v1::TypeSpecProto proto;
+  TW_RETURN_IF_ERROR(ParseMessage(head.type_spec, MessageFormat::kBinary,
+                                  &proto, {.limits = budget.left()}));
+  TW_ASSIGN_OR_RETURN(TypeSpec spec, FromProto(proto, budget.left()));
+  return Composite::Make(std::move(spec), std::move(components));
+}
+
+absl::StatusOr<Value> LoadNode(const Node& node, FillBudget& budget) {
+  const TensorDescriptor& descriptor = node.descriptor;
+  absl::StatusOr<Value> value =
+      absl::UnimplementedError(descriptor.unsupported);
+  if (descriptor.unsupported.empty() && descriptor.layout == kHead) {
+    value = (descriptor.composition == kGroup ? LoadGroup : LoadPartition)(
+        node, budget);
+  } else if (descriptor.unsupported.empty()) {
+    value = ReadDense(descriptor, node.buffer, budget);
+  }
+  return Annotate(std::move(value), EntryLabel(node.name));
+}
+
+Entry EntryOf(const std::shared_ptr<const Node>& node, const Limits& limits) {
+  Entry entry = {node->name, [node, limits] {
+                   FillBudget budget(limits);
+                   return LoadNode(*node, budget);
+                 }};
+  for (const auto& member : node->members) {
+    entry.members.push_back(EntryOf(member, limits));
+  }
+  return entry;
+}
+
+std::string LoneShard(const TensorDescriptor& descriptor) {
+  if (!descriptor.parent_dims) return {};
+  return Cat("a shard of ", ListToString(*descriptor.parent_dims),
+             " outside a partition is not supported");
+}
+
+// A descriptor on its own has no data, and reads as a TensorDescription.
+absl::StatusOr<Document> ReadLoneDescriptor(std::string_view bytes) {
+  TW_ASSIGN_OR_RETURN(const TensorDescriptor descriptor,
+                      ParseDescriptor(bytes));
+  for (const std::string& reason :
+       {descriptor.unsupported, LoneShard(descriptor)}) {
+    if (!reason.empty()) return absl::UnimplementedError(reason);
+  }
+  if (descriptor.composition == kGroup) {
+    return Invalid("the head of a group has no members here");
+  }
+  auto description = std::make_shared<v1::TensorDescription>();
+  description->set_dtype(static_cast<v1::DataType>(descriptor.dtype));
+  *description->mutable_shape() = ToProto(PartialShape(descriptor.dims));
+  return Document{.message = description};
+}
+
+struct Sections {
+  std::string_view index;
+  std::string_view key_values;
+};
+
+absl::StatusOr<Sections> LocateSections(std::string_view file,
+                                        const Limits& limits) {
+  if (std::ssize(file) < kFileHeaderSize + kTrailerSize ||
+      !file.ends_with(kMagic)) {
+    return Damaged("the Hurray file is truncated: it has no trailer");
+  }
+  FieldCursor header(file.substr(kFileMagic.size()));
+  if (const int major = header.Take<uint8_t>(); major > 1) {
+    return absl::UnimplementedError(
+        Cat("Hurray container version ", major, " is not supported"));
+  }
+  header.TakeBytes(3);
+  const auto flags = header.Take<uint32_t>();
+  if (flags > 7) return Damaged("reserved file flags are set");
+  const std::string_view body = file.substr(0, file.size() - kTrailerSize);
+  FieldCursor trailer(file.substr(body.size()));
+  const auto index_offset = trailer.Take<uint64_t>();
+  const auto index = Section(body, index_offset, trailer.Take<uint64_t>());
+  // The trailer decides, because writers omit the flag that announces this.
+  const auto key_values_offset = trailer.Take<uint64_t>();
+  const auto key_values =
+      Section(body, key_values_offset, trailer.Take<uint32_t>());
+  if (!index || !key_values) {
+    return Damaged("the trailer points outside the file");
+  }
+  TW_RETURN_IF_ERROR(
+      CheckIndexSize(index->size() + key_values->size(), limits));
+  if (trailer.Take<uint32_t>() !=
+      ((flags & kHasIndexCrc) != 0 ? Crc32c(*index) : 0)) {
+    return Damaged("the checksum of the index is wrong");
+  }
+  return Sections{*index, *key_values};
+}
+
+absl::StatusOr<Document> ReadHurray(const SharedBytes& bytes,
+                                    const ReadOptions& options) {
+  if (!bytes.bytes.starts_with(kFileMagic)) {
+    return ReadLoneDescriptor(bytes.bytes);
+  }
+  TW_ASSIGN_OR_RETURN(const auto sections,
+                      LocateSections(bytes.bytes, options.limits));
+  Document document = {.named = true};
+  std::map<std::string_view, std::string_view> type_specs;
+  if (!sections.key_values.empty()) {
+    TW_RETURN_IF_ERROR(
+        ReadKeyValues(sections.key_values, document.metadata, type_specs));
+  }
+  TW_ASSIGN_OR_RETURN(auto nodes, ReadIndex(sections.index, bytes));
+  for (Node& node : nodes) {
+    if (const auto found = type_specs.find(node.name);
+        found != type_specs.end()) {
+      node.type_spec = found->second;
+    }
+  }
+  for (std::span<Node> rest = nodes; !rest.empty();) {
+    TW_ASSIGN_OR_RETURN(const auto tree, TakeTree(rest, 0));
+    const std::string shard =
+        options.lenient ? "" : LoneShard(tree->descriptor);
+    document.entries.push_back(
+        shard.empty()
+            ? EntryOf(tree, options.limits)
+            : RefusedEntry(tree->name, Advise(absl::UnimplementedError(shard),
+                                              Remedy::Kind::kLenient)));
+  }
+  return document;
+}
+
+}  // namespace
+}  // namespace hurray
+
+extern const Format kHurrayFormat = {
+    .name = "hurray",
+    .extensions = {".hrry"},
+    .summary = "a Hurray file",
+    .holds = Holds::kNamedValues,
+    .magic =
+        [](std::string_view head) { return head.starts_with(hurray::kMagic); },
+    .read = ReadWhole<hurray::ReadHurray>,
+    .write = hurray::WriteFile};
+
+}  // namespace tensorwire::internal

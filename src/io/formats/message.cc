@@ -1,0 +1,150 @@
+#include "io/formats/message.h"
+
+#include "absl/strings/ascii.h"
+#include "core/wire/wire_format.h"
+#include "tensorwire/proto.h"
+
+namespace tensorwire::internal {
+namespace {
+
+bool HoldsMessage(const Document& document) {
+  return document.kind() == Document::Kind::kMessage ||
+         document.kind() == Document::Kind::kModel;
+}
+
+absl::StatusOr<Tensor> OnlyTensor(const Document& document,
+                                  const WriteOptions& options) {
+  TW_ASSIGN_OR_RETURN(const Value value, document.OnlyValue());
+  if (const auto* dense = std::get_if<Tensor>(&value)) {
+    if (options.form) {
+      return Invalid("a serialized form needs a composite, not ",
+                     dense->spec());
+    }
+    return *dense;
+  }
+  return SerializeComposite(
+      std::get<Composite>(value),
+      options.form.value_or(
+          document.entries[0].form.value_or(CompositeForm::kVariant)));
+}
+
+absl::StatusOr<std::string> PrintDocument(const Document& document,
+                                          MessageFormat format,
+                                          const WriteOptions& options) {
+  if (HoldsMessage(document)) {
+    TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
+  }
+  const SerializeOptions serialize = {options.drop_unknown_fields};
+  if (document.message != nullptr) {
+    return SerializeMessage(*document.message, format, serialize);
+  }
+  if (document.model) {
+    TW_ASSIGN_OR_RETURN(const MetaGraph* graph, document.model->Select());
+    return SerializeMessage(graph->definitions, format, serialize);
+  }
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, OnlyTensor(document, options));
+  v1::TensorProto message;
+  TW_RETURN_IF_ERROR(ToProto(tensor, &message, options.encode));
+  return SerializeMessage(message, format, serialize);
+}
+
+bool StartsLikeJsonObject(std::string_view head) {
+  return LeadingText(head).starts_with('{');
+}
+
+bool StartsLikeTextMessage(std::string_view head) {
+  const std::string text = LeadingText(head);
+  const size_t after_name =
+      text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_ ");
+  return text.starts_with('#') ||
+         (after_name != std::string::npos && absl::ascii_islower(text[0]) &&
+          std::string_view(":{<").find(text[after_name]) != std::string::npos);
+}
+
+template <MessageFormat kFormat>
+constexpr Format Encoded(Format format) {
+  format.read = [](Source& source,
+                   const ReadOptions& options) -> absl::StatusOr<Document> {
+    TW_ASSIGN_OR_RETURN(const SharedBytes bytes, source.ReadAll());
+    return ReadMessage(bytes, kFormat, options);
+  };
+  format.write = [](const Document& document, Sink& sink,
+                    const WriteOptions& options) {
+    return WriteMessage(document, kFormat, sink, options);
+  };
+  return format;
+}
+
+}  // namespace
+
+absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
+                                         const WriteOptions& options) {
+  if (HoldsMessage(document)) {
+    TW_ASSIGN_OR_RETURN(
+        std::string bytes,
+        PrintDocument(document, MessageFormat::kBinary, options));
+    return Segments{SharedBytes::FromString(std::move(bytes))};
+  }
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, OnlyTensor(document, options));
+  return EncodeSegments(tensor, options.encode);
+}
+
+absl::Status CheckCopiedAsIs(const Document& document,
+                             const WriteOptions& options) {
+  if (options.encode.encoding == Encoding::kDefault &&
+      options.encode.payload_alignment == 1 && !options.form) {
+    return absl::OkStatus();
+  }
+  const absl::Status error =
+      Invalid("an encoding, an alignment or a form applies to one value");
+  return document.kind() == Document::Kind::kRecords
+             ? Advise(error, Remedy::Kind::kChooseRecord)
+             : OfferEntries(error, document);
+}
+
+absl::Status WriteMessage(const Document& document, MessageFormat format,
+                          Sink& sink, const WriteOptions& options) {
+  if (format == MessageFormat::kText || format == MessageFormat::kJson) {
+    TW_ASSIGN_OR_RETURN(const std::string text,
+                        PrintDocument(document, format, options));
+    return sink.Write(text);
+  }
+  TW_ASSIGN_OR_RETURN(const Segments segments,
+                      ToBinaryMessage(document, options));
+  if (format == MessageFormat::kDelimited) {
+    std::string length;
+    AppendVarint(TotalSize(segments), length);
+    TW_RETURN_IF_ERROR(sink.Write(length));
+  }
+  for (const SharedBytes& segment : segments) {
+    TW_RETURN_IF_ERROR(sink.Write(segment.bytes));
+  }
+  return absl::OkStatus();
+}
+
+extern const Format kBinaryFormat =
+    Encoded<MessageFormat::kBinary>({.name = "pb",
+                                     .extensions = {".pb", ".binpb"},
+                                     .summary = "a binary message",
+                                     .holds = Holds::kValueOrMessage});
+
+extern const Format kDelimitedFormat = Encoded<MessageFormat::kDelimited>(
+    {.name = "delimited",
+     .summary = "a binary message after its length",
+     .holds = Holds::kValueOrMessage});
+
+extern const Format kTextFormat = Encoded<MessageFormat::kText>(
+    {.name = "pbtxt",
+     .extensions = {".pbtxt", ".txtpb", ".textproto"},
+     .summary = "a text message",
+     .holds = Holds::kValueOrMessage,
+     .resembles = StartsLikeTextMessage});
+
+extern const Format kJsonFormat =
+    Encoded<MessageFormat::kJson>({.name = "json",
+                                   .extensions = {".json"},
+                                   .summary = "a message in proto3 JSON",
+                                   .holds = Holds::kValueOrMessage,
+                                   .resembles = StartsLikeJsonObject});
+
+}  // namespace tensorwire::internal

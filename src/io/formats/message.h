@@ -1,0 +1,28 @@
+#ifndef TENSORWIRE_IO_FORMATS_MESSAGE_H_
+#define TENSORWIRE_IO_FORMATS_MESSAGE_H_
+
+// One message, in binary, text or JSON.
+
+#include "io/document/format.h"
+#include "tensorwire/message.h"
+
+namespace tensorwire::internal {
+
+// As `options.type`, by the table of message types.
+absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
+                                     MessageFormat format,
+                                     const ReadOptions& options);
+
+// The binary form of a document's message or only value.
+absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
+                                         const WriteOptions& options);
+absl::Status WriteMessage(const Document& document, MessageFormat format,
+                          Sink& sink, const WriteOptions& options);
+
+// Refuses encoding options for messages that are written as they were read.
+absl::Status CheckCopiedAsIs(const Document& document,
+                             const WriteOptions& options);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_FORMATS_MESSAGE_H_

@@ -1,0 +1,67 @@
+// The messages that hold a model's signatures.
+
+#include <algorithm>
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "io/document/message_type.h"
+
+namespace tensorwire::internal {
+namespace {
+
+template <typename Proto>
+absl::StatusOr<Document> ReadSignaturesIn(const SharedBytes& bytes,
+                                          MessageFormat format,
+                                          const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(Document document,
+                      ReadGenerated<Proto>(bytes, format, options));
+  auto signatures = FromProto(MessageIn<Proto>(document), options.limits);
+  // A message that is no valid model can still be converted.
+  if (!signatures.ok()) return document;
+  MetaGraph graph = {{}, *std::move(signatures), {}};
+  for (const auto& [name, signature] : graph.signatures) {
+    (*graph.definitions.mutable_signature_def())[name] = signature.definition;
+  }
+  document.model = Model{{std::move(graph)}};
+  return document;
+}
+
+bool HasOutputs(const Document& document) {
+  return document.kind() == Document::Kind::kModel &&
+         std::ranges::any_of(
+             document.model->meta_graphs[0].signatures,
+             [](const auto& named) { return !named.second.outputs.empty(); });
+}
+
+absl::StatusOr<Document> ReadSavedModel(const SharedBytes& bytes,
+                                        MessageFormat format,
+                                        const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(Model model,
+                      Model::Parse(bytes.bytes, format, {options.limits}));
+  return Document{.model = std::move(model)};
+}
+
+}  // namespace
+
+extern const MessageType kSignatureDefMapType = {
+    .name = "SignatureDefMap",
+    .read = ReadSignaturesIn<v1::SignatureDefMap>,
+    .makes_sense = HasOutputs};
+
+extern const MessageType kModelMetadataType = {
+    .name = "GetModelMetadataResponse",
+    .read = ReadSignaturesIn<v1::GetModelMetadataResponse>,
+    .makes_sense = HasOutputs};
+
+extern const MessageType kSavedModelType = {
+    .name = "SavedModel",
+    .read = ReadSavedModel,
+    // A SavedModel starts with the very bytes of a float32 tensor.
+    .names_file =
+        [](std::string_view path) {
+          return absl::EqualsIgnoreCase(
+              std::filesystem::path(path).stem().string(), "saved_model");
+        },
+    .makes_sense = [](const Document&) { return true; }};
+
+}  // namespace tensorwire::internal

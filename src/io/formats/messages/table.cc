@@ -1,0 +1,26 @@
+#include <array>
+
+#include "io/document/message_type.h"
+#include "io/formats/table_row.h"
+
+namespace tensorwire::internal {
+
+std::span<const MessageType* const> MessageTypeTable() {
+  static const std::array table = {
+      TW_ROW(MessageType, kTensorProtoType),
+      TW_ROW(MessageType, kTensorDescriptionType),
+      TW_ROW(MessageType, kTensorInfoType),
+      TW_ROW(MessageType, kTypeSpecProtoType),
+      TW_ROW(MessageType, kTensorSpecProtoType),
+      TW_ROW(MessageType, kStructuredValueType),
+      TW_ROW(MessageType, kSignatureDefMapType),
+      TW_ROW(MessageType, kPredictRequestType),
+      TW_ROW(MessageType, kPredictResponseType),
+      TW_ROW(MessageType, kPredictionLogType),
+      TW_ROW(MessageType, kModelMetadataType),
+      TW_ROW(MessageType, kSavedModelType),
+  };
+  return table;
+}
+
+}  // namespace tensorwire::internal

@@ -1,0 +1,302 @@
+// NumPy's .npy, versions 1 to 3.
+
+#include "io/formats/npy.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+#include "core/base/unicode.h"
+#include "core/tensor/fill_budget.h"
+#include "core/tensor/string_elements.h"
+#include "io/document/format.h"
+#include "io/file/binary_fields.h"
+#include "io/file/payload_writer.h"
+
+namespace tensorwire::internal {
+namespace {
+
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
+constexpr int kMaxNumpyRank = 64;
+
+struct NpyHeader {
+  std::string_view descr;
+  bool fortran_order = false;
+  DimVector dims;
+};
+
+// The header is a Python dict of three literals.
+class NpyHeaderParser {
+ public:
+  explicit NpyHeaderParser(std::string_view text) : rest_(text) {}
+
+  absl::StatusOr<NpyHeader> Parse() {
+    NpyHeader header;
+    int seen = 0;
+    bool valid = Take("{");
+    while (valid && !Take("}")) {
+      const std::string_view key = TakeQuoted();
+      valid = Take(":");
+      if (key == "descr") {
+        if (Take("[")) {
+          return Invalid("a structured array is not a tensor; save one field");
+        }
+        header.descr = TakeQuoted();
+        seen |= 1;
+      } else if (key == "fortran_order") {
+        header.fortran_order = Take("True");
+        valid = valid && (header.fortran_order || Take("False"));
+        seen |= 2;
+      } else {
+        valid = valid && key == "shape" && TakeShape(header.dims);
+        seen |= 4;
+      }
+      Take(",");
+    }
+    if (valid && seen == 7 && Take("") && rest_.empty()) return header;
+    return Invalid("the .npy header is malformed before ",
+                   Quote(rest_.substr(0, 20)));
+  }
+
+ private:
+  bool Take(std::string_view token) {
+    rest_ = ToStd(absl::StripLeadingAsciiWhitespace(ToAbsl(rest_)));
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  std::string_view TakeUntil(char end) {
+    const size_t size = rest_.find(end);
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size == std::string_view::npos ? rest_.size()
+                                                       : size + 1);
+    return taken;
+  }
+
+  std::string_view TakeQuoted() {
+    Take("u");  // Python 2.
+    if (Take("'")) return TakeUntil('\'');
+    return Take("\"") ? TakeUntil('"') : "";
+  }
+
+  bool TakeShape(DimVector& dims) {
+    dims.clear();
+    if (!Take("(")) return false;
+    for (auto dim :
+         absl::StrSplit(ToAbsl(TakeUntil(')')), ',', absl::SkipWhitespace())) {
+      dim = absl::StripSuffix(absl::StripAsciiWhitespace(dim), "L");
+      if (dims.size() > kMaxRank ||
+          !absl::SimpleAtoi(dim, &dims.emplace_back())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  std::string_view rest_;
+};
+
+struct NpyType {
+  DType dtype;
+  char letter;
+  int64_t item_size;
+  bool big_endian;
+};
+
+absl::StatusOr<NpyType> ParseDescr(std::string_view descr) {
+  std::string_view code = descr;
+  if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+  if (code == "?") code = "b1";
+  const bool big_endian = descr.starts_with('>');
+  for (const DTypeInfo& info : AllDTypes()) {
+    if (!code.empty() && info.numpy_code == code) {
+      return NpyType{info.dtype, code[0], info.size, big_endian};
+    }
+  }
+  if (uint32_t length = 0; code.find_first_of("SU") == 0 &&
+                           absl::SimpleAtoi(ToAbsl(code.substr(1)), &length)) {
+    return NpyType{DType::kString, code[0],
+                   int64_t{length} * (code[0] == 'U' ? 4 : 1), big_endian};
+  }
+  return Invalid("no tensor has the NumPy dtype ", Quote(descr),
+                 code.starts_with('O') ? " (pickled objects)" : "",
+                 "; save numbers, bools, bytes or str");
+}
+
+absl::StatusOr<Tensor> ReadSwapped(std::string_view data, DType dtype,
+                                   Dims dims) {
+  TW_ASSIGN_OR_RETURN(Buffer buffer, Buffer::Uninitialized(dtype, dims));
+  const DTypeInfo& info = GetDTypeInfo(dtype);
+  WithUnsigned(info.kind == DTypeKind::kComplex ? info.size / 2 : info.size,
+               [&]<typename T>(T) {
+                 std::byte* const out = buffer.view().data();
+                 for (size_t at = 0; at < data.size(); at += sizeof(T)) {
+                   Store(out + at,
+                         static_cast<T>(__builtin_bswap64(Load<T>(&data[at])) >>
+                                        (64 - 8 * sizeof(T))));
+                 }
+               });
+  return std::move(buffer).Freeze();
+}
+
+// NumPy pads every string with NULs, and drops them when it reads one.
+absl::StatusOr<Tensor> ReadPadded(const SharedBytes& data, const NpyType& type,
+                                  Dims dims, const Limits& limits) {
+  TW_RETURN_IF_ERROR(FillBudget(limits).TakeTensor(
+      DType::kString, dims, MostCarried(data.bytes.size())));
+  TW_ASSIGN_OR_RETURN(Buffer buffer,
+                      Buffer::Uninitialized(DType::kString, dims));
+  TW_ASSIGN_OR_RETURN(const auto strings, buffer.view().As<std::string_view>());
+  auto utf8 = std::make_shared<std::string>();
+  // UTF-8 is never longer than UTF-32, so the views below stay valid.
+  if (type.letter == 'U') TW_RETURN_IF_ERROR(Reserve(*utf8, data.bytes.size()));
+  for (size_t i = 0; i < strings.size(); ++i) {
+    std::string_view text =
+        data.bytes.substr(i * type.item_size, type.item_size);
+    const size_t start = utf8->size();
+    for (size_t at = 0; type.letter == 'U' && at < text.size(); at += 4) {
+      const auto unit = Load<uint32_t>(&text[at]);
+      if (!AppendUtf8(type.big_endian ? __builtin_bswap32(unit) : unit,
+                      *utf8)) {
+        return Invalid("string ", i, " is not valid Unicode");
+      }
+    }
+    if (type.letter == 'U') text = std::string_view(*utf8).substr(start);
+    strings[i] = text.substr(0, text.find_last_not_of('\0') + 1);
+  }
+  return ViewsInto(std::move(buffer), type.letter == 'U' ? utf8 : data.owner);
+}
+
+absl::StatusOr<NpyHeader> TakeHeader(FieldCursor& file, const Limits& limits) {
+  if (file.TakeBytes(kNpyMagic.size()) != kNpyMagic) {
+    return Invalid("not a .npy file: the magic number is wrong");
+  }
+  const int major = file.Take<uint8_t>();
+  const int minor = file.Take<uint8_t>();
+  const uint32_t size =
+      major == 1 ? file.Take<uint16_t>() : file.Take<uint32_t>();
+  if (!file.overran() && (major < 1 || major > 3 || minor != 0)) {
+    return Invalid(".npy version ", major, ".", minor,
+                   " is unknown; expected 1.0 to 3.0");
+  }
+  TW_RETURN_IF_ERROR(CheckIndexSize(size, limits));
+  const std::string_view text = file.TakeBytes(size);
+  if (file.overran()) return Damaged("the .npy header is truncated");
+  return NpyHeaderParser(text).Parse();
+}
+
+absl::StatusOr<int64_t> LongestString(const TensorView& view) {
+  int64_t longest = 1;
+  const bool fits = ForEachAddress(view, [&](const std::byte* element) {
+    const auto text = Load<std::string_view>(element);
+    longest = std::max(longest, std::ssize(text));
+    return !text.ends_with('\0');
+  });
+  if (fits) return longest;
+  return Invalid(
+      "a string ends with a NUL byte, which NumPy would drop; use .pb or .twa");
+}
+
+absl::StatusOr<Document> ReadNpy(const SharedBytes& bytes,
+                                 const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(Tensor tensor, ParseNpy(bytes, options));
+  return LoneValue(std::move(tensor));
+}
+
+absl::Status WriteNpy(const Document& document, Sink& sink,
+                      const WriteOptions& options) {
+  if (document.entries.size() != 1) return document.OnlyValue().status();
+  const Entry& entry = document.entries[0];
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, ".npy"));
+  return Annotate(PrintNpy(tensor, options.limits, sink),
+                  EntryLabel(entry.name));
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,
+                                const ReadOptions& options) {
+  FieldCursor file(bytes.bytes);
+  TW_ASSIGN_OR_RETURN(NpyHeader header, TakeHeader(file, options.limits));
+  TW_ASSIGN_OR_RETURN(const NpyType type, ParseDescr(header.descr));
+  TW_ASSIGN_OR_RETURN(const int64_t count, CountElements(header.dims));
+  int64_t size = 0;
+  if (__builtin_mul_overflow(count, type.item_size, &size) ||
+      size > std::ssize(file.rest())) {
+    return Damaged("the file is truncated: ", file.rest().size(),
+                   " bytes are too few for ", type.dtype,
+                   ListToString(header.dims));
+  }
+  const SharedBytes data = {file.TakeBytes(size), bytes.owner};
+  if (!file.rest().empty() && !options.lenient) {
+    return Advise(Invalid(file.rest().size(), " bytes follow the array"),
+                  Remedy::Kind::kLenient);
+  }
+  if (header.fortran_order) std::ranges::reverse(header.dims);
+  TW_ASSIGN_OR_RETURN(Tensor tensor,
+                      type.dtype == DType::kString
+                          ? ReadPadded(data, type, header.dims, options.limits)
+                      : type.big_endian
+                          ? ReadSwapped(data.bytes, type.dtype, header.dims)
+                          : AliasTensor(data, type.dtype, header.dims));
+  return header.fortran_order ? ReverseAxes(tensor) : tensor;
+}
+
+absl::Status PrintNpy(const TensorView& view, const Limits& limits,
+                      Sink& sink) {
+  const DTypeInfo& info = GetDTypeInfo(view.dtype());
+  std::string descr = Cat(info.size == 1 ? "|" : "<", info.numpy_code);
+  int64_t width = 0;
+  if (view.dtype() == DType::kString) {
+    TW_ASSIGN_OR_RETURN(width, LongestString(view));
+    TW_RETURN_IF_ERROR(Annotate(
+        FillBudget(limits).TakeTensor(
+            DType::kUInt8, {view.num_elements(), width}, CountCharacters(view)),
+        "padding the strings to the longest"));
+    descr = Cat("|S", width);
+  } else if (info.numpy_code.empty()) {
+    return Advise(Invalid("NumPy has no ", info.name, "; .pb and .twa have"),
+                  Remedy::Kind::kCast);
+  }
+  if (view.rank() > kMaxNumpyRank) {
+    return Invalid("NumPy has at most ", kMaxNumpyRank, " dims, not ",
+                   view.rank());
+  }
+  std::string text =
+      Cat("{'descr': '", descr, "', 'fortran_order': False, 'shape': (",
+          absl::StrJoin(view.shape().dims(), ", "), view.rank() == 1 ? "," : "",
+          "), }");
+  std::string header = Cat(kNpyMagic, std::string_view("\1\0", 2));
+  const int64_t before_text = std::ssize(header) + 2;
+  text.resize(RoundUp(before_text + std::ssize(text) + 1, 64) - before_text,
+              ' ');
+  text.back() = '\n';
+  AppendNumber(static_cast<uint16_t>(text.size()), header);
+  PayloadWriter out(sink);
+  absl::Status status = out.Write(header + text);
+  if (status.ok() && width == 0) return out.WriteElements(view);
+  ForEachAddress(view, [&](const std::byte* element) {
+    if (!status.ok()) return false;
+    text = Load<std::string_view>(element);
+    text.resize(width);
+    status = out.Write(text);
+    return true;
+  });
+  return status;
+}
+
+extern const Format kNpyFormat = {
+    .name = "npy",
+    .extensions = {".npy"},
+    .summary = "a NumPy array",
+    .holds = Holds::kValue,
+    .magic = [](std::string_view head) { return head.starts_with(kNpyMagic); },
+    .read = ReadWhole<ReadNpy>,
+    .write = WriteNpy};
+
+}  // namespace tensorwire::internal

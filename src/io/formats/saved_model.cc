@@ -1,0 +1,36 @@
+// The folder of a SavedModel.
+
+#include "io/formats/message.h"
+
+namespace tensorwire::internal {
+namespace {
+
+absl::StatusOr<Source> OpenModelFile(const Source& folder) {
+  absl::StatusOr<Source> binary = folder.OpenSibling("saved_model.pb");
+  if (!absl::IsNotFound(binary.status())) return binary;
+  return folder.OpenSibling("saved_model.pbtxt");
+}
+
+absl::StatusOr<Document> ReadModelFolder(Source& folder,
+                                         const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(Source file, OpenModelFile(folder));
+  TW_ASSIGN_OR_RETURN(const SharedBytes bytes, file.ReadAll());
+  return ReadMessage(bytes,
+                     file.path().ends_with(".pb") ? MessageFormat::kBinary
+                                                  : MessageFormat::kText,
+                     {.type = "SavedModel", .limits = options.limits});
+}
+
+}  // namespace
+
+extern const Format kSavedModelFormat = {
+    .name = "SavedModel",
+    .summary = "the folder of a SavedModel",
+    .holds = Holds::kValueOrMessage,
+    .takes_folder =
+        [](const Source& folder) {
+          return !absl::IsNotFound(OpenModelFile(folder).status());
+        },
+    .read = ReadModelFolder};
+
+}  // namespace tensorwire::internal

@@ -1,0 +1,49 @@
+#include "io/archive/layout.h"
+#include "io/document/format.h"
+
+namespace tensorwire::internal {
+namespace {
+
+absl::StatusOr<Document> ReadTwa(const SharedBytes& bytes,
+                                 const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(const ArchiveReader archive,
+                      ArchiveReader::Open(bytes, {.limits = options.limits}));
+  const auto entry_named = [&](const std::string& name) {
+    return Entry{name, [archive, name] { return archive.Read(name); }};
+  };
+  Document document = {.named = true, .metadata = archive.metadata()};
+  for (const std::string& name : archive.names()) {
+    Entry& entry = document.entries.emplace_back(entry_named(name));
+    TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
+                        archive.ReadDescriptor(name));
+    for (const std::string& member : descriptor.members()) {
+      entry.members.push_back(entry_named(member));
+    }
+  }
+  return document;
+}
+
+absl::Status WriteTwa(const Document& document, Sink& sink,
+                      const WriteOptions& /*options*/) {
+  ArchiveWriter writer(&sink);
+  for (const Entry& entry : document.entries) {
+    TW_ASSIGN_OR_RETURN(const Value value, entry.load());
+    TW_RETURN_IF_ERROR(writer.Add(entry.name, value));
+  }
+  return writer.Close(document.metadata);
+}
+
+}  // namespace
+
+extern const Format kTwaFormat = {
+    .name = "twa",
+    .extensions = {".twa"},
+    .summary = "a tensorwire archive",
+    .holds = Holds::kNamedValues,
+    .magic =
+        [](std::string_view head) { return head.starts_with(kArchiveMagic); },
+    .read = ReadWhole<ReadTwa>,
+    .write = WriteTwa,
+    .checksummed = true};
+
+}  // namespace tensorwire::internal

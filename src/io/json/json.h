@@ -1,0 +1,25 @@
+#ifndef TENSORWIRE_IO_JSON_JSON_H_
+#define TENSORWIRE_IO_JSON_JSON_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "nlohmann/json.hpp"
+#include "tensorwire/limits.h"
+
+namespace tensorwire::internal {
+
+using Json = nlohmann::json;
+
+// Also takes the bare NaN and Infinity that Python writes, as strings, and then
+// sets `*has_bare_floats`.
+absl::StatusOr<Json> ParsePlainJson(std::string_view text, const Limits& limits,
+                                    bool* has_bare_floats = nullptr);
+
+// `text` is UTF-8.
+std::string JsonString(std::string_view text);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_JSON_JSON_H_

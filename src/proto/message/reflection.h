@@ -1,0 +1,39 @@
+#ifndef TENSORWIRE_PROTO_MESSAGE_REFLECTION_H_
+#define TENSORWIRE_PROTO_MESSAGE_REFLECTION_H_
+
+// Work on messages of any type.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "google/protobuf/message.h"
+
+namespace tensorwire::internal {
+
+// Binary, with maps in the order of their keys. The message is below 2 GiB.
+std::string Deterministic(const google::protobuf::Message& message);
+
+// "field 9 of TensorInfo" for the first unknown field at any depth, or empty.
+std::string FindUnknownField(const google::protobuf::Message& message);
+
+// "TensorInfo".
+std::string TypeName(const google::protobuf::Message& message);
+
+// A type's name, less our package or TensorFlow's.
+std::string_view WithoutPackage(std::string_view name);
+
+// Protobuf's maps iterate in no fixed order.
+template <typename Map>
+std::vector<std::string> SortedKeys(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  std::ranges::sort(keys);
+  return keys;
+}
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_PROTO_MESSAGE_REFLECTION_H_

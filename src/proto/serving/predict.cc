@@ -1,0 +1,283 @@
+#include "core/base/errors.h"
+#include "core/base/unicode.h"
+#include "core/codec/decode.h"
+#include "core/codec/message_plan.h"
+#include "core/codec/tensor_scan.h"
+#include "core/wire/scattered_message.h"
+#include "tensorwire/serving.h"
+
+namespace tensorwire {
+namespace {
+
+using internal::BytesFieldSize;
+using internal::BytesTag;
+using internal::Invalid;
+using internal::MessagePlan;
+using internal::Quote;
+
+constexpr int kMapKey = 1;
+constexpr int kMapValue = 2;
+
+absl::Status AppendText(int number, const std::string& text,
+                        MessagePlan& plan) {
+  if (!internal::IsUtf8(text)) {
+    return Invalid("the name ", Quote(text), " is not UTF-8");
+  }
+  plan.AddField(number, text);
+  return absl::OkStatus();
+}
+
+absl::Status AppendModelSpec(int number, const ModelSpec& spec,
+                             MessagePlan& plan) {
+  using Fields = v1::ModelSpec;
+  if (spec.version && !spec.version_label.empty()) {
+    return Invalid("a ModelSpec has a version or a version_label, not both");
+  }
+  std::string version;  // An Int64Value.
+  if (spec.version.value_or(0) != 0) {
+    internal::AppendVarintField(1, *spec.version, version);
+  }
+  // Every field has a tag of one byte.
+  int64_t size = spec.version ? BytesFieldSize(1, std::ssize(version)) : 0;
+  for (const std::string* text :
+       {&spec.name, &spec.signature_name, &spec.version_label}) {
+    if (!text->empty()) size += BytesFieldSize(1, std::ssize(*text));
+  }
+  if (size > 0) plan.AddHeader(number, size);
+  const auto append = [&](int field, const std::string& text) {
+    return text.empty() ? absl::OkStatus() : AppendText(field, text, plan);
+  };
+  TW_RETURN_IF_ERROR(append(Fields::kNameFieldNumber, spec.name));
+  if (spec.version) plan.AddField(Fields::kVersionFieldNumber, version);
+  TW_RETURN_IF_ERROR(
+      append(Fields::kSignatureNameFieldNumber, spec.signature_name));
+  return append(Fields::kVersionLabelFieldNumber, spec.version_label);
+}
+
+// With a `width`, the length is padded to that many bytes.
+void AppendHeader(int number, int64_t size, int width, MessagePlan& plan) {
+  if (width == 0) return plan.AddHeader(number, size);
+  std::string header(1, static_cast<char>(BytesTag(number)));
+  for (int i = 1; i <= width; ++i, size >>= 7) {
+    header += static_cast<char>((size & 0x7F) | (i < width ? 0x80 : 0));
+  }
+  plan.AddBytes(header);
+}
+
+absl::Status AppendTensors(int number, const NamedTensors& tensors,
+                           const EncodeOptions& options, MessagePlan& plan) {
+  // The padding depends on the lengths before it, and they on the padding. A
+  // fixed width breaks the circle.
+  const int width = options.payload_alignment > 1 ? 5 : 0;
+  for (const auto& [name, tensor] : tensors) {
+    const int64_t key_size = BytesFieldSize(kMapKey, std::ssize(name));
+    internal::TensorEncoder encoder(tensor);
+    if (const absl::Status status = encoder.Plan(
+            options, plan.size() + key_size + int64_t{2} * (1 + width));
+        !status.ok()) {
+      return Annotate(status, Quote(name));
+    }
+    const int64_t value_size = width == 0
+                                   ? BytesFieldSize(kMapValue, encoder.size())
+                                   : 1 + width + encoder.size();
+    AppendHeader(number, key_size + value_size, width, plan);
+    TW_RETURN_IF_ERROR(AppendText(kMapKey, name, plan));
+    AppendHeader(kMapValue, encoder.size(), width, plan);
+    plan.Add(encoder, &tensor.owner());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanMessage(const PredictRequest& request,
+                         const EncodeOptions& options, MessagePlan& plan) {
+  using Fields = v1::PredictRequest;
+  TW_RETURN_IF_ERROR(
+      AppendModelSpec(Fields::kModelSpecFieldNumber, request.model_spec, plan));
+  TW_RETURN_IF_ERROR(
+      AppendTensors(Fields::kInputsFieldNumber, request.inputs, options, plan));
+  for (const std::string& output : request.output_filter) {
+    TW_RETURN_IF_ERROR(
+        AppendText(Fields::kOutputFilterFieldNumber, output, plan));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanMessage(const PredictResponse& response,
+                         const EncodeOptions& options, MessagePlan& plan) {
+  using Fields = v1::PredictResponse;
+  TW_RETURN_IF_ERROR(AppendTensors(Fields::kOutputsFieldNumber,
+                                   response.outputs, options, plan));
+  return AppendModelSpec(Fields::kModelSpecFieldNumber, response.model_spec,
+                         plan);
+}
+
+// Reads either message. They differ in their field numbers.
+class PredictReader {
+ public:
+  struct Numbers {
+    int model_spec;
+    int tensors;
+    int output_filter;
+  };
+
+  PredictReader(Numbers numbers, const DecodeOptions& options)
+      : numbers_(numbers),
+        aliasing_(options.aliasing),
+        options_(options),
+        budget_(options.limits) {}
+
+  absl::StatusOr<PredictRequest> Read(std::span<const SharedBytes> pieces) && {
+    const int64_t size = internal::TotalSize(pieces);
+    TW_RETURN_IF_ERROR(internal::CheckMessageSize(size, options_.limits));
+    TW_RETURN_IF_ERROR(internal::CatchOutOfMemory([&] {
+      return internal::ForEachWholeRun(pieces, [&](const SharedBytes& run,
+                                                   bool joined) {
+        // Memory that was joined here is nobody else's to change.
+        options_.aliasing =
+            joined ? std::max(aliasing_, Aliasing::kWhenAligned) : aliasing_;
+        return ReadFields(run);
+      });
+    }));
+    result_.model_spec = {model_spec_.name(), model_spec_.signature_name(),
+                          std::nullopt, model_spec_.version_label()};
+    if (model_spec_.has_version()) {
+      result_.model_spec.version = model_spec_.version().value();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  absl::Status ReadFields(const SharedBytes& run) {
+    internal::WireReader reader(run.bytes, options_.limits.max_depth);
+    for (internal::WireField field; reader.Next(field);) {
+      if (field.tag == BytesTag(numbers_.tensors)) {
+        TW_RETURN_IF_ERROR(ReadEntry(reader.Nested(field), run.owner));
+      } else if (field.tag == BytesTag(numbers_.model_spec)) {
+        TW_RETURN_IF_ERROR(
+            ParseMessage(field.bytes, MessageFormat::kBinary, &model_spec_,
+                         {.merge = true, .limits = options_.limits}));
+      } else if (field.tag == BytesTag(numbers_.output_filter)) {
+        TW_RETURN_IF_ERROR(internal::CheckUtf8(reader, field));
+        result_.output_filter.emplace_back(field.bytes);
+      }
+    }
+    return reader.status();
+  }
+
+  absl::Status ReadEntry(internal::WireReader reader,
+                         const std::shared_ptr<const void>& owner) {
+    std::string name;
+    absl::InlinedVector<std::string_view, 1> parts;
+    for (internal::WireField field; reader.Next(field);) {
+      if (field.tag == BytesTag(kMapKey)) {
+        TW_RETURN_IF_ERROR(internal::CheckUtf8(reader, field));
+        name = field.bytes;
+      } else if (field.tag == BytesTag(kMapValue)) {
+        parts.push_back(field.bytes);
+      }
+    }
+    TW_RETURN_IF_ERROR(reader.status());
+    SharedBytes value = {parts.empty() ? "" : parts[0], owner};
+    if (parts.size() > 1) {
+      // Messages that repeat are merged, which is what joining them does.
+      std::string merged;
+      for (const std::string_view part : parts) {
+        TW_RETURN_IF_ERROR(
+            Annotate(internal::CheckWhole(part, options_.limits.max_depth),
+                     "tensor " + Quote(name)));
+        merged += part;
+      }
+      value = SharedBytes::FromString(std::move(merged));
+    }
+    absl::StatusOr<Tensor> tensor =
+        internal::DecodeWithin(budget_, value, options_);
+    if (!tensor.ok()) return Annotate(tensor.status(), "tensor " + Quote(name));
+    result_.inputs.insert_or_assign(std::move(name), *std::move(tensor));
+    return absl::OkStatus();
+  }
+
+  Numbers numbers_;
+  Aliasing aliasing_;
+  DecodeOptions options_;
+  internal::FillBudget budget_;
+  v1::ModelSpec model_spec_;
+  PredictRequest result_;
+};
+
+}  // namespace
+
+template <PredictMessage T>
+absl::StatusOr<std::string> Encode(const T& message,
+                                   const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.ToBytes();
+}
+
+template <PredictMessage T>
+absl::StatusOr<size_t> EncodedSize(const T& message,
+                                   const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.CheckedSize();
+}
+
+template <PredictMessage T>
+absl::StatusOr<size_t> EncodeTo(const T& message, std::span<char> out,
+                                const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.WriteTo(out);
+}
+
+template <PredictMessage T>
+absl::StatusOr<Segments> EncodeSegments(const T& message,
+                                        const EncodeOptions& options) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return plan.ToSegments();
+}
+
+#define TW_INSTANTIATE(T)                                                      \
+  template absl::StatusOr<std::string> Encode(const T&, const EncodeOptions&); \
+  template absl::StatusOr<size_t> EncodedSize(const T&, const EncodeOptions&); \
+  template absl::StatusOr<size_t> EncodeTo(const T&, std::span<char>,          \
+                                           const EncodeOptions&);              \
+  template absl::StatusOr<Segments> EncodeSegments(const T&,                   \
+                                                   const EncodeOptions&)
+TW_INSTANTIATE(PredictRequest);
+TW_INSTANTIATE(PredictResponse);
+#undef TW_INSTANTIATE
+
+absl::StatusOr<PredictRequest> DecodeRequest(
+    std::span<const SharedBytes> pieces, const DecodeOptions& options) {
+  using Fields = v1::PredictRequest;
+  return PredictReader(
+             {Fields::kModelSpecFieldNumber, Fields::kInputsFieldNumber,
+              Fields::kOutputFilterFieldNumber},
+             options)
+      .Read(pieces);
+}
+
+absl::StatusOr<PredictResponse> DecodeResponse(
+    std::span<const SharedBytes> pieces, const DecodeOptions& options) {
+  using Fields = v1::PredictResponse;
+  TW_ASSIGN_OR_RETURN(PredictRequest read,
+                      PredictReader({Fields::kModelSpecFieldNumber,
+                                     Fields::kOutputsFieldNumber, 0},
+                                    options)
+                          .Read(pieces));
+  return PredictResponse{std::move(read.model_spec), std::move(read.inputs)};
+}
+
+absl::StatusOr<PredictRequest> DecodeRequest(std::string_view bytes,
+                                             const DecodeOptions& options) {
+  return DecodeRequest(std::array{SharedBytes{bytes, nullptr}}, options);
+}
+
+absl::StatusOr<PredictResponse> DecodeResponse(std::string_view bytes,
+                                               const DecodeOptions& options) {
+  return DecodeResponse(std::array{SharedBytes{bytes, nullptr}}, options);
+}
+
+}  // namespace tensorwire

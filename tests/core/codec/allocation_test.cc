@@ -1,0 +1,68 @@
+// A program of its own, because it replaces the global allocator.
+
+#include <cstdlib>
+#include <new>
+
+#include "tensorwire/serving.h"
+#include "tensorwire/wire.h"
+#include "test_helpers.h"
+
+namespace {
+int64_t allocations = 0;
+}  // namespace
+
+void* operator new(size_t size) {
+  ++allocations;
+  void* const memory = std::malloc(size + 1);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
+}
+// Inlined, these look to GCC like free on the result of new.
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+namespace tensorwire::testing {
+namespace {
+
+TEST(AllocationTest, EncodingIntoABufferAllocatesNothingUpToRank8) {
+  Generator random(5, {.max_rank = 8, .max_dim = 3});
+  std::vector<char> out(1 << 20);
+  for (int trial = 0; trial < 300; ++trial) {
+    const Tensor values = random.NextTensor();
+    const Tensor strided = random.Rearrange(values);
+    Buffer decoded = Must(Buffer::Zeros(values.dtype(), values.shape().dims()));
+    const int64_t before = allocations;
+    const absl::StatusOr<size_t> size =
+        EncodeTo(strided, out, {static_cast<Encoding>(trial % 4)});
+    const absl::Status status =
+        DecodeInto({out.data(), size.value_or(0)}, decoded.view());
+    ASSERT_EQ(allocations, before) << ToString(values.spec());
+    ASSERT_TRUE(status.ok());
+    ASSERT_THAT(decoded, TensorEq(values));
+  }
+  EXPECT_GT(allocations, 0);  // Or the counter itself is broken.
+}
+
+TEST(AllocationTest, EncodingASmallRequestAllocatesNothing) {
+  const PredictRequest request = {
+      {"a_model_with_a_long_name", "serving_default", 7},
+      {{"input_ids", Int64s({1, 2})}, {"attention_mask", Int64s({1, 1})}},
+      {"logits"}};
+  std::vector<char> out(1000);
+  const int64_t before = allocations;
+  const absl::StatusOr<size_t> size =
+      EncodeTo(request, out, {.payload_alignment = 64});
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(Must(DecodeRequest({out.data(), Must(size)})).model_spec,
+            request.model_spec);
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

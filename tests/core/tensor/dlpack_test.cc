@@ -1,0 +1,55 @@
+#include "tensorwire/dlpack.h"
+
+#include "test_helpers.h"
+
+namespace tensorwire::testing {
+namespace {
+
+template <typename Managed>
+void ExpectDLPackRoundTrip() {
+  const Tensor owner = Counting(DType::kBFloat16);
+  const TensorView view = Must(Must(owner.view().Permute({1, 0})).Reverse(0));
+  Managed* const exported =
+      Must(ToDLPack<Managed>(Tensor(view, owner.owner())));
+  EXPECT_THAT(std::span(exported->dl_tensor.strides, 2), ElementsAre(-1, 3));
+  EXPECT_EQ(exported->dl_tensor.dtype.code, kDLBfloat);
+  {
+    const Tensor imported = Must(FromDLPack(exported));
+    EXPECT_EQ(imported.view().data(), view.data());
+    EXPECT_THAT(imported, TensorEq(view));
+    EXPECT_EQ(owner.owner().use_count(), 2);
+  }
+  EXPECT_EQ(owner.owner().use_count(), 1);
+}
+
+TEST(DLPackTest, SharesMemoryAndReleasesItOnce) {
+  ExpectDLPackRoundTrip<DLManagedTensor>();
+#ifdef DLPACK_FLAG_BITMASK_READ_ONLY
+  ExpectDLPackRoundTrip<DLManagedTensorVersioned>();
+#endif
+}
+
+TEST(DLPackTest, ReadsCompactTensorsAndRefusesWhatItCannotHold) {
+  std::array<int32_t, 7> values = {9, 0, 1, 2, 3, 4, 5};
+  std::array<int64_t, 2> dims = {2, 3};
+  DLTensor tensor = {values.data(), {kDLCPU, 0}, 2, {kDLInt, 32, 1},
+                     dims.data(),   nullptr,     4};
+  EXPECT_THAT(ViewOfDLPack(tensor), TensorEq(Counting(DType::kInt32)));
+  tensor.dtype.lanes = 4;
+  EXPECT_ERROR(ViewOfDLPack(tensor), kInvalidArgument, "4 lanes");
+  tensor.device.device_type = kDLCUDA;
+  EXPECT_ERROR(ViewOfDLPack(tensor), kInvalidArgument, "not on the CPU");
+  EXPECT_ERROR(ToDLPack(Literal<std::string_view>({}, {""})), kInvalidArgument,
+               "no string");
+  const auto odd = Must(TensorView::FromBytes(std::as_bytes(std::span(values)),
+                                              DType::kInt32, {2}, {5}));
+  EXPECT_ERROR(ToDLPack(Tensor::Borrow(odd)), kInvalidArgument,
+               "whole elements");
+  const auto shifted = Must(TensorView::FromBytes(
+      std::as_bytes(std::span(values)).subspan(1, 4), DType::kInt32, {}));
+  EXPECT_ERROR(ToDLPack(Tensor::Borrow(shifted)), kInvalidArgument,
+               "not aligned");
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

@@ -1,0 +1,75 @@
+#include <cmath>
+
+#include "io/documents.h"
+#include "test_helpers.h"
+
+namespace tensorwire::testing {
+namespace {
+
+TEST(ValuesTest, InfersTypesAndKeepsThemExact) {
+  const std::vector<std::pair<std::string, Value>> cases = {
+      {"[9223372036854775807, -1]", Int64s({INT64_MAX, -1})},
+      {"18446744073709551615", Literal<uint64_t>({}, {UINT64_MAX})},
+      {R"([[1.0, "NaN"], ["-Infinity", 0.1]])",
+       Literal<double>({2, 2}, {1, NAN, -HUGE_VAL, 0.1})},
+      {"[true, false]", Literal({2}, {true, false})},
+      {R"(["a\n\"", {"b64": "/w=="}])",
+       Literal<std::string_view>({2}, {"a\n\"", "\xFF"})},
+      {R"({"real": 1.0, "imag": -2.5})",
+       Literal<std::complex<double>>({}, {{1, -2.5}})},
+      {"[[], []]", Literal<double>({2, 0}, {})},
+      {"[[1], [], [2, 3]]",
+       Must(Composite::Ragged(Int64s({1, 2, 3}), {Int64s({0, 1, 1, 3})}))},
+  };
+  for (const auto& [json, value] : cases) {
+    EXPECT_THAT(ValueIn(json), TensorEq(value));
+    EXPECT_EQ(Must(BytesOf(value, "values")), json + "\n");
+  }
+  EXPECT_THAT(ValueIn("\xEF\xBB\xBF[NaN]\r\n"),
+              TensorEq(Literal<double>({1}, {NAN})));
+  EXPECT_THAT(
+      ValueIn(Golden("formats/sparse.json"), {.dtype = DType::kFloat32}),
+      TensorEq(GoldenSparse()));
+  EXPECT_THAT(ValueIn("[2049, 2051]", {.dtype = DType::kFloat16}),
+              TensorEq(Literal({2}, {2048, 2052}, DType::kFloat16)));
+}
+
+TEST(ValuesTest, ASpecSettlesWhatJsonLeavesOpen) {
+  const TypeSpec spec = Must(TypeSpec::Make(
+      RaggedSpec{DType::kFloat32, {-1, -1, 2}, 1, DType::kInt32}));
+  for (const char* json :
+       {"[[[1, 2]], [[3, 4]]]", "[[[1, 2]], []]", "[[], []]", "[]"}) {
+    EXPECT_THAT(ValueIn(json, {.spec = spec}), FitsSpec(spec)) << json;
+  }
+  EXPECT_THAT(ValueIn("[]", {.spec = TensorSpec{DType::kInt8, {-1, 3}}}),
+              HasDTypeAndShape(DType::kInt8, {0, 3}));
+  Generator random(16);
+  for (int trial = 0; trial < 100; ++trial) {
+    const Value value =
+        trial % 2 == 0 ? Value(random.NextTensor()) : random.NextValue(spec);
+    ASSERT_THAT(ValueIn(Must(BytesOf(value, "values")),
+                        {.format = "values", .spec = SpecOf(value)}),
+                TensorEq(value));
+  }
+}
+
+TEST(ValuesTest, RefusesByPosition) {
+  EXPECT_ERROR(ValueIn("[[1, 2], [3, 300]]", {.dtype = DType::kInt8}),
+               kInvalidArgument, "element [1, 1]: int8 cannot hold 300");
+  EXPECT_ERROR(ValueIn("[-9223372036854775809]", {.dtype = DType::kInt64}),
+               kInvalidArgument, "cannot hold");
+  EXPECT_ERROR(ValueIn("[1, null]"), kInvalidArgument, "element [1]");
+  EXPECT_ERROR(ValueIn("[[1, 2], 3]"), kInvalidArgument,
+               "different depths: [1]");
+  EXPECT_ERROR(ValueIn("[1,\n2"), kInvalidArgument, "line 2");
+  EXPECT_THAT(ValueIn(std::string(65, '[')), IsOverLimit("max_depth"));
+  EXPECT_ERROR(ValueIn(R"({"values": [1]})"), kInvalidArgument, "dense_shape");
+  EXPECT_ERROR(
+      ValueIn(R"({"indices": [[0]], "values": [1], "dense_shape": [2, 2]})"),
+      kInvalidArgument, "must have shape [?, 2]");
+  EXPECT_ERROR(BytesOf(Literal<float>({int64_t{1} << 40, 0}, {}), "values"),
+               kResourceExhausted, "limit");
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

@@ -1,0 +1,150 @@
+#include "tensorwire/tfrecord.h"
+
+#include "test_helpers.h"
+
+namespace tensorwire::testing {
+namespace {
+
+// A reader that gets one to three bytes at a time, as from a slow pipe.
+RecordReader TrickleReader(std::string file, const Limits& limits = {}) {
+  return Must(RecordReader::Open(
+      InputFile([file = std::move(file),
+                 at = size_t{0}](std::span<char> out) mutable {
+        const size_t size =
+            file.copy(out.data(), std::min(out.size(), 1 + at % 3), at);
+        at += size;
+        return size;
+      }),
+      {limits}));
+}
+
+// The good records, and then the error or "OK".
+std::vector<std::string> Drain(RecordReader reader) {
+  std::vector<std::string> records;
+  auto next = reader.Next();
+  for (; next.ok() && next->has_value(); next = reader.Next()) {
+    records.emplace_back(Must(*next));
+  }
+  records.push_back(ErrorOf(next));
+  return records;
+}
+
+std::string RecordFile(const std::vector<std::string>& records,
+                       Compression compression = Compression::kNone) {
+  StringSink sink;
+  RecordWriter writer(&sink, {compression});
+  for (const std::string& record : records) Must(writer.Write(record));
+  Must(writer.Close());
+  EXPECT_ERROR(writer.Write("late"), kFailedPrecondition, "closed");
+  return sink.bytes();
+}
+
+TEST(RecordTest, ACompressedFileCannotBeCommittedBeforeClose) {
+  const TemporaryFolder folder;
+  const auto file = Must(OutputFile::Create(folder.Path("a.gz")));
+  RecordWriter writer(file.get(), {Compression::kGzip});
+  Must(writer.Write("abc"));
+  EXPECT_ERROR(file->Commit(), kFailedPrecondition, "Close before Commit");
+  EXPECT_EQ(folder.CountFiles(), 0);
+  Must(writer.Close());
+  Must(file->Commit());
+  EXPECT_THAT(Drain(TrickleReader(ReadFile(folder.Path("a.gz")))),
+              ElementsAre("abc", "OK"));
+}
+
+TEST(RecordTest, ReadsTensorFlowsFilesAndWritesItsFraming) {
+  EXPECT_EQ(RecordFile({"abc"}),
+            Hex("0300000000000000 b099490e 616263 6e57f121"));
+  for (const char* name : {"plain", "gzip", "zlib"}) {
+    EXPECT_THAT(
+        Drain(TrickleReader(
+            Golden(std::string("records/") + name + ".tfrecord"))),
+        ElementsAre(TensorEq(Literal({1}, {0})), TensorEq(Literal({2}, {0, 1})),
+                    TensorEq(Literal({3}, {0, 1, 2})), "OK"));
+  }
+}
+
+TEST(RecordTest, ALengthThatLooksCompressedIsNot) {
+  for (const size_t size : {0x8B1F, 0x9C78}) {
+    const std::string record(size, 'x');
+    const SharedBytes file = SharedBytes::FromString(RecordFile({record}));
+    EXPECT_THAT(Drain(Must(RecordReader::Open(InputFile(file)))),
+                ElementsAre(record, "OK"));
+  }
+  const std::string member = RecordFile({"a", ""}, Compression::kGzip);
+  EXPECT_THAT(Drain(TrickleReader(member + member)),
+              ElementsAre("a", "", "a", "", "OK"));
+  EXPECT_THAT(Drain(TrickleReader("")), ElementsAre("OK"));
+}
+
+TEST(RecordTest, DamageComesAfterTheGoodRecordsWithItsPlace) {
+  const std::string file = RecordFile({"abc", "defg"});
+  for (size_t at = 19; at < file.size(); ++at) {
+    std::string flipped = file;
+    flipped[at] ^= 1;
+    EXPECT_THAT(
+        Drain(TrickleReader(flipped)),
+        ElementsAre("abc", HasSubstr("record 1 at byte 19: the checksum")));
+    if (at == 19) continue;
+    EXPECT_THAT(
+        Drain(TrickleReader(file.substr(0, at))),
+        ElementsAre("abc",
+                    HasSubstr("record 1 at byte 19: the file is truncated")));
+  }
+  for (const Compression compression :
+       {Compression::kGzip, Compression::kZlib}) {
+    const std::string packed = RecordFile({"abc", "defg"}, compression);
+    for (size_t size = 1; size < packed.size(); ++size) {
+      EXPECT_THAT(Drain(TrickleReader(packed.substr(0, size))).back(),
+                  HasSubstr("truncated"));
+    }
+    EXPECT_THAT(Drain(TrickleReader(packed + "junk")),
+                ElementsAre("abc", "defg", HasSubstr("damaged")));
+  }
+}
+
+TEST(RecordTest, RefusesLongRecordsAndBombs) {
+  const std::string bomb =
+      RecordFile({std::string(1 << 20, '\0')}, Compression::kZlib);
+  EXPECT_THAT(TrickleReader(bomb, {.max_fill_bytes = 1000}).Next(),
+              IsOverLimit("max_fill_bytes"));
+  EXPECT_THAT(TrickleReader(bomb, {.max_message_bytes = 1000}).Next(),
+              IsOverLimit("max_message_bytes"));
+}
+
+TEST(WarmupTest, FollowsServingsRules) {
+  const Model model = Must(Model::Load(DataPath("models/with_default")));
+  const auto check = [&](const std::string& file) {
+    RecordReader reader =
+        Must(RecordReader::Open(InputFile(SharedBytes{file, nullptr})));
+    return CheckWarmup(model.meta_graphs[0].signatures, &reader);
+  };
+  const PredictRequest good = {{"m"}, {{"x", Counting(DType::kFloat32)}}};
+  StringSink sink;
+  Must(WriteWarmup(std::vector{good, {{"m"}, {{"x", Counting(DType::kInt32)}}}},
+                   &sink));
+  EXPECT_EQ(
+      ErrorOf(check(sink.bytes())),
+      "record 1: input 'x': it is int32[2, 3], but must be float32[?, 3]");
+  const std::string log = Drain(TrickleReader(sink.bytes()))[0];
+  v1::PredictionLog message;
+  ASSERT_TRUE(message.ParseFromString(log));
+  EXPECT_THAT(message.predict_log().request().inputs().at("x"),
+              TensorEq(good.inputs.at("x")));
+  EXPECT_OK(check(RecordFile(std::vector(1000, log))));
+  EXPECT_ERROR(check(RecordFile(std::vector(1001, log))), kInvalidArgument,
+               "at most 1000");
+  EXPECT_ERROR(WriteWarmup(std::vector(1001, good), &sink), kInvalidArgument,
+               "at most 1000");
+  EXPECT_ERROR(check(RecordFile({log}, Compression::kGzip)), kInvalidArgument,
+               "compressed");
+  EXPECT_ERROR(check(RecordFile({Must(Encode(good))})), kInvalidArgument,
+               "wrap it in a PredictionLog");
+  EXPECT_ERROR(check(RecordFile({""})), kInvalidArgument,
+               "not a PredictionLog");
+  EXPECT_ERROR(check(RecordFile({log}).substr(0, 20)), kInvalidArgument,
+               "truncated");
+}
+
+}  // namespace
+}  // namespace tensorwire::testing

@@ -1,0 +1,37 @@
+#include "cli/command.h"
+#include "tensorwire/request.h"
+
+namespace tensorwire::cli {
+namespace {
+
+class CheckCommand final : public Command {
+ public:
+  CheckCommand()
+      : Command({"check",
+                 "Check a request or a warmup file against a model",
+                 {"my_model/ request.pb"}}) {
+    Add({Positional("MODEL", &model_, "A SavedModel"),
+         Positional("FILE", &path_, "A PredictRequest, or a warmup file"),
+         FromFlag(), LenientFlag(), TagsFlag()});
+  }
+
+  absl::StatusOr<Verdict> Run() override {
+    TW_ASSIGN_OR_RETURN(const Signatures signatures,
+                        ReadSignatures(model_, read_));
+    TW_ASSIGN_OR_RETURN(const CheckReport report,
+                        CheckRequestFile(signatures, path_, read_));
+    return Answer(path_, report);
+  }
+
+ private:
+  std::string model_;
+  std::string path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeCheck() {
+  return std::make_unique<CheckCommand>();
+}
+
+}  // namespace tensorwire::cli

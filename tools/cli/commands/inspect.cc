@@ -1,0 +1,47 @@
+#include "cli/command.h"
+
+namespace tensorwire::cli {
+namespace {
+
+class InspectCommand final : public Command {
+ public:
+  InspectCommand()
+      : Command({"inspect",
+                 "Show what a file or a model holds",
+                 {"image.pb", "my_model/",
+                  "request.pb --type PredictRequest --json"}}) {
+    Add({Positional("PATH", &path_, "A file, or a SavedModel folder"),
+         {"--json", &json_, "Print JSON"}});
+    Add(ValueFlags());
+    Add({TagsFlag()});
+  }
+
+  absl::StatusOr<Verdict> Run() override {
+    TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path_, read_));
+    TW_ASSIGN_OR_RETURN(
+        const auto out,
+        OutputFile::Create("-", {.observer = [](const OutputEvent&) {
+                             Progress::Clear();
+                             return absl::OkStatus();
+                           }}));
+    const absl::Status fault = WriteSummary(
+        document, out.get(), {path_, json_, [this](const absl::Status& error) {
+                                return Explain(error);
+                              }});
+    TW_RETURN_IF_ERROR(out->Commit());
+    TW_RETURN_IF_ERROR(fault);
+    return Verdict::kYes;
+  }
+
+ private:
+  std::string path_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeInspect() {
+  return std::make_unique<InspectCommand>();
+}
+
+}  // namespace tensorwire::cli

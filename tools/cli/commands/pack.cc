@@ -1,0 +1,45 @@
+#include "cli/command.h"
+
+namespace tensorwire::cli {
+namespace {
+
+class PackCommand final : public Command {
+ public:
+  PackCommand()
+      : Command({"pack",
+                 "Put values into an archive",
+                 {"data.twa image=cat.npy words=words.json"}}) {
+    Add({Positional("OUT", &output_,
+                    "A .twa, .safetensors, .npz or .hrry file"),
+         {"ENTRIES", &entries_, "The file of each entry", "NAME=FILE",
+          Flag::kRequired},
+         {"--metadata", &metadata_, "May be repeated", "KEY=VALUE"}});
+    Add(ValueFlags());
+    Add({ToFlag(), EncodingFlag(), CompressionFlag()});
+  }
+
+  absl::StatusOr<Verdict> Run() override {
+    TW_ASSIGN_OR_RETURN(const auto metadata,
+                        SplitAssignments(metadata_, "KEY=VALUE"));
+    TW_ASSIGN_OR_RETURN(const auto files, SplitAssignments(entries_));
+    TW_ASSIGN_OR_RETURN(Document document, ReadNamedFiles(files, read_));
+    for (const auto& [key, value] : metadata) {
+      if (!document.metadata.emplace(key, value).second) {
+        return absl::InvalidArgumentError("the key " + Quoted(key) +
+                                          " is used twice");
+      }
+    }
+    return Save(document, output_);
+  }
+
+ private:
+  std::string output_;
+  std::vector<std::string> entries_;
+  std::vector<std::string> metadata_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakePack() { return std::make_unique<PackCommand>(); }
+
+}  // namespace tensorwire::cli

@@ -1,0 +1,80 @@
+#include "tensorwire/request.h"
+
+#include <iostream>
+
+#include "cli/command.h"
+
+namespace tensorwire::cli {
+namespace {
+
+class RequestCommand final : public Command {
+ public:
+  RequestCommand()
+      : Command({"request",
+                 "Write a PredictRequest or a warmup file",
+                 {"my_model/ image=cat.npy --model-name m -o request.pb",
+                  "my_model/ image=dog.npy --model-name m --warmup --append -o "
+                  "warmup"}}) {
+    ModelSpec& model = request_.model_spec;
+    Add({Positional("MODEL", &model_, "A SavedModel"),
+         {"INPUTS", &inputs_, "The file of each input", "NAME=FILE"},
+         {"--model-name", &model.name, "The name that the server knows it by",
+          "TEXT", Flag::kRequired},
+         {"-o,--output", &output_, "The file to write", "OUT", Flag::kRequired},
+         {"--model-version", &model.version, "Default: the latest", "INT"},
+         {"--signature", &model.signature_name, "Default: serving_default",
+          "TEXT"},
+         {"--output-filter", &request_.output_filter,
+          "The outputs to return, as in a,b", "TEXT", Flag::kCommaList},
+         {"--flat", &flat_, "Take raw signature keys as names"},
+         {"--warmup", &warmup_, "Write a warmup file"},
+         {"--append", &append_, "Add to the warmup file, if there is one", "",
+          Flag::kNone, "--warmup"},
+         FromFlag(),
+         LenientFlag(),
+         TagsFlag(),
+         ToFlag(),
+         EncodingFlag()});
+  }
+
+  absl::StatusOr<Verdict> Run() override {
+    std::string& name = request_.model_spec.signature_name;
+    if (name.empty()) name = "serving_default";
+    TW_ASSIGN_OR_RETURN(const Signatures signatures,
+                        ReadSignatures(model_, read_));
+    TW_ASSIGN_OR_RETURN(const Signature* found,
+                        FindSignature(signatures, name));
+    TW_ASSIGN_OR_RETURN(
+        const Signature signature,
+        flat_ ? FromProto(found->definition, read_.limits) : *found);
+    TW_ASSIGN_OR_RETURN(const auto files, SplitAssignments(inputs_));
+    TW_ASSIGN_OR_RETURN(request_.inputs, ReadInputs(signature, files, read_));
+    TW_RETURN_IF_ERROR(CheckRequest(signatures, request_));
+    for (const std::string& warning : RequestWarnings(signatures, request_)) {
+      std::cerr << "warning: " << warning << "\n";
+    }
+    TW_RETURN_IF_ERROR(
+        warmup_ || IsWarmupPath(output_)
+            ? WriteWarmupFile(signatures, request_, output_,
+                              {append_, write_.encode, read_.limits})
+            : WriteRequest(request_, output_, WriteOptionsInFull()));
+    return Verdict::kYes;
+  }
+
+ private:
+  std::string model_;
+  std::vector<std::string> inputs_;
+  std::string output_;
+  PredictRequest request_;
+  bool flat_ = false;
+  bool warmup_ = false;
+  bool append_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRequest() {
+  return std::make_unique<RequestCommand>();
+}
+
+}  // namespace tensorwire::cli

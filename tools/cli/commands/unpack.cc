@@ -1,0 +1,114 @@
+#include <filesystem>
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "cli/command.h"
+
+namespace tensorwire::cli {
+namespace {
+
+// Escaping all but plain characters keeps every name inside the folder, and
+// different names different.
+std::string FileNameOf(std::string_view entry_name) {
+  std::string name;
+  const bool printable = Printable(entry_name) == entry_name;
+  for (const char c : entry_name) {
+    const bool plain = absl::ascii_isalnum(c) || c == '_' ||
+                       (printable && !absl::ascii_isascii(c)) ||
+                       ((c == '.' || c == '-') && !name.empty());
+    name += plain ? std::string(1, c)
+                  : absl::StrFormat("%%%02X", static_cast<uint8_t>(c));
+  }
+  return name.empty() ? "%" : name;
+}
+
+// .npy where that loses nothing, as it has no size limit.
+std::string DefaultFormat(const Value& value) {
+  constexpr int kMaxNumpyRank = 64;
+  const auto* const dense = std::get_if<Tensor>(&value);
+  const bool fits = dense != nullptr &&
+                    !GetDTypeInfo(dense->dtype()).numpy_code.empty() &&
+                    dense->shape().rank() <= kMaxNumpyRank;
+  return fits ? "npy" : "pb";
+}
+
+struct DiscardingSink final : Sink {
+  absl::Status Write(std::string_view /*bytes*/) override {
+    return absl::OkStatus();
+  }
+};
+
+class UnpackCommand final : public Command {
+ public:
+  UnpackCommand()
+      : Command({"unpack",
+                 "Write each entry of an archive to a file",
+                 {"data.twa data/"}}) {
+    Add({Positional("IN", &input_, "A file with named entries"),
+         Positional(
+             "DIR", &output_,
+             "Gets .npy files where NumPy has the dtype, and otherwise .pb")});
+    Add(ValueFlags());
+    Add({ToFlag(), EncodingFlag()});
+  }
+
+  absl::StatusOr<Verdict> Run() override {
+    constexpr size_t kLongestFileName = 255;
+    TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(input_, read_));
+    if (!document.named) {
+      return absl::InvalidArgumentError(Printable(input_) +
+                                        " has no named entries; use convert");
+    }
+    // A rehearsal finds damage and refusals before the first file appears.
+    std::vector<std::pair<std::string, WriteOptions>> files;
+    for (const Entry& entry : document.entries) {
+      TW_ASSIGN_OR_RETURN(Value value, entry.load());
+      WriteOptions options = WriteOptionsInFull();
+      options.output.follow_links = false;
+      if (options.format.empty()) options.format = DefaultFormat(value);
+      TW_ASSIGN_OR_RETURN(const FormatInfo format,
+                          FormatInfoOf(options.format));
+      std::string name = FileNameOf(entry.name);
+      name += format.extensions.empty() ? ".pb" : format.extensions[0];
+      if (name.size() > kLongestFileName) {
+        return absl::InvalidArgumentError(
+            "entry " + Quoted(entry.name) +
+            " is too long for a file name; use convert --name");
+      }
+      DiscardingSink nowhere;
+      TW_RETURN_IF_ERROR(
+          WriteDocument({.entries = {Entry::Of(entry.name, std::move(value))}},
+                        &nowhere, options));
+      files.emplace_back(std::filesystem::path(output_) / name,
+                         std::move(options));
+    }
+    std::error_code error;
+    std::filesystem::create_directories(output_, error);
+    if (error) {
+      return absl::FailedPreconditionError("cannot create the folder " +
+                                           Quoted(output_) + ": " +
+                                           error.message());
+    }
+    for (size_t i = 0; i < files.size(); ++i) {
+      TW_RETURN_IF_ERROR(WriteDocument({.entries = {document.entries[i]}},
+                                       files[i].first, files[i].second));
+    }
+    if (!document.metadata.empty()) {
+      std::cerr << "note: the metadata is not unpacked; inspect shows it\n";
+    }
+    return Verdict::kYes;
+  }
+
+ private:
+  std::string input_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeUnpack() {
+  return std::make_unique<UnpackCommand>();
+}
+
+}  // namespace tensorwire::cli

@@ -1,0 +1,48 @@
+"""Checks the layers: a folder includes only itself and the folders before it."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LAYERS = """
+    core/base core/tensor core/numeric core/copy core/wire core/codec core/example core/stream
+    proto/message proto/spec proto/composite proto/model proto/serving
+    io/file io/records io/archive io/json io/document io/formats
+    testing
+""".split()
+
+
+def layer_of(path: str) -> int | None:
+    return next((i for i, layer in enumerate(LAYERS) if path.startswith(f"{layer}/")), None)
+
+
+def faults_in(file: Path) -> Iterator[str]:
+    """Files outside src/ have no layer, and may use public headers only."""
+    name = file.relative_to(ROOT).as_posix()
+    own = layer_of(name.removeprefix("src/")) if name.startswith("src/") else -1
+    if own is None:
+        yield f"{name}: its folder is not among the layers"
+        return
+    for header in re.findall(r'^#include "(.*?)"', file.read_text(), re.MULTILINE):
+        if (used := layer_of(header)) is not None and used > own:
+            yield f"{name}: must not include {header}"
+
+
+def main() -> int:
+    faults = [
+        fault
+        for folder in ("src", "include", "tools", "examples")
+        for file in sorted((ROOT / folder).rglob("*"))
+        if file.suffix in (".cc", ".h")
+        for fault in faults_in(file)
+    ]
+    print(*faults, sep="\n", end="\n" if faults else "")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

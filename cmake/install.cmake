@@ -46,7 +46,7 @@ endfunction()
 tensorwire_install_pc(tensorwire-core core
   "absl_hash absl_inlined_vector absl_statusor absl_strings" "absl_str_format libhwy")
 tensorwire_install_pc(tensorwire-proto proto "tensorwire-core protobuf" "")
-tensorwire_install_pc(tensorwire io "tensorwire-proto" "absl_flat_hash_map libisal libzip zlib")
+tensorwire_install_pc(tensorwire io "tensorwire-proto" "absl_flat_hash_map libisal libzip simdjson zlib")
 tensorwire_install_pc(tensorwire-testing testing "tensorwire-proto gmock" "")
 
 set(CPACK_GENERATOR TGZ DEB)
@@ -55,6 +55,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libabsl-dev, libhwy-dev, libprotobuf-dev, \
-libisal-dev, libzip-dev, zlib1g-dev, nlohmann-json3-dev, pkg-config")
+libisal-dev, libzip-dev, libsimdjson-dev, zlib1g-dev, nlohmann-json3-dev, pkg-config")
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

@@ -24,6 +24,7 @@ tensorwire_add_test(core_test
   core/stream/chunk_test.cc
   core/stream/scan_test.cc
   core/tensor/dlpack_test.cc
+  core/tensor/lifetime_test.cc
   core/tensor/types_test.cc
   core/wire/packed_varints_test.cc)
 tensorwire_add_test(proto_test
@@ -49,7 +50,7 @@ tensorwire_add_test(thread_test thread_test.cc)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME cli_test
-  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)
+  COMMAND Python3::Interpreter -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(examples_script ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.py)

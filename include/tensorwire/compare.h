@@ -38,6 +38,7 @@ struct Summary {
   std::string min;
   std::string max;
   int64_t nan_count = 0;
+  int64_t infinite_count = 0;
 };
 
 // Reads every element once.

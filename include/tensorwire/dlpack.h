@@ -1,7 +1,7 @@
 #ifndef TENSORWIRE_DLPACK_H_
 #define TENSORWIRE_DLPACK_H_
 
-// DLPack import and export without a copy. Header-only, over your own
+// DLPack import and export. Header-only, over your own
 // <dlpack/dlpack.h> (0.6 or later): include that first if it has another name.
 // The functions are thread-safe.
 
@@ -24,10 +24,11 @@
 
 namespace tensorwire {
 
-// Borrows the memory of `tensor`, which must be on the CPU.
+// Borrows the memory of `tensor`, which the CPU must be able to read.
 inline absl::StatusOr<MutableTensorView> ViewOfDLPack(const DLTensor& tensor) {
-  if (tensor.device.device_type != kDLCPU &&
-      tensor.device.device_type != kDLCUDAHost) {
+  const DLDeviceType device = tensor.device.device_type;
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost &&
+      device != kDLCUDAManaged) {
     return absl::InvalidArgumentError("the DLPack tensor is not on the CPU");
   }
   const auto info =
@@ -88,13 +89,25 @@ absl::StatusOr<Tensor> FromDLPack(Managed* managed) {
                 }));
 }
 
+struct DLPackOptions {
+  // Row-major data at a looser alignment is copied, because TensorFlow aborts
+  // on it. With 1 nothing is copied. At most 64.
+  int alignment = 64;
+};
+
 // The result keeps `tensor` alive until its deleter is called. The consumer
 // must not write to it; a versioned result is flagged read-only.
 template <typename Managed = DLManagedTensor>
-absl::StatusOr<Managed*> ToDLPack(Tensor tensor) {
+absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
+                                  const DLPackOptions& options = {}) {
   const DTypeInfo& info = GetDTypeInfo(tensor.dtype());
   if (info.dlpack_code < 0) {
     return absl::InvalidArgumentError("DLPack has no " + ToString(info.dtype));
+  }
+  if (options.alignment > 1 && tensor.view().is_contiguous() &&
+      reinterpret_cast<uintptr_t>(tensor.view().data()) % options.alignment !=
+          0) {
+    TW_ASSIGN_OR_RETURN(tensor, Tensor::CopyOf(tensor));
   }
   struct Export {
     Managed managed = {};

@@ -31,6 +31,7 @@ struct Entry {
   std::function<absl::StatusOr<Value>()> load;
   std::vector<Entry> members = {};  // Parts that have names of their own.
   std::optional<CompositeForm> form = {};  // In which a TensorProto held it.
+  int64_t filled = 0;  // Elements that its TensorProto left to the fill rule.
 };
 
 // What a file holds. Several parts can be set: a request is a message, and has
@@ -62,15 +63,19 @@ struct Document {
   // Reads one record. Under Aliasing::kAlways the result aliases its argument,
   // which `records` reuses; otherwise a record without an owner is copied.
   std::function<absl::StatusOr<Document>(SharedBytes)> read_record = {};
+  // Not OK if the file is as sound when read in another way, which this
+  // advises.
+  absl::Status doubt = {};
 };
 
 struct ReadOptions {
   std::string format = {};  // The default goes by content, then by extension.
-  std::string type = {};    // Of a message. The default is TensorProto.
+  std::string type = {};    // Of a message. The default is TensorProto, or else
+                            // the one type that fits.
   // For `values` JSON, which has no types of its own. Without these it reads as
   // bool, int64, float64 or string, and as ragged if its rows differ in length.
-  // A spec overrules the dtype; a sparse one also reads serialize_sparse's
-  // result.
+  // A spec overrules the dtype, and the value must fit it. A sparse one also
+  // reads serialize_sparse's result. The dtype also names one that .npy lacks.
   std::optional<DType> dtype = {};
   std::optional<ValueSpec> spec = {};
   // These narrow the document to one record, one entry or one MetaGraph. A lone
@@ -85,6 +90,8 @@ struct ReadOptions {
   Limits limits = {};
   // Hears how many bytes of a stream have been read, or of a file verified.
   std::function<void(int64_t)> on_progress = nullptr;
+  // As in RecordReaderOptions: if set, damaged records are skipped.
+  std::function<void(const absl::Status&)> on_damage = nullptr;
 };
 
 // `path` may be a SavedModel folder, or "-". A file must not shrink while its
@@ -101,7 +108,8 @@ struct NamedFile {
   std::string path;
 };
 
-// An entry for each file: its only value, or else its entry of that name.
+// An entry for each file: its only value, or else its entry of that name. A
+// file is opened when its entry is loaded.
 absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,
                                         const ReadOptions& options = {});
 

@@ -22,6 +22,7 @@ class InputFile {
   // Fills the start of a buffer and returns how much; 0 at the end.
   using Reader = std::function<absl::StatusOr<size_t>(std::span<char>)>;
 
+  // A regular file ends where it ends now, so output may be appended to it.
   static absl::StatusOr<InputFile> Open(const std::string& path);
   explicit InputFile(SharedBytes bytes);
   explicit InputFile(Reader reader);
@@ -88,8 +89,9 @@ struct OutputOptions {
 };
 
 // Writes to a temporary file, which Commit renames to the path. Until then any
-// old file is untouched, also if the process is killed. A pipe or a device is
-// written directly. Keeps its first error.
+// old file is untouched, also if the process is killed. It gets the mode and,
+// where that is allowed, the owner of the old file. A pipe, a device, or a
+// descriptor such as /dev/fd/3 is written directly. Keeps its first error.
 class OutputFile final : public Sink {
  public:
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(

@@ -53,6 +53,45 @@ absl::Status FillTensorMessage(const TensorView& view, bool view_aliases,
                                google::protobuf::Message& message);
 std::string_view FindMistypedField(const google::protobuf::Message& tensor);
 
+// A result that aliases is kept alive by `owner`.
+template <typename Message>
+absl::StatusOr<Tensor> DecodeMessage(const Message& message,
+                                     const std::shared_ptr<const void>& owner,
+                                     DecodeOptions options) {
+  TensorFields fields;
+  fields.dtype = message.dtype();
+  for (const auto& dim : message.tensor_shape().dim()) {
+    fields.dims.push_back(dim.size());
+  }
+  fields.unknown_rank = message.tensor_shape().unknown_rank();
+  fields.content = message.tensor_content();
+  fields.mistyped = FindMistypedField(message);
+  const auto set = [&](TensorField field, const auto& values) {
+    fields.SetArray(field, values.data(), static_cast<int64_t>(values.size()));
+  };
+  ForEachArray(message, set);
+  const std::vector<std::string_view> strings(message.string_val().begin(),
+                                              message.string_val().end());
+  set(kStringField, strings);
+  // Elements that are messages are held serialized, which cannot be aliased.
+  std::vector<std::string> serialized;
+  serialized.reserve(message.variant_val().size() +
+                     message.resource_handle_val().size());
+  const auto serialize = [&](const auto& elements) {
+    std::vector<std::string_view> views;
+    for (const auto& element : elements) {
+      views.push_back(serialized.emplace_back(element.SerializeAsString()));
+      options.aliasing = Aliasing::kNever;
+    }
+    return views;
+  };
+  const auto variants = serialize(message.variant_val());
+  const auto resources = serialize(message.resource_handle_val());
+  set(kVariantField, variants);
+  set(kResourceField, resources);
+  return DecodeFields(fields, owner, options);
+}
+
 }  // namespace internal
 
 // Replaces the contents of `message`, which `view` may alias.
@@ -73,38 +112,18 @@ absl::Status ToProto(const TensorView& view, Message* message,
 template <TensorMessage Message>
 absl::StatusOr<Tensor> FromProto(const Message& message,
                                  DecodeOptions options = {}) {
-  internal::TensorFields fields;
-  fields.dtype = message.dtype();
-  for (const auto& dim : message.tensor_shape().dim()) {
-    fields.dims.push_back(dim.size());
-  }
-  fields.unknown_rank = message.tensor_shape().unknown_rank();
-  fields.content = message.tensor_content();
-  fields.mistyped = internal::FindMistypedField(message);
-  const auto set = [&](internal::TensorField field, const auto& values) {
-    fields.SetArray(field, values.data(), static_cast<int64_t>(values.size()));
-  };
-  internal::ForEachArray(message, set);
-  const std::vector<std::string_view> strings(message.string_val().begin(),
-                                              message.string_val().end());
-  set(internal::kStringField, strings);
-  // Elements that are messages are held serialized, which cannot be aliased.
-  std::vector<std::string> serialized;
-  serialized.reserve(message.variant_val().size() +
-                     message.resource_handle_val().size());
-  const auto serialize = [&](const auto& elements) {
-    std::vector<std::string_view> views;
-    for (const auto& element : elements) {
-      views.push_back(serialized.emplace_back(element.SerializeAsString()));
-      options.aliasing = Aliasing::kNever;
-    }
-    return views;
-  };
-  const auto variants = serialize(message.variant_val());
-  const auto resources = serialize(message.resource_handle_val());
-  set(internal::kVariantField, variants);
-  set(internal::kResourceField, resources);
-  return internal::DecodeFields(fields, nullptr, options);
+  return internal::DecodeMessage(message, nullptr, options);
+}
+
+// A result that aliases a temporary message takes it over.
+template <TensorMessage Temporary>
+  requires(!std::is_const_v<Temporary>)
+absl::StatusOr<Tensor> FromProto(Temporary&& message,
+                                 const DecodeOptions& options = {}) {
+  if (options.aliasing == Aliasing::kNever) return FromProto(message, options);
+  const auto kept =
+      std::make_shared<Temporary>(std::forward<Temporary>(message));
+  return internal::DecodeMessage(*kept, kept, options);
 }
 
 v1::TensorShapeProto ToProto(const PartialShape& shape);

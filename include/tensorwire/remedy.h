@@ -27,6 +27,8 @@ struct Remedy {
     kCast,               // Cast the value to another dtype first.
     kFlatKeys,           // Give components under their signature keys.
     kAssembleChunks,     // Put the stream through an Assembler.
+    kSetDType,           // ReadOptions::dtype.
+    kSkipDamaged,        // `on_damage`, in the options that have it.
   };
 
   friend bool operator==(const Remedy&, const Remedy&) = default;

@@ -13,7 +13,8 @@
 
 namespace tensorwire {
 
-// Those of the MetaGraph that `options.tags` selects.
+// From a SavedModel, by `options.tags`; or from a server's reply to
+// GetModelMetadata, in binary, text, JSON or the layout of Serving's REST API.
 absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
                                           const ReadOptions& options = {});
 
@@ -33,7 +34,9 @@ struct WarmupFileOptions {
   Limits limits = {};
 };
 
-// Changes nothing unless the whole file passes CheckWarmup.
+// Changes nothing unless every record passes CheckWarmup. Processes may append
+// at once. A path such as "w.gz" is compressed, which Serving itself cannot
+// read.
 absl::Status WriteWarmupFile(const Signatures& signatures,
                              const PredictRequest& request,
                              const std::string& path,

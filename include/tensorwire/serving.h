@@ -5,6 +5,7 @@
 // through the wire codec: one copy into a flat buffer, and none into segments.
 // Every function is thread-safe.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -40,11 +41,14 @@ struct PredictRequest {
   ModelSpec model_spec = {};
   NamedTensors inputs = {};
   std::vector<std::string> output_filter = {};
+  // Any other fields, such as client_id, serialized. A proxy passes them on.
+  std::string other_fields = {};
 };
 
 struct PredictResponse {
   ModelSpec model_spec = {};
   NamedTensors outputs = {};
+  std::string other_fields = {};
 };
 
 template <typename T>
@@ -77,6 +81,24 @@ absl::StatusOr<PredictResponse> DecodeResponse(
     std::string_view bytes, const DecodeOptions& options = {});
 absl::StatusOr<PredictResponse> DecodeResponse(
     std::span<const SharedBytes> pieces, const DecodeOptions& options = {});
+
+// A result that aliases a temporary string takes it over.
+template <std::same_as<std::string> Temporary>
+absl::StatusOr<PredictRequest> DecodeRequest(
+    Temporary&& bytes, const DecodeOptions& options = {}) {
+  return DecodeRequest(std::array{internal::KeepIfAliased(bytes, options)},
+                       options);
+}
+template <std::same_as<std::string> Temporary>
+absl::StatusOr<PredictResponse> DecodeResponse(
+    Temporary&& bytes, const DecodeOptions& options = {}) {
+  return DecodeResponse(std::array{internal::KeepIfAliased(bytes, options)},
+                        options);
+}
+
+// A server's reply to GetModelMetadata, with the type URL that Serving uses.
+v1::GetModelMetadataResponse MakeModelMetadata(const ModelSpec& model,
+                                               const Signatures& signatures);
 
 // The signatures that a server reports. They have no object graph, so their
 // inputs are flat.

@@ -91,7 +91,8 @@ struct Model {
                                      const ModelOptions& options = {});
 
   // The MetaGraph with exactly these tags. Without any: the one tagged exactly
-  // "serve", or else the only one. The result points into this model.
+  // "serve", or else the only one. {""} selects the one without tags. The
+  // result points into this model.
   absl::StatusOr<const MetaGraph*> Select(
       std::vector<std::string> tags = {}) const&;
   void Select(std::vector<std::string> = {}) const&& = delete;

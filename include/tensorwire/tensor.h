@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <forward_list>
 #include <memory>
 #include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/status/statusor.h"
 #include "tensorwire/dtype.h"
 #include "tensorwire/shape.h"
@@ -42,8 +44,15 @@ class Buffer {
   Buffer(Buffer&&) = default;
   Buffer& operator=(Buffer&&) = default;
 
-  const MutableTensorView& view() { return view_; }
-  const TensorView& view() const { return read_only_; }
+  const MutableTensorView& view() ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return view_;
+  }
+  const TensorView& view() const ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return read_only_;
+  }
+
+  // Sets the string at a row-major position to a copy of `text`.
+  absl::Status SetString(int64_t position, std::string_view text);
 
   // Hands the memory to a tensor, without a copy. String elements point to
   // their writer's characters until now; those are copied, so that the tensor
@@ -59,6 +68,7 @@ class Buffer {
   MutableTensorView view_;
   TensorView read_only_;
   std::shared_ptr<void> elements_;
+  std::forward_list<std::string> strings_;  // Those of SetString.
 };
 
 // An immutable view that keeps its memory alive. Cheap to copy, and safe to
@@ -70,7 +80,10 @@ class Tensor {
 
   // `owner` keeps the memory of `view` alive and unchanged.
   Tensor(TensorView view, std::shared_ptr<const void> owner)
-      : view_(std::move(view)), owner_(std::move(owner)) {}
+      : view_(std::move(view)), owner_(std::move(owner)) {
+    if (owner_ == nullptr) owner_ = std::move(view_.keep_alive_);
+    view_.keep_alive_ = nullptr;
+  }
 
   // A row-major copy, with the characters of strings.
   static absl::StatusOr<Tensor> CopyOf(const TensorView& view);
@@ -81,10 +94,22 @@ class Tensor {
   static Tensor Borrow(TensorView view) { return {std::move(view), nullptr}; }
   static Tensor Borrow(const Tensor&) = delete;  // Copy it instead.
 
-  const TensorView& view() const { return view_; }
-  operator const TensorView&() const {  // NOLINT(google-explicit-constructor)
+  const TensorView& view() const& ABSL_ATTRIBUTE_LIFETIME_BOUND {
     return view_;
   }
+  // A copy of the result, and a view made from it, keep the memory alive.
+  const TensorView& view() && ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    view_.keep_alive_ = owner_;
+    return view_;
+  }
+  // NOLINTBEGIN(google-explicit-constructor)
+  operator const TensorView&() const& ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return view_;
+  }
+  operator const TensorView&() && ABSL_ATTRIBUTE_LIFETIME_BOUND {
+    return std::move(*this).view();
+  }
+  // NOLINTEND(google-explicit-constructor)
   const std::shared_ptr<const void>& owner() const { return owner_; }
 
   DType dtype() const { return view_.dtype(); }
@@ -107,7 +132,8 @@ absl::StatusOr<Tensor> Tensor::CopyOf(const Range& elements, Dims dims) {
   TW_ASSIGN_OR_RETURN(
       Buffer buffer,
       Buffer::Uninitialized(DTypeOf<T>(), {std::ranges::ssize(elements)}));
-  TW_ASSIGN_OR_RETURN(const std::span<T> out, buffer.view().template As<T>());
+  const std::span out(reinterpret_cast<T*>(buffer.view().data()),
+                      std::ranges::size(elements));
   TW_ASSIGN_OR_RETURN(const TensorView view, TensorView::Of(out, dims));
   std::ranges::copy(elements, out.begin());
   TW_ASSIGN_OR_RETURN(const Tensor flat, std::move(buffer).Freeze());

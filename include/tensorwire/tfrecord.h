@@ -29,6 +29,10 @@ struct RecordReaderOptions {
   Limits limits = {};
   // Hears after each record how many bytes have been read.
   std::function<void(int64_t)> on_progress = nullptr;
+  // If set, the reader goes on past damage to the next whole record, and this
+  // hears of each loss. Damaged compression ends the stream. A file in which no
+  // record is whole is still an error.
+  std::function<void(const absl::Status&)> on_damage = nullptr;
 };
 
 // Streams records, in the memory of the largest one, and verifies every
@@ -51,6 +55,8 @@ class RecordReader {
   RecordReader(InputFile input, RecordReaderOptions options)
       : input_(std::move(input)), options_(std::move(options)) {}
   absl::StatusOr<std::optional<std::string_view>> ReadRecord();
+  absl::StatusOr<std::optional<std::string_view>> ReadPastDamage(
+      const absl::Status& damage);
 
   InputFile input_;
   RecordReaderOptions options_;
@@ -95,7 +101,7 @@ absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,
                          const EncodeOptions& options = {});
 
 // Reports everything that would stop Serving from loading the model, one fault
-// on each line. Logs of calls other than Predict are counted but not checked.
+// on each line. The Examples of calls other than Predict are not checked.
 absl::Status CheckWarmup(const Signatures& signatures, RecordReader* records,
                          const DecodeOptions& options = {});
 

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <ranges>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "absl/container/inlined_vector.h"
@@ -17,12 +19,15 @@
 
 namespace tensorwire {
 
+class Tensor;
+
 // A pointer, a dtype, a shape and byte strides of any sign, at any alignment.
 // Use it as TensorView or MutableTensorView.
 //
 // A view borrows: the memory, and the characters of string elements, must
 // outlive it and every view made from it. A view is safe to read from many
-// threads; writes to the memory are the caller's to order.
+// threads; writes to the memory are the caller's to order. Only the view of a
+// temporary Tensor, which would dangle at once, keeps its memory alive.
 //
 //   std::vector<uint8_t> pixels(480 * 640 * 3);
 //   TW_ASSIGN_OR_RETURN(TensorView hwc, TensorView::Of(pixels, {480, 640, 3}));
@@ -100,6 +105,17 @@ class BasicTensorView {
                      static_cast<size_t>(num_elements()));
   }
 
+  template <Element T>
+    requires(std::is_same_v<T, std::string_view> && !std::is_const_v<Byte>)
+  [[deprecated(
+      "a temporary string that is assigned to an element dangles; use "
+      "Buffer::SetString, or Copy")]]
+  absl::StatusOr<std::span<Qualified<T>>> As() const {
+    TW_RETURN_IF_ERROR(CheckSpan(DTypeOf<T>()));
+    return std::span(reinterpret_cast<T*>(data_),
+                     static_cast<size_t>(num_elements()));
+  }
+
   // One element, of any layout and alignment.
   template <Element T>
   absl::StatusOr<T> At(Dims index) const {
@@ -112,9 +128,11 @@ class BasicTensorView {
  private:
   template <typename>
   friend class BasicTensorView;
+  friend class Tensor;
   using Strides = absl::InlinedVector<int64_t, 8>;
 
-  BasicTensorView(Byte* data, DType dtype, Shape shape, Strides strides);
+  BasicTensorView(Byte* data, DType dtype, Shape shape, Strides strides,
+                  const std::shared_ptr<const void>& keep_alive = nullptr);
   absl::Status CheckSpan(DType wanted) const;
   absl::StatusOr<Byte*> Locate(DType wanted, Dims index) const;
 
@@ -124,6 +142,7 @@ class BasicTensorView {
   bool contiguous_ = true;
   Shape shape_;
   Strides strides_;
+  std::shared_ptr<const void> keep_alive_;
 };
 
 using TensorView = BasicTensorView<const std::byte>;

@@ -5,6 +5,7 @@
 // Every function is thread-safe and keeps no reference to its arguments, unless
 // it says that its result borrows.
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -78,12 +79,27 @@ struct DecodeOptions {
   Limits limits = {};
 };
 
+namespace internal {
+inline SharedBytes KeepIfAliased(std::string& temporary,
+                                 const DecodeOptions& options) {
+  if (options.aliasing == Aliasing::kNever) return {temporary, nullptr};
+  return SharedBytes::FromString(std::move(temporary));
+}
+}  // namespace internal
+
 // A result that aliases borrows `bytes`.
 absl::StatusOr<Tensor> Decode(std::string_view bytes,
                               const DecodeOptions& options = {});
 // A result that aliases shares the owner of `message`.
 absl::StatusOr<Tensor> Decode(const SharedBytes& message,
                               const DecodeOptions& options = {});
+
+// A result that aliases a temporary string takes it over.
+template <std::same_as<std::string> Temporary>
+absl::StatusOr<Tensor> Decode(Temporary&& bytes,
+                              const DecodeOptions& options = {}) {
+  return Decode(internal::KeepIfAliased(bytes, options), options);
+}
 
 // Decodes into any layout of the message's dtype and shape. A view cannot own
 // characters, so string elements borrow from `bytes`, whatever `aliasing` says.

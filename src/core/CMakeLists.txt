@@ -40,6 +40,7 @@ tensorwire_add_library(core
   tensor/shape.cc
   tensor/spec.cc
   tensor/tensor.cc
+  tensor/tensor_builder.cc
   tensor/view.cc
   wire/scattered_message.cc
   wire/wire_format.cc)

@@ -5,6 +5,7 @@ tensorwire_add_library(io
   document/entries.cc
   document/format.cc
   document/message_type.cc
+  document/named_files.cc
   document/read.cc
   document/reports/chunk_census.cc
   document/reports/compare.cc
@@ -18,9 +19,12 @@ tensorwire_add_library(io
   file/binary_fields.cc
   file/input_file.cc
   file/output_file.cc
+  file/output_path.cc
   file/payload_writer.cc
   file/scratch_file.cc
+  file/spool.cc
   formats/hurray/descriptor.cc
+  formats/hurray/key_values.cc
   formats/hurray/read.cc
   formats/hurray/write.cc
   formats/message.cc
@@ -31,7 +35,9 @@ tensorwire_add_library(io
   formats/messages/table.cc
   formats/messages/tensor.cc
   formats/npy.cc
-  formats/npz.cc
+  formats/npz/read.cc
+  formats/npz/write.cc
+  formats/npz/zip_members.cc
   formats/safetensors.cc
   formats/saved_model.cc
   formats/sparse.cc
@@ -39,7 +45,10 @@ tensorwire_add_library(io
   formats/tfrecord.cc
   formats/twa.cc
   formats/values.cc
+  json/cursor.cc
+  json/element_reader.cc
   json/json.cc
+  json/list_reader.cc
   json/values_read.cc
   json/values_write.cc
   records/compression.cc
@@ -49,4 +58,4 @@ tensorwire_add_library(io
 target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto
   PRIVATE absl::flat_hash_map absl::flat_hash_set nlohmann_json::nlohmann_json
-    PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip ZLIB::ZLIB)
+    PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip simdjson::simdjson ZLIB::ZLIB)

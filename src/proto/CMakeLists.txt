@@ -1,8 +1,8 @@
 set(generated_dir "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated_dir}")
 set(generated "")
-foreach(name IN ITEMS archive description saved_model serving signature stream
-    tensor type_spec)
+foreach(name IN ITEMS archive description example saved_model serving signature
+    stream tensor type_spec)
   set(schema "${PROJECT_SOURCE_DIR}/proto/tensorwire/v1/${name}.proto")
   set(stem "${generated_dir}/tensorwire/v1/${name}.pb")
   add_custom_command(
@@ -13,13 +13,16 @@ foreach(name IN ITEMS archive description saved_model serving signature stream
       "${schema}"
     DEPENDS "${schema}" protobuf::protoc
     COMMAND_EXPAND_LISTS VERBATIM)
-  list(APPEND generated "${stem}.cc")
+  # The generated code is compiled through a file that guards its registration.
+  string(REPLACE "_" "_5f" mangled ${name})
+  configure_file(message/schema.cc.in "${stem}_once.cc" @ONLY)
+  list(APPEND generated "${stem}_once.cc" "${stem}.h")
   # Only TensorProto carries bulk data; the rest is built for size.
   set(options -w)
   if(NOT name STREQUAL "tensor")
     list(APPEND options "$<$<CONFIG:Release>:-Os>")
   endif()
-  set_source_files_properties("${stem}.cc" PROPERTIES
+  set_source_files_properties("${stem}_once.cc" PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${options}")
 endforeach()
 
@@ -41,6 +44,7 @@ tensorwire_add_library(proto
   serving/binding.cc
   serving/model_metadata.cc
   serving/predict.cc
+  serving/serving_rules.cc
   spec/structured_value.cc
   spec/type_spec.cc
   spec/type_state.cc)

@@ -9,6 +9,7 @@
 #include "core/base/errors.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/integer_type.h"
+#include "core/tensor/string_elements.h"
 #include "proto/composite/components.h"
 #include "proto/spec/structured_value.h"
 #include "tensorwire/copy.h"
@@ -107,8 +108,7 @@ Tensor Generator::NextStrings(DType dtype, Dims dims) {
                                     : NextInteger('a', 'z'));
     }
   }
-  std::ranges::copy(words,
-                    ValueOrThrow(buffer.view().As<std::string_view>()).begin());
+  std::ranges::copy(words, internal::StringsOf(buffer).begin());
   return ValueOrThrow(std::move(buffer).Freeze());
 }
 

@@ -14,12 +14,14 @@ class EveryTarget : public ::testing::TestWithParam<int64_t> {
 };
 
 // Declares a suite for TEST_P.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name.
 #define SUITE_ON_EVERY_TARGET(Suite)                            \
   using Suite = EveryTarget;                                    \
   INSTANTIATE_TEST_SUITE_P(                                     \
       Targets, Suite,                                           \
       ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()), \
       [](const auto& target) { return hwy::TargetName(target.param); })
+// NOLINTEND(bugprone-macro-parentheses)
 
 // In vectors of exactly their size, so that ASan sees any stray access.
 inline std::vector<std::byte> Noise(size_t size) {

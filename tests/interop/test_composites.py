@@ -114,3 +114,20 @@ def test_sparse_values_in_every_form(convert):
             ),
             sparse,
         )
+
+
+@pytest.mark.parametrize("out_type", [tf.string, tf.variant])
+def test_we_read_serialize_many_sparse(convert, out_type):
+    sparse = tf.SparseTensor([[0, 1, 1], [2, 0, 3], [2, 1, 0]], [1.5, 2.0, -3.0], [4, 2, 5])
+    rows = tf.io.serialize_tensor(tf.io.serialize_many_sparse(sparse, out_type=out_type)).numpy()
+    assert json.loads(convert(rows, "--from", "sparse", to="values")) == {
+        "indices": sparse.indices.numpy().tolist(),
+        "values": [1.5, 2.0, -3.0],
+        "dense_shape": [4, 2, 5],
+    }
+
+
+def test_a_snappy_shard_is_named(tensorwire, tmp_path):
+    tf.data.Dataset.range(100).save(str(tmp_path), compression="SNAPPY")
+    with pytest.raises(AssertionError, match="Snappy"):
+        tensorwire("inspect", next(tmp_path.rglob("*.snapshot")))

@@ -138,7 +138,7 @@ def save_unusual(path):
 @pytest.mark.parametrize(
     ("save", "names"),
     [
-        (save_keras, ["args_0.ids", "args_0.image"]),
+        (save_keras, ["ids", "image"]),
         (save_unusual, ["first", "rest_0", "words"]),
         (models.save_structured, ["x_1", "x", "feats.doc", "feats.ids", "pair.0", "pair.1"]),
         (models.save_v1, ["dense", "ragged", "sparse"]),

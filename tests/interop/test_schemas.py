@@ -14,6 +14,8 @@ SCHEMAS = BUILD.parent / "proto"
 PARTIAL = "saved_model"
 # It is TensorFlow Serving's, whose descriptors TensorFlow does not install.
 NOT_IN_TENSORFLOW = {"SignatureDefMap"}
+# They came after the TensorFlow that we test against.
+LATER_DTYPES = range(31, 35)
 
 
 def fields_of(message):
@@ -42,7 +44,7 @@ def compare(ours, scope, whole):
     pool = descriptor_pool.Default()
     count = 0
     for enum in ours.enum_type:
-        assert values_of(enum) == {
+        assert {value for value in values_of(enum) if value[1] % 100 not in LATER_DTYPES} == {
             (v.name, v.number) for v in pool.FindEnumTypeByName(f"{scope}.{enum.name}").values
         }
         count += len(enum.value)
@@ -60,7 +62,9 @@ def compare(ours, scope, whole):
     return count
 
 
-@pytest.mark.parametrize("name", ["tensor", "description", "type_spec", "signature", PARTIAL])
+@pytest.mark.parametrize(
+    "name", ["tensor", "description", "type_spec", "signature", "example", PARTIAL]
+)
 def test_every_mirrored_field(tmp_path, name):
     protoc = Path(sys.executable).parent / "protoc"
     subprocess.run(

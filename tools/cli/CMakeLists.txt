@@ -15,7 +15,8 @@ add_executable(tensorwire_cli
   commands/verify.cc
   main.cc
   progress.cc
-  shared_flags.cc)
+  shared_flags.cc
+  staged_folder.cc)
 add_executable(tensorwire::cli ALIAS tensorwire_cli)
 tensorwire_configure(tensorwire_cli)
 

@@ -49,6 +49,15 @@ Advice AdviceFor(const Remedy& remedy) {
       return {"", "tensorwire convert --dtype casts to another dtype"};
     case kFlatKeys:
       return {"--flat", "give components under their raw keys, with --flat"};
+    case kSetDType:
+      return {
+          "--dtype", "say which it is with --dtype " + choices,
+          "say which it is first, with tensorwire convert --dtype " + choices};
+    case kSkipDamaged:
+      return {
+          "--skip-damaged",
+          "--skip-damaged goes on with the records that are whole",
+          "tensorwire convert --skip-damaged saves the records that are whole"};
     case kAssembleChunks:
       return {"", "use join to put them together"};
   }

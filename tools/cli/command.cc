@@ -3,6 +3,8 @@
 #include <iostream>
 
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "nlohmann/json.hpp"
 
 namespace tensorwire::cli {
 
@@ -26,6 +28,8 @@ void Command::Add(const Flags& flags) {
 
 absl::StatusOr<Document> Command::ReadAsDType(const std::string& path) const {
   TW_ASSIGN_OR_RETURN(Document document, ReadDocument(path, read_));
+  if (!document.doubt.ok())
+    Warn(Printable(path) + ": " + Explain(document.doubt));
   if (!read_.dtype) return document;
   return CastEntries(std::move(document), *read_.dtype);
 }
@@ -42,22 +46,48 @@ absl::StatusOr<Verdict> Command::Save(const Document& document,
   return Verdict::kYes;
 }
 
-Verdict Command::Answer(const std::string& path, const CheckReport& report) {
+absl::StatusOr<Verdict> Command::Answer(const std::string& path,
+                                        const CheckReport& report) {
+  std::string text = Printable(path);
+  if (json_) {
+    std::vector<std::string> faults =
+        absl::StrSplit(report.fault.message(), '\n', absl::SkipEmpty());
+    text = JsonText({{"path", path},
+                     {"ok", report.fault.ok()},
+                     {"subject", report.subject},
+                     {"faults", std::move(faults)},
+                     {"warnings", report.warnings},
+                     {"unchecked", report.unchecked}});
+  } else if (report.fault.ok()) {
+    text += ": OK, " + report.subject;
+    for (const std::string& what : report.unchecked)
+      text += "\n  not checked: " + what;
+  } else {
+    text += ": FAILED\n  " +
+            absl::StrReplaceAll(Explain(report.fault), {{"\n", "\n  "}});
+  }
+  for (const std::string& warning : report.warnings) Warn(warning);
+  TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());
+  TW_RETURN_IF_ERROR(out->Write(text + "\n"));
+  TW_RETURN_IF_ERROR(out->Commit());
+  return report.fault.ok() ? Verdict::kYes : Verdict::kNo;
+}
+
+std::string JsonText(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true,
+                   Json::error_handler_t::replace);
+}
+
+absl::StatusOr<std::unique_ptr<OutputFile>> OpenStandardOutput() {
+  return OutputFile::Create("-", {.observer = [](const OutputEvent&) {
+                              Progress::Clear();
+                              return absl::OkStatus();
+                            }});
+}
+
+void Warn(const std::string& warning) {
   Progress::Clear();
-  for (const std::string& warning : report.warnings) {
-    std::cerr << "warning: " << warning << "\n";
-  }
-  if (!report.fault.ok()) {
-    std::cout << Printable(path) << ": FAILED\n  "
-              << absl::StrReplaceAll(Explain(report.fault), {{"\n", "\n  "}})
-              << "\n";
-    return Verdict::kNo;
-  }
-  std::cout << Printable(path) << ": OK, " << report.subject << "\n";
-  for (const std::string& what : report.unchecked) {
-    std::cout << "  not checked: " << what << "\n";
-  }
-  return Verdict::kYes;
+  std::cerr << "warning: " << warning << "\n";
 }
 
 absl::StatusOr<std::vector<NamedFile>> SplitAssignments(

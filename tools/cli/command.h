@@ -8,6 +8,7 @@
 
 #include "cli/flag.h"
 #include "cli/progress.h"
+#include "nlohmann/json_fwd.hpp"
 #include "tensorwire/document.h"
 #include "tensorwire/report.h"
 
@@ -41,6 +42,8 @@ class Command {
   // Flags that several commands have. They set `read_` and `write_`.
   Flag FromFlag();
   Flag LenientFlag();
+  Flag SkipDamagedFlag();
+  Flag JsonFlag();
   Flag TagsFlag();
   Flags ValueFlags();
   Flag ToFlag();
@@ -53,16 +56,25 @@ class Command {
   WriteOptions WriteOptionsInFull();
   absl::StatusOr<Verdict> Save(const Document& document,
                                const std::string& path);
-  Verdict Answer(const std::string& path, const CheckReport& report);
+  absl::StatusOr<Verdict> Answer(const std::string& path,
+                                 const CheckReport& report);
 
   Progress progress_;
   ReadOptions read_ = {.aliasing = Aliasing::kAlways};
   WriteOptions write_;
+  bool json_ = false;
 
  private:
   Help help_;
   Flags flags_;
 };
+
+using Json = nlohmann::ordered_json;
+std::string JsonText(const Json& json);
+
+// It waits for an output that does not block, which std::cout would not.
+absl::StatusOr<std::unique_ptr<OutputFile>> OpenStandardOutput();
+void Warn(const std::string& warning);
 
 // Splits words of the given `form` at their first "=".
 absl::StatusOr<std::vector<NamedFile>> SplitAssignments(

@@ -35,6 +35,10 @@ CLI::Option* Declare(const Flag& flag, const Flag::Parser& parse,
   return app.add_option_function<std::string>(flag.names, set, flag.help);
 }
 
+CLI::Option* Declare(const Flag& flag, const Flag::Action& act, CLI::App& app) {
+  return app.add_flag_callback(flag.names, act, flag.help);
+}
+
 CLI::Option* Declare(const Flag& flag, CLI::App& app) {
   CLI::Option* const option =
       std::visit([&](const auto& target) { return Declare(flag, target, app); },
@@ -68,6 +72,12 @@ void Declare(Command& command, CLI::App& parent) {
                           example);
   }
   app.footer(examples);
+}
+
+int RefuseCommand(const char* name) {
+  std::cerr << "tensorwire: unknown command " << Quoted(name)
+            << "\nRun with --help for the commands.\n";
+  return 2;
 }
 
 std::string MainFooter(std::span<const std::unique_ptr<Command>> commands) {
@@ -106,15 +116,22 @@ std::variant<std::unique_ptr<Command>, int> ParseCommandLine(int argc,
     Declare(*commands.emplace_back(make()), app);
   }
   app.footer(MainFooter(commands));
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && std::string_view(argv[1]) == "help") {
+    words.erase(words.begin() + 1);
+    if (argc > 2 && std::ranges::none_of(commands, [&](const auto& command) {
+          return command->help().name == argv[2];
+        })) {
+      return RefuseCommand(argv[2]);
+    }
+    words.push_back("--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    if (app.get_subcommands().empty() && argc > 1) {
-      std::cerr << "tensorwire: unknown command '" << Printable(argv[1])
-                << "'\nRun with --help for the commands.\n";
-      return 2;
-    }
+    if (app.get_subcommands().empty() && argc > 1)
+      return RefuseCommand(argv[1]);
     std::cerr << "tensorwire: " << Printable(error.what())
               << "\nRun with --help for the arguments.\n";
     return 2;

@@ -17,12 +17,13 @@ namespace tensorwire::cli {
 // A flag, or without dashes a positional argument. It borrows its target.
 struct Flag {
   using Parser = std::function<absl::Status(const std::string&)>;
+  using Action = std::function<void()>;  // Of a flag without a value.
   enum Rule { kNone, kRequired, kNonNegative, kSize, kDepth, kCommaList };
 
   std::string names;
   std::variant<bool*, int*, int64_t*, double*, std::string*,
                std::optional<int64_t>*, std::optional<std::string>*,
-               std::vector<std::string>*, Parser>
+               std::vector<std::string>*, Parser, Action>
       target;
   std::string help;
   std::string value_name = {};

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <exception>
 #include <iostream>
 #include <new>
 #include <string_view>
@@ -30,8 +31,9 @@ extern "C" void OnSignal(int signal) {
 }
 
 void HandleSignals() {
-  // These two become errors of the write that caused them.
-  std::signal(SIGPIPE, SIG_IGN);
+  // A reader that has seen enough, such as head, ends us without a word.
+  std::signal(SIGPIPE, SIG_DFL);
+  // This becomes an error of the write that caused it.
   std::signal(SIGXFSZ, SIG_IGN);
   for (const int signal : {SIGINT, SIGTERM, SIGBUS}) {
     if (std::signal(signal, OnSignal) == SIG_IGN) std::signal(signal, SIG_IGN);
@@ -44,6 +46,18 @@ int Fail(std::string_view message) {
   return kFailure;
 }
 
+// Some libraries allocate in their destructors, from which nothing can be
+// caught.
+[[noreturn]] void OnTerminate() {
+  try {
+    if (std::current_exception() != nullptr) throw;
+  } catch (const std::bad_alloc&) {
+    _exit(Fail("out of memory"));
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+  std::abort();
+}
+
 int Run(int argc, char** argv) {
   const auto parsed = tensorwire::cli::ParseCommandLine(argc, argv);
   if (const int* status = std::get_if<int>(&parsed)) return *status;
@@ -51,9 +65,6 @@ int Run(int argc, char** argv) {
   const auto verdict = command.Run();
   tensorwire::cli::Progress::Clear();
   if (!verdict.ok()) return Fail(command.Explain(verdict.status()));
-  if (!std::cout.flush()) {
-    return Fail("cannot write to standard output: it is closed or full");
-  }
   return static_cast<int>(*verdict);
 }
 
@@ -61,6 +72,7 @@ int Run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   HandleSignals();
+  std::set_terminate(OnTerminate);
 #if GOOGLE_PROTOBUF_VERSION < 4022000
   // Protobuf logs errors that our own messages explain better.
   google::protobuf::SetLogHandler(nullptr);

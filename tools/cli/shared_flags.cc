@@ -13,13 +13,27 @@ Flag Command::LenientFlag() {
           "unknown fields"};
 }
 
+Flag Command::SkipDamagedFlag() {
+  const Flag::Action skip = [this] {
+    read_.on_damage = [](const absl::Status& loss) {
+      Warn(std::string(loss.message()));
+    };
+  };
+  return {"--skip-damaged", skip,
+          "Go on past damaged records, and report each loss"};
+}
+
+Flag Command::JsonFlag() { return {"--json", &json_, "Print JSON"}; }
+
 Flag Command::TagsFlag() {
   const auto parse = [this](const std::string& tags) {
     read_.tags = absl::StrSplit(tags, ',');
     return absl::OkStatus();
   };
   return {"--tags", parse,
-          "The MetaGraph of a model, as in serve,gpu (default: serve)", "TAGS"};
+          "The MetaGraph of a model, as in serve,gpu (default: serve); '' for "
+          "the one without tags",
+          "TAGS"};
 }
 
 Flags Command::ValueFlags() {
@@ -29,7 +43,9 @@ Flags Command::ValueFlags() {
   };
   return {
       FromFlag(),
-      {"--type", &read_.type, "The type of a message (default: TensorProto)",
+      {"--type", &read_.type,
+       "The type of a message (default: TensorProto, or the one type that "
+       "fits)",
        "MESSAGE"},
       {"--dtype", parse_dtype,
        "The dtype of values JSON; convert, describe and diff also cast to it",
@@ -37,7 +53,8 @@ Flags Command::ValueFlags() {
       {"--name", &read_.name, "One entry of a container or request", "ENTRY"},
       {"--index", &read_.index, "One record of a TFRecord, from 0", "RECORD",
        Flag::kNonNegative},
-      LenientFlag()};
+      LenientFlag(),
+      SkipDamagedFlag()};
 }
 
 Flag Command::ToFlag() {

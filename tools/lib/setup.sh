@@ -7,7 +7,7 @@ tensorflow_prefix=$cache/tensorflow
 
 build_packages=(g++ cmake ninja-build pkg-config libabsl-dev libhwy-dev
   libprotobuf-dev protobuf-compiler libisal-dev zlib1g-dev libzip-dev
-  libutfcpp-dev nlohmann-json3-dev libcli11-dev)
+  libutfcpp-dev libsimdjson-dev nlohmann-json3-dev libcli11-dev)
 
 # Usage: need_packages PACKAGE...   (those of the build are always included)
 need_packages() {

@@ -4,6 +4,7 @@
 // Making errors. A message says what is wrong and where, and never names a
 // flag.
 
+#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <stdexcept>
@@ -36,6 +37,10 @@ ABSL_ATTRIBUTE_COLD ABSL_ATTRIBUTE_NOINLINE absl::Status Damaged(
 absl::Status Advise(absl::Status status, Remedy::Kind kind,
                     std::vector<std::string> choices = {});
 
+inline bool Advises(const absl::Status& status, Remedy::Kind kind) {
+  return std::ranges::count(RemediesOf(status), kind, &Remedy::kind) > 0;
+}
+
 // The code and the message alone.
 inline absl::Status WithoutRemedies(const absl::Status& status) {
   return {status.code(), status.message()};
@@ -48,15 +53,19 @@ absl::Status OverLimit(std::string_view what, std::string_view limit_name,
 // "cannot `action`: <the text of errno>".
 absl::Status ErrnoError(std::string_view action);
 
+inline absl::Status OutOfMemory() {
+  return absl::ResourceExhaustedError("out of memory");
+}
+
 // Runs `work`, turning a failed allocation into a status.
 template <typename Work>
 auto CatchOutOfMemory(Work work) -> decltype(work()) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("out of memory");
+    return OutOfMemory();
   } catch (const std::length_error&) {
-    return absl::ResourceExhaustedError("out of memory");
+    return OutOfMemory();
   }
 }
 

@@ -44,6 +44,13 @@ class Decoder {
 
   // Everything but the range of integers, which shows as they are read.
   absl::Status Check() {
+    absl::Status status = CheckAsAsked();
+    if (status.ok() || options_.lenient) [[likely]]
+      return status;
+    return HelpsToBeLenient() ? status : WithoutLenient(status);
+  }
+
+  absl::Status CheckAsAsked() {
     TW_RETURN_IF_ERROR(CheckSpec());
     if (fields_.Has(info_.typed_field)) {
       const int64_t values = typed_values().count;
@@ -95,10 +102,23 @@ class Decoder {
                                  fields_.dims);
   }
 
+  int64_t filled() const {
+    return has_content() ? 0 : std::max<int64_t>(0, count_ - typed_count_);
+  }
   TensorSpec spec() const { return {info_.dtype, PartialShape(fields_.dims)}; }
   const DTypeInfo& info() const { return info_; }
 
  private:
+  ABSL_ATTRIBUTE_COLD bool HelpsToBeLenient() const {
+    const DecodeOptions lenient = {.lenient = true, .limits = options_.limits};
+    Decoder decoder(fields_, lenient);
+    return decoder.CheckAsAsked().ok() && decoder.CheckFill(info_.size).ok();
+  }
+  static absl::Status WithoutLenient(const absl::Status& status) {
+    return Advises(status, Remedy::Kind::kLenient) ? WithoutRemedies(status)
+                                                   : status;
+  }
+
   bool has_content() const { return count_ > 0 && !fields_.content.empty(); }
   const FieldValues& typed_values() const {
     return fields_.values[info_.typed_field];
@@ -148,7 +168,7 @@ class Decoder {
   }
 
   absl::Status CheckFill(int64_t bytes_each) const {
-    const int64_t missing = has_content() ? 0 : count_ - typed_count_;
+    const int64_t missing = filled();
     return FillBudget(options_.limits).Take(missing, bytes_each, [&] {
       return Cat(spec(), " carries ", typed_count_, " values and needs ",
                  missing, " more of ", bytes_each, " bytes each");
@@ -210,6 +230,12 @@ absl::StatusOr<Tensor> DecodeFields(const TensorFields& fields,
     return std::move(buffer).Freeze();
   }
   return ViewsInto(std::move(buffer), owner);
+}
+
+int64_t CountFilled(const TensorFields& fields) {
+  const DecodeOptions lenient = {.lenient = true};
+  Decoder decoder(fields, lenient);
+  return decoder.Check().ok() ? decoder.filled() : 0;
 }
 
 absl::StatusOr<Tensor> DecodeWithin(FillBudget& budget,

@@ -3,9 +3,13 @@
 
 #include "absl/status/statusor.h"
 #include "core/tensor/fill_budget.h"
+#include "tensorwire/internal/tensor_fields.h"
 #include "tensorwire/wire.h"
 
 namespace tensorwire::internal {
+
+// How many elements the fill rule gives.
+int64_t CountFilled(const TensorFields& fields);
 
 // Decodes one of many tensors that share `budget`, which replaces the limits of
 // `options`.

@@ -149,6 +149,10 @@ absl::Status ReadTypedValues(const FieldValues& values, const DTypeInfo& info,
 absl::Status ReadContentStrings(std::string_view content, DType dtype,
                                 int64_t count, int max_depth, std::byte* out) {
   constexpr int kMaxLengthBytes = 5;
+  const char* const hint =
+      dtype == DType::kString
+          ? "; bare bytes, such as an image's, belong in string_val"
+          : "";
   const char* const end = content.data() + content.size();
   const char* characters = content.data();
   int64_t total = 0;
@@ -157,13 +161,15 @@ absl::Status ReadContentStrings(std::string_view content, DType dtype,
     characters = ReadVarint(characters, end, size, kMaxLengthBytes);
     if (characters == nullptr) {
       return Invalid("tensor_content has ", i, " of the ", count,
-                     " lengths that must precede its ", dtype, " elements");
+                     " lengths that must precede its ", dtype, " elements",
+                     hint);
     }
     total += static_cast<uint32_t>(size);
   }
   if (total != end - characters) {
     return Invalid("tensor_content has ", end - characters,
-                   " bytes after its lengths, but they add up to ", total);
+                   " bytes after its lengths, but they add up to ", total,
+                   hint);
   }
   if (out == nullptr && dtype == DType::kString) return absl::OkStatus();
   const char* lengths = content.data();

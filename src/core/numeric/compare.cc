@@ -76,6 +76,10 @@ class Comparison {
         100.0 * static_cast<double>(differing_) /
             static_cast<double>(position_),
         examples_, differing_ > kExamples ? "\n  ..." : "");
+    if (nans_ > 0) {
+      report += Cat("\n  ", nans_, " of them by a NaN, first at ",
+                    IndexOf(first_nan_));
+    }
     if (largest_absolute_ > 0) {
       absl::StrAppendFormat(
           &report, "\n  largest absolute error %g, largest relative error %g",
@@ -86,6 +90,11 @@ class Comparison {
 
  private:
   static constexpr int kExamples = 5;
+
+  std::string IndexOf(int64_t position) const {
+    return internal::ListToString(
+        internal::Unravel(position, expected_.shape().dims()));
+  }
 
   bool IsWithinUlps(const std::byte* a, const std::byte* b) const {
     const bool complex = info_.kind == DTypeKind::kComplex;
@@ -115,11 +124,11 @@ class Comparison {
     largest_absolute_ = std::fmax(largest_absolute_, error.absolute);
     largest_relative_ =
         std::fmax(largest_relative_, error.absolute / error.expected_size);
+    if ((IsNan(actual) || IsNan(expected)) && nans_++ == 0)
+      first_nan_ = position_;
     if (++differing_ > kExamples) return;
-    examples_ += Cat("\n  ",
-                     internal::ListToString(internal::Unravel(
-                         position_, expected_.shape().dims())),
-                     ": ", internal::FormatScalar(actual, info_.dtype), " vs ",
+    examples_ += Cat("\n  ", IndexOf(position_), ": ",
+                     internal::FormatScalar(actual, info_.dtype), " vs ",
                      internal::FormatScalar(expected, info_.dtype));
   }
 
@@ -128,6 +137,8 @@ class Comparison {
   Tolerance tolerance_;
   int64_t position_ = 0;
   int64_t differing_ = 0;
+  int64_t nans_ = 0;
+  int64_t first_nan_ = 0;
   double largest_absolute_ = 0;
   double largest_relative_ = 0;
   std::string examples_;

@@ -18,6 +18,7 @@ void FindRange(const TensorView& view, LoadValue load, Summary& summary) {
   std::optional<std::pair<Wide, Wide>> range;
   internal::ForEachAddress(view, [&](const std::byte* element) {
     const Wide value = load(element);
+    summary.infinite_count += std::isinf(static_cast<double>(value)) ? 1 : 0;
     if (std::isnan(static_cast<double>(value))) {
       ++summary.nan_count;
     } else if (range) {
@@ -65,6 +66,8 @@ Summary Summarize(const TensorView& view) {
     internal::ForEachAddress(view, [&](const std::byte* element) {
       const auto value = std::get<std::complex<double>>(
           internal::LoadScalar(view.dtype(), element));
+      summary.infinite_count +=
+          std::isinf(value.real()) || std::isinf(value.imag()) ? 1 : 0;
       summary.nan_count +=
           std::isnan(value.real()) || std::isnan(value.imag()) ? 1 : 0;
       return true;

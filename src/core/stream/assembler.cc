@@ -7,6 +7,7 @@
 #include "core/stream/coverage.h"
 #include "core/tensor/fill_budget.h"
 #include "core/tensor/layout.h"
+#include "core/tensor/string_elements.h"
 #include "tensorwire/chunk.h"
 #include "tensorwire/copy.h"
 
@@ -144,8 +145,13 @@ class Assembler::State {
           Cat(dtype, ListToString(needed), " needs ", size, " bytes"),
           "max_expanded_bytes", limit);
     }
-    const absl::StatusOr<int64_t> roomy = internal::CountBytes(dtype, capacity);
-    if (!roomy.ok() || *roomy / 2 > limit) capacity = needed;
+    // The room to spare is halved until it is within the limit too.
+    while (internal::CountBytes(dtype, capacity).value_or(INT64_MAX) > limit &&
+           capacity != needed) {
+      for (size_t axis = 0; axis < needed.size(); ++axis) {
+        capacity[axis] = needed[axis] + (capacity[axis] - needed[axis]) / 2;
+      }
+    }
     std::shared_ptr<char> memory;
     TW_ASSIGN_OR_RETURN(MutableTensorView grown,
                         Allocate(dtype, capacity, memory));
@@ -187,7 +193,15 @@ class Assembler::State {
       TW_ASSIGN_OR_RETURN(Tensor owned, Decode(bytes, decode));
       budget = budget_;  // Only now can the characters be counted.
       TW_RETURN_IF_ERROR(budget.TakeDecoded({&owned, 1}, bytes.size()));
+      const int64_t characters = characters_ + internal::CountCharacters(owned);
+      if (characters >
+          decode.limits.max_expanded_bytes - storage_.size_bytes()) {
+        return internal::OverLimit(
+            Cat("the strings have ", characters, " bytes"),
+            "max_expanded_bytes", decode.limits.max_expanded_bytes);
+      }
       TW_RETURN_IF_ERROR(Copy(owned, place));
+      characters_ = characters;
       strings_.push_back(std::move(owned));
     } else {
       TW_RETURN_IF_ERROR(DecodeInto(bytes, place, decode));
@@ -207,6 +221,7 @@ class Assembler::State {
   std::shared_ptr<char> memory_;
   MutableTensorView storage_;
   std::vector<Tensor> strings_;  // Own the characters that `storage_` views.
+  int64_t characters_ = 0;
   std::optional<Shape> full_shape_;
   DimVector reached_;
   internal::Coverage covered_;
@@ -222,7 +237,8 @@ Assembler& Assembler::operator=(Assembler&&) noexcept = default;
 Assembler::~Assembler() = default;
 
 absl::Status Assembler::Add(std::string_view bytes) {
-  return state_->Add(bytes);
+  return internal::CatchOutOfMemory(
+      [&]() -> absl::Status { return state_->Add(bytes); });
 }
 
 absl::StatusOr<Tensor> Assembler::Finish() const { return state_->Finish(); }

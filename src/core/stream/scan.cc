@@ -298,10 +298,14 @@ class Scanner::Driver {
 absl::StatusOr<std::vector<Tensor>> RunScan(const ScanPlan& plan,
                                             std::span<const Tensor> inputs,
                                             const StepFunction& step) {
-  // By reference, so that a step function with state of its own keeps it.
-  Scanner::Driver driver(plan, step ? StepFunction(std::cref(step)) : nullptr);
-  TW_RETURN_IF_ERROR(driver.Prepare(inputs));
-  return driver.Finish();
+  return internal::CatchOutOfMemory(
+      [&]() -> absl::StatusOr<std::vector<Tensor>> {
+        // By reference, so that a step function with state of its own keeps it.
+        Scanner::Driver driver(plan,
+                               step ? StepFunction(std::cref(step)) : nullptr);
+        TW_RETURN_IF_ERROR(driver.Prepare(inputs));
+        return driver.Finish();
+      });
 }
 
 absl::StatusOr<Scanner> Scanner::Start(ScanPlan plan,
@@ -328,11 +332,15 @@ Scanner& Scanner::operator=(Scanner&&) noexcept = default;
 Scanner::~Scanner() = default;
 
 absl::Status Scanner::Push(int slot, const Tensor& piece) {
-  return driver_->Push(slot, piece);
+  return internal::CatchOutOfMemory(
+      [&]() -> absl::Status { return driver_->Push(slot, piece); });
 }
 
 absl::StatusOr<std::vector<Tensor>> Scanner::Finish() && {
-  return driver_->Finish();
+  return internal::CatchOutOfMemory(
+      [&]() -> absl::StatusOr<std::vector<Tensor>> {
+        return driver_->Finish();
+      });
 }
 
 }  // namespace tensorwire

@@ -33,6 +33,14 @@ class FillBudget {
   // After tensors were decoded from one message, within left().
   absl::Status TakeDecoded(std::span<const Tensor> tensors,
                            size_t message_size);
+  // The same for a value that may be loaded again, which `taken` remembers.
+  absl::Status TakeOnce(std::span<const Tensor> tensors, size_t message_size,
+                        bool& taken) {
+    absl::Status status =
+        taken ? absl::OkStatus() : TakeDecoded(tensors, message_size);
+    taken = status.ok();
+    return status;
+  }
 
   // The limits for the next value.
   Limits left() const;

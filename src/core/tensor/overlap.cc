@@ -45,10 +45,14 @@ bool ElementsAreApart(const MutableTensorView& view) {
 }  // namespace
 
 absl::Status CheckWritable(const MutableTensorView& destination) {
-  if (destination.is_contiguous() || AxesNest(destination) ||
-      ElementsAreApart(destination)) {
+  if (destination.is_contiguous() || AxesNest(destination)) {
     return absl::OkStatus();
   }
+  TW_ASSIGN_OR_RETURN(const bool apart,
+                      CatchOutOfMemory([&]() -> absl::StatusOr<bool> {
+                        return ElementsAreApart(destination);
+                      }));
+  if (apart) return absl::OkStatus();
   return Invalid("the destination's elements overlap: ", destination.spec(),
                  " has byte strides ",
                  ListToString(destination.byte_strides()));

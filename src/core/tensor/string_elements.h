@@ -49,6 +49,12 @@ inline char* CopyString(std::string_view text, char* out, const char* limit) {
   return out + size;
 }
 
+// The elements of a buffer of strings, variants or resources.
+inline std::span<std::string_view> StringsOf(Buffer& buffer) {
+  return {reinterpret_cast<std::string_view*>(buffer.view().data()),
+          static_cast<size_t>(buffer.view().num_elements())};
+}
+
 // A tensor of the strings in `views`, whose characters `owner` keeps alive.
 inline Tensor ViewsInto(Buffer views, std::shared_ptr<const void> owner) {
   TensorView view = views.view();

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "core/base/errors.h"
 #include "core/base/memory.h"
 #include "core/tensor/layout.h"
 #include "core/tensor/string_elements.h"
@@ -31,6 +32,20 @@ absl::StatusOr<Buffer> Buffer::Zeros(DType dtype, Dims dims) {
   return buffer;
 }
 
+absl::Status Buffer::SetString(int64_t position, std::string_view text) {
+  if (!internal::HoldsViews(view_.dtype())) {
+    return internal::Invalid("cannot put a string in ", view_.spec());
+  }
+  if (position < 0 || position >= view_.num_elements()) {
+    return absl::OutOfRangeError(
+        internal::Cat(view_.spec(), " has no element ", position));
+  }
+  return internal::CatchOutOfMemory([&] {
+    internal::StringsOf(*this)[position] = strings_.emplace_front(text);
+    return absl::OkStatus();
+  });
+}
+
 absl::StatusOr<Tensor> Buffer::Freeze() && {
   if (!internal::HoldsViews(view_.dtype())) {
     return Tensor(std::move(read_only_), std::move(elements_));
@@ -40,13 +55,12 @@ absl::StatusOr<Tensor> Buffer::Freeze() && {
                       internal::Allocate(size));
   char* out = characters.get();
   const char* const limit = out + size;
-  for (std::string_view& element :
-       std::span(reinterpret_cast<std::string_view*>(view_.data()),
-                 view_.num_elements())) {
+  for (std::string_view& element : internal::StringsOf(*this)) {
     const std::string_view borrowed = element;
     element = {out, borrowed.size()};
     out = internal::CopyString(borrowed, out, limit);
   }
+  strings_.clear();
   return internal::ViewsInto(std::move(*this), std::move(characters));
 }
 

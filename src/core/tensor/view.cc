@@ -75,13 +75,15 @@ BasicTensorView<Byte>::BasicTensorView()
     : BasicTensorView(nullptr, DType::kFloat32, *Shape::Make({0}), {0}) {}
 
 template <typename Byte>
-BasicTensorView<Byte>::BasicTensorView(Byte* data, DType dtype, Shape shape,
-                                       Strides strides)
+BasicTensorView<Byte>::BasicTensorView(
+    Byte* data, DType dtype, Shape shape, Strides strides,
+    const std::shared_ptr<const void>& keep_alive)
     : data_(data),
       dtype_(dtype),
       element_size_(GetDTypeInfo(dtype).size),
       shape_(std::move(shape)),
-      strides_(std::move(strides)) {
+      strides_(std::move(strides)),
+      keep_alive_(keep_alive) {
   // Strides that no element uses were never bounds-checked, so they are reset
   // before any arithmetic can overflow on them.
   if (num_elements() == 0) {
@@ -153,7 +155,8 @@ auto BasicTensorView<Byte>::Slice(int axis, int64_t begin, int64_t end,
   if (dims[axis] > 1) strides[axis] *= step;
   TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
   Byte* const first = begin == end ? data_ : data_ + begin * strides_[axis];
-  return BasicTensorView(first, dtype_, std::move(shape), std::move(strides));
+  return BasicTensorView(first, dtype_, std::move(shape), std::move(strides),
+                         keep_alive_);
 }
 
 template <typename Byte>
@@ -173,7 +176,8 @@ auto BasicTensorView<Byte>::Permute(Dims axes) const
                    " axes");
   }
   TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
-  return BasicTensorView(data_, dtype_, std::move(shape), std::move(strides));
+  return BasicTensorView(data_, dtype_, std::move(shape), std::move(strides),
+                         keep_alive_);
 }
 
 template <typename Byte>
@@ -183,7 +187,7 @@ auto BasicTensorView<Byte>::Reverse(int axis) const
   Strides strides = strides_;
   strides[axis] = -strides[axis];
   return BasicTensorView(data_ + (shape_.dim(axis) - 1) * strides_[axis],
-                         dtype_, shape_, std::move(strides));
+                         dtype_, shape_, std::move(strides), keep_alive_);
 }
 
 template <typename Byte>
@@ -202,7 +206,8 @@ auto BasicTensorView<Byte>::Broadcast(Dims dims) const
     return Invalid("cannot broadcast ", shape_, " to ", ListToString(dims));
   }
   TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
-  return BasicTensorView(data_, dtype_, std::move(shape), std::move(strides));
+  return BasicTensorView(data_, dtype_, std::move(shape), std::move(strides),
+                         keep_alive_);
 }
 
 template <typename Byte>
@@ -221,7 +226,8 @@ auto BasicTensorView<Byte>::Reshape(Dims dims) const
                    ListToString(strides_), " to ", shape,
                    " in place; use Tensor::CopyOf first");
   }
-  return BasicTensorView(data_, dtype_, std::move(shape), *std::move(strides));
+  return BasicTensorView(data_, dtype_, std::move(shape), *std::move(strides),
+                         keep_alive_);
 }
 
 template <typename Byte>
@@ -232,7 +238,7 @@ auto BasicTensorView<Byte>::Reinterpret(DType dtype) const
     return Invalid("cannot reinterpret ", dtype_, " as ", dtype,
                    ": their elements are laid out differently");
   }
-  return BasicTensorView(data_, dtype, shape_, strides_);
+  return BasicTensorView(data_, dtype, shape_, strides_, keep_alive_);
 }
 
 template <typename Byte>

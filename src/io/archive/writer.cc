@@ -63,13 +63,18 @@ class ArchiveWriter::State {
 
   absl::Status Write(const CompositeWrite& entry) {
     if (status_.ok()) {
-      status_ = Annotate(WriteEntry(entry), "entry " + Quote(entry.name));
+      status_ = Annotate(
+          internal::CatchOutOfMemory([&] { return WriteEntry(entry); }),
+          "entry " + Quote(entry.name));
     }
     return status_;
   }
 
   absl::Status Close(const Metadata& metadata) {
-    if (status_.ok()) status_ = WriteFooter(metadata);
+    if (status_.ok()) {
+      status_ =
+          internal::CatchOutOfMemory([&] { return WriteFooter(metadata); });
+    }
     if (status_.ok()) sink_.SetUnfinished(false);
     if (status_.ok() && file_ != nullptr) status_ = file_->Commit();
     TW_RETURN_IF_ERROR(status_);

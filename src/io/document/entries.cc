@@ -1,13 +1,15 @@
 #include "io/document/entries.h"
 
+#include "io/file/binary_fields.h"
+#include "io/file/spool.h"
 #include "tensorwire/chunk.h"
 
 namespace tensorwire {
 namespace internal {
 namespace {
 
-// A copy of the next record, which must not be a mere chunk.
-absl::StatusOr<std::optional<SharedBytes>> NextWholeValue(
+// The next record, which must not be a mere chunk.
+absl::StatusOr<std::optional<std::string_view>> NextWholeValue(
     const Document& stream) {
   TW_ASSIGN_OR_RETURN(const auto record, stream.records->Next());
   if (!record) return std::nullopt;
@@ -16,8 +18,43 @@ absl::StatusOr<std::optional<SharedBytes>> NextWholeValue(
                          Remedy::Kind::kAssembleChunks),
                   Remedy::Kind::kChooseRecord);
   }
-  return SharedBytes::FromString(std::string(*record));
+  return record;
 }
+
+// A container needs all its names first, but only one value at a time.
+class SpooledRecords {
+ public:
+  SpooledRecords(const Document& stream, const Limits& limits)
+      : read_(stream.read_record), budget_(limits) {}
+
+  absl::Status Add(std::string_view record) {
+    places_.push_back({spool_.size(), std::ssize(record)});
+    return spool_.Write(record);
+  }
+
+  absl::StatusOr<Value> Load(size_t number) {
+    Place& place = places_[number];
+    TW_ASSIGN_OR_RETURN(const SharedBytes record,
+                        spool_.Read(place.offset, place.size));
+    TW_ASSIGN_OR_RETURN(const Document one, read_(record));
+    TW_ASSIGN_OR_RETURN(Value value, one.OnlyValue());
+    TW_RETURN_IF_ERROR(
+        budget_.TakeOnce(Flatten(value), place.size, place.taken));
+    return value;
+  }
+
+ private:
+  struct Place {
+    int64_t offset;
+    int64_t size;
+    bool taken = false;
+  };
+
+  decltype(Document::read_record) read_;
+  FillBudget budget_;
+  Spool spool_;
+  std::vector<Place> places_;
+};
 
 }  // namespace
 
@@ -51,47 +88,33 @@ absl::StatusOr<Tensor> LoadDense(const Entry& entry, std::string_view format) {
                  "; use .twa or .pb");
 }
 
-decltype(Entry::load) LoadWithin(std::shared_ptr<FillBudget> budget,
-                                 size_t message_size,
-                                 decltype(Entry::load) load) {
-  return [budget = std::move(budget), message_size,
-          load = std::move(load)]() mutable -> absl::StatusOr<Value> {
-    TW_ASSIGN_OR_RETURN(Value value, load());
-    if (budget != nullptr) {
-      TW_RETURN_IF_ERROR(budget->TakeDecoded(Flatten(value), message_size));
-    }
-    budget = nullptr;
-    return value;
-  };
-}
-
 absl::StatusOr<Document> OnlyRecord(const Document& stream) {
   TW_ASSIGN_OR_RETURN(const auto first, NextWholeValue(stream));
   if (!first) return Document{.named = true};
+  const SharedBytes kept = SharedBytes::FromString(std::string(*first));
   TW_ASSIGN_OR_RETURN(const auto second, NextWholeValue(stream));
   if (second) {
     return Advise(Invalid("the input has several records"),
                   Remedy::Kind::kChooseRecord);
   }
-  return Annotate(stream.read_record(*first), "record 0");
+  return Annotate(stream.read_record(kept), "record 0");
 }
 
 absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
                                           const Limits& limits) {
+  // The least that a record takes in the index of a container.
+  constexpr int64_t kIndexBytesEach = 32;
+  const auto records = std::make_shared<SpooledRecords>(stream, limits);
   Document all = {.named = true};
-  const auto budget = std::make_shared<FillBudget>(limits);
-  while (true) {
+  for (size_t number = 0;; ++number) {
     TW_ASSIGN_OR_RETURN(const auto record, NextWholeValue(stream));
     if (!record) return all;
-    const std::string name = Cat(all.entries.size());
-    auto load = LoadWithin(
-        budget, record->bytes.size(),
-        [record, read = stream.read_record]() -> absl::StatusOr<Value> {
-          TW_ASSIGN_OR_RETURN(const Document one, read(*record));
-          return one.OnlyValue();
-        });
-    all.entries.push_back(
-        {name, [name, load] { return Annotate(load(), "record " + name); }});
+    TW_RETURN_IF_ERROR(CheckIndexSize(number * kIndexBytesEach, limits));
+    TW_RETURN_IF_ERROR(records->Add(*record));
+    all.entries.push_back({Cat(number), [records, number] {
+                             return Annotate(records->Load(number),
+                                             Cat("record ", number));
+                           }});
   }
 }
 

@@ -29,12 +29,6 @@ absl::Status OfferEntries(const absl::Status& error, const Document& document);
 // The entry's value, or a refusal that names the entry if it is a composite.
 absl::StatusOr<Tensor> LoadDense(const Entry& entry, std::string_view format);
 
-// For the entries of messages that share `budget`. Only the first load of each
-// counts, as some writers load twice.
-decltype(Entry::load) LoadWithin(std::shared_ptr<FillBudget> budget,
-                                 size_t message_size,
-                                 decltype(Entry::load) load);
-
 // The document in a stream that has one record.
 absl::StatusOr<Document> OnlyRecord(const Document& stream);
 

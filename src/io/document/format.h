@@ -49,9 +49,9 @@ absl::StatusOr<const Format*> FormatOfOutput(const std::string& path);
 // `head` as UTF-8 from its first word on, or empty if it is not text.
 std::string LeadingText(std::string_view head);
 
-// What the bytes are, if TensorFlow's users are likely to have them and we do
-// not read them; otherwise empty.
-std::string_view DescribeUnsupported(std::string_view bytes);
+// Says what the bytes are, if TensorFlow's users are likely to have them and we
+// do not read them; otherwise OK. Most are known by their head.
+absl::Status RefuseUnsupported(std::string_view bytes);
 
 }  // namespace tensorwire::internal
 

@@ -78,41 +78,62 @@ absl::StatusOr<Value> CopyUnlessAliased(const Value& value, Aliasing aliasing) {
   return copied ? Unflatten(SpecOf(value), std::move(parts)) : value;
 }
 
-// The formats themselves alias wherever they can.
-void ApplyAliasing(Aliasing aliasing, std::vector<Entry>& entries) {
+// What every load of a file's entries goes through. The formats themselves
+// alias wherever they can.
+struct LoadRules {
+  Aliasing aliasing;
+  std::string label;  // Starts each error, unless it is empty.
+};
+
+void Apply(const std::shared_ptr<const LoadRules>& rules,
+           std::vector<Entry>& entries) {
   for (Entry& entry : entries) {
-    entry.load = [aliasing,
-                  load = std::move(entry.load)]() -> absl::StatusOr<Value> {
-      TW_ASSIGN_OR_RETURN(const Value value, load());
-      return CopyUnlessAliased(value, aliasing);
+    entry.load = [rules, load = std::move(entry.load)] {
+      absl::StatusOr<Value> value = CatchOutOfMemory([&] {
+        absl::StatusOr<Value> aliased = load();
+        return aliased.ok() && rules->aliasing != Aliasing::kAlways
+                   ? CopyUnlessAliased(*aliased, rules->aliasing)
+                   : aliased;
+      });
+      return rules->label.empty() ? value
+                                  : Annotate(std::move(value), rules->label);
     };
-    ApplyAliasing(aliasing, entry.members);
+    Apply(rules, entry.members);
   }
 }
 
-void ApplyAliasing(Aliasing aliasing, Document& document) {
-  if (aliasing == Aliasing::kAlways) return;
-  ApplyAliasing(aliasing, document.entries);
-  if (!document.read_record) return;
-  document.read_record = [aliasing, read = std::move(document.read_record)](
-                             SharedBytes record) -> absl::StatusOr<Document> {
-    if (record.owner == nullptr) {
-      record = SharedBytes::FromString(std::string(record.bytes));
-    }
-    TW_ASSIGN_OR_RETURN(Document one, read(std::move(record)));
-    ApplyAliasing(aliasing, one);
-    return one;
-  };
+void ApplyToRecords(Aliasing aliasing, Document& stream) {
+  stream.read_record =
+      [rules = std::make_shared<const LoadRules>(LoadRules{aliasing, ""}),
+       read = std::move(stream.read_record)](SharedBytes record) {
+        return CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
+          if (record.owner == nullptr && rules->aliasing != Aliasing::kAlways) {
+            record = SharedBytes::FromString(std::string(record.bytes));
+          }
+          TW_ASSIGN_OR_RETURN(Document one, read(std::move(record)));
+          Apply(rules, one.entries);
+          return one;
+        });
+      };
 }
 
-absl::StatusOr<Document> ReadSource(Source source, ReadOptions options) {
+absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
+                                    const std::string& label) {
   return CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
     TW_ASSIGN_OR_RETURN(const Format* format, DetectFormat(source, options));
     if (options.type.empty()) options.type = TypeNamedBy(source.path());
-    TW_ASSIGN_OR_RETURN(Document document, format->read(source, options));
-    document.format = format->name;
-    ApplyAliasing(options.aliasing, document);
-    return Narrow(std::move(document), source.path(), options);
+    const std::string head(source.Head().value_or(""));
+    absl::StatusOr<Document> document = format->read(source, options);
+    if (!document.ok()) {
+      // Whatever a stranger tripped over, its name says more.
+      TW_RETURN_IF_ERROR(RefuseUnsupported(head));
+      return document;
+    }
+    document->format = format->name;
+    Apply(std::make_shared<LoadRules>(LoadRules{options.aliasing, label}),
+          document->entries);
+    if (document->read_record) ApplyToRecords(options.aliasing, *document);
+    return Narrow(*std::move(document), source.path(), options);
   });
 }
 
@@ -122,42 +143,15 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options) {
 absl::StatusOr<Document> ReadDocument(InputFile input,
                                       const std::string& file_name,
                                       const ReadOptions& options) {
-  return internal::ReadSource({std::move(input), file_name}, options);
+  return internal::ReadSource({std::move(input), file_name}, options, "");
 }
 
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options) {
   const std::string label = path == "-" ? "standard input" : Printable(path);
   TW_ASSIGN_OR_RETURN(internal::Source source, internal::Source::Open(path));
-  TW_ASSIGN_OR_RETURN(
-      Document document,
-      Annotate(internal::ReadSource(std::move(source), options), label));
-  for (Entry& entry : document.entries) {
-    entry.load = [label, load = std::move(entry.load)] {
-      return Annotate(load(), label);
-    };
-  }
-  return document;
-}
-
-absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,
-                                        const ReadOptions& options) {
-  Document all = {.named = true};
-  for (const auto& [name, path] : files) {
-    TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path, options));
-    const Entry* const entry = document.entries.size() > 1
-                                   ? internal::FindEntry(document.entries, name)
-                                   : nullptr;
-    if (entry == nullptr && document.entries.size() > 1) {
-      return absl::NotFoundError(Printable(path) +
-                                 " has several entries, and none is called " +
-                                 internal::Quote(name));
-    }
-    TW_ASSIGN_OR_RETURN(
-        Value value, entry != nullptr ? entry->load() : document.OnlyValue());
-    all.entries.push_back(Entry::Of(name, std::move(value)));
-  }
-  return all;
+  return Annotate(internal::ReadSource(std::move(source), options, label),
+                  label);
 }
 
 }  // namespace tensorwire

@@ -56,8 +56,7 @@ absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
       document.named && holds_values) {
     options.on_omission("only the tensors of the message are written");
   }
-  return CatchOutOfMemory(
-      [&] { return format.write(document, sink, options); });
+  return format.write(document, sink, options);
 }
 
 }  // namespace
@@ -69,13 +68,20 @@ absl::Status WriteDocument(const Document& document, Sink* sink,
                            const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const internal::Format* format,
                       internal::FormatNamed(options.format));
-  return internal::WriteAs(*format, document, *sink, options);
+  // A format that is named by an extension such as "gz" is compressed.
+  WriteOptions resolved = options;
+  if (!resolved.compression)
+    resolved.compression = CompressionOf("a." + options.format);
+  return internal::CatchOutOfMemory(
+      [&] { return internal::WriteAs(*format, document, *sink, resolved); });
 }
 
 absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options) {
   WriteOptions resolved = options;
-  if (!resolved.compression) resolved.compression = CompressionOf(path);
+  if (!resolved.compression && CompressionOf(path) != Compression::kNone) {
+    resolved.compression = CompressionOf(path);
+  }
   if (document.kind() == Document::Kind::kModel &&
       internal::TypeNamedBy(path) == "SavedModel") {
     return Invalid("only a model's signatures would be written to ",

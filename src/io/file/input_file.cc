@@ -38,19 +38,23 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
     return internal::Invalid(internal::Quote(path),
                              " is a folder; expected a file");
   }
-  InputFile input([file](std::span<char> out) -> absl::StatusOr<size_t> {
-    ssize_t size = 0;
-    do {
-      size = read(*file, out.data(), out.size());
-    } while (size < 0 && errno == EINTR);
-    if (size < 0) return internal::ErrnoError("read");
-    return size;
-  });
   // Files under /proc claim to be empty.
-  if (S_ISREG(status.st_mode) && status.st_size > 0) {
-    input.map_ = [file, start = lseek(*file, 0, SEEK_CUR)] {
-      return internal::MapFrom(*file, start);
-    };
+  const bool has_size = S_ISREG(status.st_mode) && status.st_size > 0;
+  const int64_t start = has_size ? lseek(*file, 0, SEEK_CUR) : 0;
+  InputFile input(
+      [file, left = has_size ? std::max<size_t>(status.st_size, start) - start
+                             : SIZE_MAX](
+          std::span<char> out) mutable -> absl::StatusOr<size_t> {
+        ssize_t size = 0;
+        do {
+          size = read(*file, out.data(), std::min(out.size(), left));
+        } while (size < 0 && internal::WaitToRetry(*file, /*writing=*/false));
+        if (size < 0) return internal::ErrnoError("read");
+        left -= size;
+        return size;
+      });
+  if (has_size) {
+    input.map_ = [file, start] { return internal::MapFrom(*file, start); };
   }
   return input;
 }

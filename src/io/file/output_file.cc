@@ -7,7 +7,7 @@
 #include <random>
 
 #include "core/base/errors.h"
-#include "io/file/scratch_file.h"
+#include "io/file/output_path.h"
 #include "tensorwire/file.h"
 
 namespace tensorwire {
@@ -15,14 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 using internal::ErrnoError;
+using internal::FolderOf;
 
 constexpr size_t kBufferSize = 64 << 10;
 constexpr size_t kLargestWrite = 8 << 20;  // So that the observer hears often.
 constexpr mode_t kNewFileMode = 0666;
-
-fs::path FolderOf(const fs::path& file) {
-  return file.has_parent_path() ? file.parent_path() : ".";
-}
 
 std::string TemporaryNameBeside(const std::string& target) {
   std::random_device random;
@@ -58,9 +55,13 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(
 }
 
 absl::Status OutputFile::OpenPath(const std::string& path) {
-  // Replacing the file behind /dev/stdout would undo a shell's ">>".
-  if (path == "-" || path == "/dev/stdout") {
-    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  TW_ASSIGN_OR_RETURN(
+      const internal::OutputPath output,
+      options_.follow_links || path == "-" || path == "/dev/stdout"
+          ? internal::FollowLinks(path)
+          : internal::OutputPath{path});
+  if (output.descriptor) {
+    descriptor_ = fcntl(*output.descriptor, F_DUPFD_CLOEXEC, 3);
     return descriptor_ < 0 ? ErrnoError("open") : absl::OkStatus();
   }
   struct stat old{};
@@ -73,11 +74,7 @@ absl::Status OutputFile::OpenPath(const std::string& path) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
     return descriptor_ < 0 ? ErrnoError("open") : absl::OkStatus();
   }
-  std::error_code unresolved;
-  if (exists && options_.follow_links) {
-    target_ = fs::canonical(path, unresolved);
-  }
-  if (target_.empty()) target_ = path;
+  target_ = output.file;
   if (target_.empty()) return internal::Invalid("the file name is empty");
   descriptor_ = OpenNameless(FolderOf(target_));
   if (descriptor_ < 0) {
@@ -87,8 +84,12 @@ absl::Status OutputFile::OpenPath(const std::string& path) {
     if (descriptor_ < 0) return ErrnoError("create");
     temporary_ = std::move(name);
   }
-  // Some file systems have no permissions to keep.
+  // Some file systems have no owners to keep, and only root may give a file
+  // away.
   if (exists && S_ISREG(old.st_mode)) {
+    if (fchown(descriptor_, old.st_uid, old.st_gid) != 0) {
+      std::ignore = fchown(descriptor_, -1, old.st_gid);
+    }
     fchmod(descriptor_, old.st_mode & ACCESSPERMS);
   }
   return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/raw_bytes.h"
+#include "core/codec/field_values.h"
 #include "core/copy/strided_copy.h"
 
 namespace tensorwire::internal {
@@ -45,7 +46,11 @@ absl::Status PayloadWriter::ForEachBlock(
 absl::Status PayloadWriter::WriteElements(
     const TensorView& view, absl::FunctionRef<void(std::string_view)> observe) {
   sink_->Expect(view.size_bytes());
+  const int64_t start = position_;
   return ForEachBlock(view, [&](std::string_view block) {
+    if (view.dtype() == DType::kBool) {
+      TW_RETURN_IF_ERROR(CheckBools(block, position_ - start));
+    }
     observe(block);
     return Write(block);
   });

@@ -1,6 +1,7 @@
 #include "io/file/scratch_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,23 +23,36 @@ Descriptor OwnDescriptor(int descriptor) {
 }
 
 absl::StatusOr<Descriptor> OpenScratchFile(const std::string& folder) {
-  std::error_code ignored;
-  const std::filesystem::path where =
-      folder.empty() ? std::filesystem::temp_directory_path(ignored)
-                     : std::filesystem::path(folder);
+  const char* const variable = std::getenv("TMPDIR");
+  const bool by_variable =
+      folder.empty() && variable != nullptr && *variable != '\0';
+  const std::filesystem::path where = by_variable      ? variable
+                                      : folder.empty() ? "/tmp"
+                                                       : folder;
   std::string name = where / ".tensorwire-XXXXXX";
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) {
-    return ErrnoError("create a temporary file in " + Quote(where.string()));
+    return ErrnoError(Cat("create a temporary file in ",
+                          by_variable ? "TMPDIR, " : "",
+                          Quote(where.string())));
   }
   unlink(name.c_str());
   return OwnDescriptor(descriptor);
 }
 
+bool WaitToRetry(int descriptor, bool writing) {
+  if (errno != EAGAIN) return errno == EINTR;
+  pollfd ready = {descriptor, static_cast<int16_t>(writing ? POLLOUT : POLLIN),
+                  0};
+  return poll(&ready, 1, -1) >= 0 || errno == EINTR;
+}
+
 absl::Status WriteFully(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return ErrnoError("write");
+    if (written < 0 && !WaitToRetry(descriptor, /*writing=*/true)) {
+      return ErrnoError("write");
+    }
     if (written > 0) bytes.remove_prefix(written);
   }
   return absl::OkStatus();

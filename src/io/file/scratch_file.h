@@ -17,6 +17,10 @@ Descriptor OwnDescriptor(int descriptor);
 // empty `folder` means the temporary folder.
 absl::StatusOr<Descriptor> OpenScratchFile(const std::string& folder = {});
 
+// After a failed read or write: whether to call it again. Waits for a
+// descriptor that does not block.
+bool WaitToRetry(int descriptor, bool writing);
+
 absl::Status WriteFully(int descriptor, std::string_view bytes);
 
 }  // namespace tensorwire::internal

@@ -22,10 +22,23 @@ absl::StatusOr<Tensor> OnlyTensor(const Document& document,
     }
     return *dense;
   }
-  return SerializeComposite(
-      std::get<Composite>(value),
-      options.form.value_or(
-          document.entries[0].form.value_or(CompositeForm::kVariant)));
+  const auto& composite = std::get<Composite>(value);
+  const CompositeForm form = options.form.value_or(
+      document.entries[0].form.value_or(CompositeForm::kVariant));
+  TW_ASSIGN_OR_RETURN(Tensor serialized, SerializeComposite(composite, form));
+  if (form != CompositeForm::kRaggedRows || !options.on_omission)
+    return serialized;
+  if (serialized.view().num_elements() == 0) {
+    options.on_omission(
+        "without rows, nothing says that the value was ragged, or of which "
+        "dtype");
+  } else if (const RaggedSpec spec = *composite.spec().AsRagged();
+             spec.ragged_rank == 1 && spec.splits_dtype == DType::kInt32) {
+    options.on_omission(
+        "rows have no place to say that the splits were int32; they read back "
+        "as int64");
+  }
+  return serialized;
 }
 
 absl::StatusOr<std::string> PrintDocument(const Document& document,
@@ -66,7 +79,12 @@ constexpr Format Encoded(Format format) {
   format.read = [](Source& source,
                    const ReadOptions& options) -> absl::StatusOr<Document> {
     TW_ASSIGN_OR_RETURN(const SharedBytes bytes, source.ReadAll());
-    return ReadMessage(bytes, kFormat, options);
+    TW_ASSIGN_OR_RETURN(Document document,
+                        ReadMessage(bytes, kFormat, options));
+    if (options.type.empty() && document.kind() == Document::Kind::kValue) {
+      document.doubt = DoubtType(bytes, kFormat, options);
+    }
+    return document;
   };
   format.write = [](const Document& document, Sink& sink,
                     const WriteOptions& options) {

@@ -8,7 +8,11 @@
 
 namespace tensorwire::internal {
 
-// As `options.type`, by the table of message types.
+// For bytes that read as a TensorProto: the other types that they fit too.
+absl::Status DoubtType(const SharedBytes& bytes, MessageFormat format,
+                       const ReadOptions& options);
+
+// As `options.type`; or else as a TensorProto, or the one other type that fits.
 absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
                                      MessageFormat format,
                                      const ReadOptions& options);

@@ -1,6 +1,7 @@
 // Reads a message as its type, and finds out how else it could be read.
 
 #include "absl/strings/str_join.h"
+#include "core/wire/wire_format.h"
 #include "io/document/message_type.h"
 #include "io/formats/message.h"
 #include "proto/message/reflection.h"
@@ -25,14 +26,32 @@ std::string UnknownFieldIn(const Document& document) {
   return document.message != nullptr ? FindUnknownField(*document.message) : "";
 }
 
+// Rules out most types without a copy of a large message.
+bool HasTopLevelFields(const MessageType& type, std::string_view bytes) {
+  const auto* const schema = FindTypeInAnyPackage(std::string(type.name));
+  WireReader reader(bytes, /*max_depth=*/0);
+  for (WireField field; schema != nullptr && reader.Next(field);) {
+    const auto* const known = schema->FindFieldByNumber(field.number());
+    if (known == nullptr) return false;
+    const bool has_length = known->message_type() != nullptr ||
+                            known->cpp_type() == known->CPPTYPE_STRING;
+    if (!known->is_packable() &&
+        has_length != (field.type() == WireType::kBytes))
+      return false;
+  }
+  return reader.status().ok();
+}
+
 std::vector<std::string> OtherTypesThatFit(const SharedBytes& bytes,
                                            MessageFormat format,
                                            std::string_view tried,
                                            const ReadOptions& options) {
-  constexpr size_t kWorthTrying = 16 << 20;
   std::vector<std::string> names;
   for (const MessageType* type : MessageTypeTable()) {
-    if (type->name == tried || bytes.bytes.size() > kWorthTrying) continue;
+    if (type->name == tried || (format == MessageFormat::kBinary &&
+                                !HasTopLevelFields(*type, bytes.bytes))) {
+      continue;
+    }
     const absl::StatusOr<Document> read = type->read(bytes, format, options);
     if (read.ok() && UnknownFieldIn(*read).empty() &&
         type->makes_sense(*read)) {
@@ -51,15 +70,15 @@ const Format* OtherFormatThatFits(std::string_view bytes, MessageFormat tried) {
       fitting = format;
     }
   }
-  const bool is_text =
-      tried == MessageFormat::kText || tried == MessageFormat::kJson;
-  if (is_text && !head.empty() && LeadingText(head).empty()) {
-    return FormatTable()[0];
-  }
+  if (fitting == nullptr && (head.empty() || !LeadingText(head).empty()))
+    return nullptr;
+  const bool is_json = fitting != nullptr && fitting->name != "pbtxt";
   const bool same =
-      is_text && fitting != nullptr &&
-      (fitting->name == "pbtxt") == (tried == MessageFormat::kText);
-  return same ? nullptr : fitting;
+      fitting == nullptr
+          ? tried == MessageFormat::kBinary ||
+                tried == MessageFormat::kDelimited
+          : tried == (is_json ? MessageFormat::kJson : MessageFormat::kText);
+  return same ? nullptr : fitting != nullptr ? fitting : FormatTable()[0];
 }
 
 // `fault` with what else the bytes could be; or OK if they could be nothing.
@@ -69,10 +88,14 @@ absl::Status SuggestReading(const absl::Status& fault, const SharedBytes& bytes,
   const auto looks_like = [&](std::string_view what) {
     return Invalid(fault.message(), "; it looks like ", what);
   };
-  if (const auto what = DescribeUnsupported(bytes.bytes); !what.empty()) {
-    return looks_like(what);
-  }
+  TW_RETURN_IF_ERROR(RefuseUnsupported(bytes.bytes));
   if (const Format* other = OtherFormatThatFits(bytes.bytes, format)) {
+    Source source(InputFile(bytes), "-");
+    // The trial ends there: the bytes resemble no format other than that one.
+    const bool works =
+        (options.type.empty() || other->holds == Holds::kValueOrMessage) &&
+        other->read(source, options).ok();
+    if (!works) return looks_like(other->summary);
     return Advise(looks_like(other->summary), Remedy::Kind::kSetInputFormat,
                   {std::string(other->name)});
   }
@@ -98,8 +121,15 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
   }
   absl::StatusOr<Document> document = ReadAsType(bytes, format, type, options);
   if (absl::IsInvalidArgument(document.status())) {
-    TW_RETURN_IF_ERROR(
-        SuggestReading(document.status(), bytes, format, type, options));
+    const absl::Status advice =
+        SuggestReading(document.status(), bytes, format, type, options);
+    const std::vector<Remedy> remedies = RemediesOf(advice);
+    if (options.type.empty() && remedies.size() == 1 &&
+        remedies[0].kind == Remedy::Kind::kSetType &&
+        remedies[0].choices.size() == 1) {
+      return ReadAsType(bytes, format, remedies[0].choices[0], options);
+    }
+    TW_RETURN_IF_ERROR(advice);
   }
   if (!document.ok() || options.lenient) return document;
   // Unknown fields may come from a newer writer, unless another type has them
@@ -110,6 +140,19 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
                               Remedy::Kind::kLenient));
   }
   return document;
+}
+
+absl::Status DoubtType(const SharedBytes& bytes, MessageFormat format,
+                       const ReadOptions& options) {
+  // What passes for a tensor by chance is metadata, which is small.
+  constexpr size_t kLargestLookalike = 4096;
+  if (bytes.bytes.size() > kLargestLookalike) return absl::OkStatus();
+  const std::string_view read_as = MessageTypeTable()[0]->name;
+  const auto types = OtherTypesThatFit(bytes, format, read_as, options);
+  if (types.empty()) return absl::OkStatus();
+  return Advise(Invalid("it was read as a ", read_as, ", but is as sound a ",
+                        absl::StrJoin(types, " or ")),
+                Remedy::Kind::kSetType, types);
 }
 
 }  // namespace tensorwire::internal

@@ -108,17 +108,69 @@ struct NpyType {
   bool big_endian;
 };
 
-absl::StatusOr<NpyType> ParseDescr(std::string_view descr) {
+// NumPy's other spellings of a dtype, as on 64-bit Linux.
+std::string_view CanonicalCode(std::string_view code) {
+  constexpr auto kSpellings =
+      std::to_array<std::pair<std::string_view, std::string_view>>(
+          {{"b1", " ? bool_ "},
+           {"i1", " b byte "},
+           {"u1", " B ubyte "},
+           {"i2", " h short "},
+           {"u2", " H ushort "},
+           {"i4", " i intc "},
+           {"u4", " I uintc "},
+           {"i8", " l q n p int int_ intp long longlong "},
+           {"u8", " L Q N P uint uintp ulong ulonglong "},
+           {"f2", " e half "},
+           {"f4", " f single "},
+           {"f8", " d float double "},
+           {"c8", " F csingle "},
+           {"c16", " D complex cdouble "}});
+  for (const auto& [canonical, others] : kSpellings) {
+    if (others.find(Cat(" ", code, " ")) != std::string_view::npos)
+      return canonical;
+  }
+  const auto named = std::ranges::find(AllDTypes(), code, &DTypeInfo::name);
+  return named != AllDTypes().end() && !named->numpy_code.empty()
+             ? named->numpy_code
+             : code;
+}
+
+// np.save keeps only the size of a dtype that NumPy lacks, such as bfloat16.
+absl::StatusOr<NpyType> ParseOpaque(std::string_view descr, int size,
+                                    const ReadOptions& options) {
+  const auto* const spec =
+      options.spec ? std::get_if<TensorSpec>(&*options.spec) : nullptr;
+  const std::optional<DType> given =
+      spec != nullptr ? spec->dtype : options.dtype;
+  std::vector<std::string> choices;
+  for (const DTypeInfo& info : AllDTypes()) {
+    const bool quantized = info.name.starts_with('q');
+    if (info.size != size || !info.numpy_code.empty() || quantized) continue;
+    if (info.dtype == given)
+      return NpyType{info.dtype, 'V', size, descr.starts_with('>')};
+    choices.emplace_back(info.name);
+  }
+  return Advise(Invalid("the NumPy dtype ", Quote(descr),
+                        " gives only the size of an element"),
+                Remedy::Kind::kSetDType, std::move(choices));
+}
+
+absl::StatusOr<NpyType> ParseDescr(std::string_view descr,
+                                   const ReadOptions& options) {
   std::string_view code = descr;
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  if (code == "?") code = "b1";
+  if (code == "V1" || code == "V2" || code == "f1") {
+    return ParseOpaque(descr, code[1] - '0', options);
+  }
+  code = CanonicalCode(code);
   const bool big_endian = descr.starts_with('>');
   for (const DTypeInfo& info : AllDTypes()) {
     if (!code.empty() && info.numpy_code == code) {
       return NpyType{info.dtype, code[0], info.size, big_endian};
     }
   }
-  if (uint32_t length = 0; code.find_first_of("SU") == 0 &&
+  if (uint32_t length = 0; code.find_first_of("SUa") == 0 &&
                            absl::SimpleAtoi(ToAbsl(code.substr(1)), &length)) {
     return NpyType{DType::kString, code[0],
                    int64_t{length} * (code[0] == 'U' ? 4 : 1), big_endian};
@@ -151,7 +203,7 @@ absl::StatusOr<Tensor> ReadPadded(const SharedBytes& data, const NpyType& type,
       DType::kString, dims, MostCarried(data.bytes.size())));
   TW_ASSIGN_OR_RETURN(Buffer buffer,
                       Buffer::Uninitialized(DType::kString, dims));
-  TW_ASSIGN_OR_RETURN(const auto strings, buffer.view().As<std::string_view>());
+  const std::span<std::string_view> strings = StringsOf(buffer);
   auto utf8 = std::make_shared<std::string>();
   // UTF-8 is never longer than UTF-32, so the views below stay valid.
   if (type.letter == 'U') TW_RETURN_IF_ERROR(Reserve(*utf8, data.bytes.size()));
@@ -184,9 +236,9 @@ absl::StatusOr<NpyHeader> TakeHeader(FieldCursor& file, const Limits& limits) {
     return Invalid(".npy version ", major, ".", minor,
                    " is unknown; expected 1.0 to 3.0");
   }
-  TW_RETURN_IF_ERROR(CheckIndexSize(size, limits));
   const std::string_view text = file.TakeBytes(size);
   if (file.overran()) return Damaged("the .npy header is truncated");
+  TW_RETURN_IF_ERROR(CheckIndexSize(size, limits));
   return NpyHeaderParser(text).Parse();
 }
 
@@ -223,7 +275,7 @@ absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,
                                 const ReadOptions& options) {
   FieldCursor file(bytes.bytes);
   TW_ASSIGN_OR_RETURN(NpyHeader header, TakeHeader(file, options.limits));
-  TW_ASSIGN_OR_RETURN(const NpyType type, ParseDescr(header.descr));
+  TW_ASSIGN_OR_RETURN(const NpyType type, ParseDescr(header.descr, options));
   TW_ASSIGN_OR_RETURN(const int64_t count, CountElements(header.dims));
   int64_t size = 0;
   if (__builtin_mul_overflow(count, type.item_size, &size) ||

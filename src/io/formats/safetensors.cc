@@ -13,6 +13,7 @@
 namespace tensorwire::internal {
 namespace {
 
+constexpr size_t kLargestHeader = 100'000'000;
 constexpr std::string_view kMetadataKey = "__metadata__";
 
 struct SafetensorsType {
@@ -121,9 +122,9 @@ absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
                                          const ReadOptions& options) {
   FieldCursor file(bytes.bytes);
   const auto size = file.Take<uint64_t>();
-  TW_RETURN_IF_ERROR(CheckIndexSize(size, options.limits));
   const std::string_view text = file.TakeBytes(size);
   if (file.overran()) return Damaged("the safetensors header is truncated");
+  TW_RETURN_IF_ERROR(CheckIndexSize(size, options.limits));
   TW_ASSIGN_OR_RETURN(const Json header, ParsePlainJson(text, options.limits));
   if (!header.is_object()) {
     return Damaged("the safetensors header is not a JSON object");
@@ -188,6 +189,11 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
   }
   std::string text = Cat("{", absl::StrJoin(records, ","), "}");
   text.resize(RoundUp(std::ssize(text), 8), ' ');
+  if (text.size() > kLargestHeader) {
+    return Invalid("the header would have ", text.size(),
+                   " bytes, and safetensors reads at most ", kLargestHeader,
+                   "; use .twa");
+  }
   std::string length;
   AppendNumber<uint64_t>(text.size(), length);
   PayloadWriter out(sink);
@@ -195,7 +201,8 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
   for (const Planned& one : plan) {
     TW_ASSIGN_OR_RETURN(const Tensor tensor,
                         LoadDense(*one.entry, "safetensors"));
-    TW_RETURN_IF_ERROR(out.WriteElements(tensor));
+    TW_RETURN_IF_ERROR(
+        Annotate(out.WriteElements(tensor), EntryLabel(one.entry->name)));
   }
   return absl::OkStatus();
 }

@@ -6,9 +6,14 @@ namespace tensorwire::internal {
 namespace {
 
 absl::StatusOr<Source> OpenModelFile(const Source& folder) {
-  absl::StatusOr<Source> binary = folder.OpenSibling("saved_model.pb");
-  if (!absl::IsNotFound(binary.status())) return binary;
-  return folder.OpenSibling("saved_model.pbtxt");
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    absl::StatusOr<Source> file = folder.OpenSibling(name);
+    if (!absl::IsNotFound(file.status())) return file;
+  }
+  TW_RETURN_IF_ERROR(folder.OpenSibling("saved_model.cpb").status());
+  return Invalid(
+      "it is a chunked SavedModel (saved_model.cpb), which tensorwire does not "
+      "read");
 }
 
 absl::StatusOr<Document> ReadModelFolder(Source& folder,

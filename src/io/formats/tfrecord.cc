@@ -12,11 +12,13 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   if (!options.type.empty() && FindMessageType(options.type) == nullptr) {
     TW_RETURN_IF_ERROR(NewMessage(options.type).status());
   }
+  TW_ASSIGN_OR_RETURN(const std::string_view head, source.Head());
+  if (!StartsWithRecord(head)) TW_RETURN_IF_ERROR(RefuseUnsupported(head));
   TW_ASSIGN_OR_RETURN(InputFile input, source.Stream());
   TW_ASSIGN_OR_RETURN(
       RecordReader reader,
-      RecordReader::Open(std::move(input),
-                         {options.limits, options.on_progress}));
+      RecordReader::Open(std::move(input), {options.limits, options.on_progress,
+                                            options.on_damage}));
   return Document{.records = std::make_shared<RecordReader>(std::move(reader)),
                   .read_record = [options](const SharedBytes& record) {
                     return ReadMessage(record, MessageFormat::kBinary, options);
@@ -39,7 +41,7 @@ absl::Status WriteRecords(const Document& document, Sink& sink,
       TW_RETURN_IF_ERROR(writer.Write(*record));
     }
   } else if (document.kind() != Document::Kind::kNamedValues ||
-             document.entries.size() <= 1) {
+             document.entries.size() == 1) {
     TW_RETURN_IF_ERROR(write(document));
   } else {
     for (size_t i = 0; i < document.entries.size(); ++i) {

@@ -12,7 +12,9 @@ absl::StatusOr<Document> ReadTwa(const SharedBytes& bytes,
     return Entry{name, [archive, name] { return archive.Read(name); }};
   };
   Document document = {.named = true, .metadata = archive.metadata()};
-  for (const std::string& name : archive.names()) {
+  const std::vector<std::string> names = archive.names();
+  document.entries.reserve(names.size());
+  for (const std::string& name : names) {
     Entry& entry = document.entries.emplace_back(entry_named(name));
     TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
                         archive.ReadDescriptor(name));

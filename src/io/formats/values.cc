@@ -1,7 +1,6 @@
-#include "io/json/values.h"
-
 #include "absl/strings/ascii.h"
 #include "io/document/format.h"
+#include "tensorwire/json.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -23,14 +22,19 @@ bool StartsLikeValues(std::string_view head) {
 
 absl::StatusOr<Document> ReadValues(const SharedBytes& bytes,
                                     const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(Value value, ParseValues(bytes.bytes, options));
+  TW_ASSIGN_OR_RETURN(
+      Value value,
+      FromJson(bytes.bytes, {options.dtype, options.spec, options.limits}));
   return LoneValue(std::move(value));
 }
 
 absl::Status WriteValues(const Document& document, Sink& sink,
                          const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const Value value, document.OnlyValue());
-  return PrintValues(value, options.limits, sink);
+  TW_RETURN_IF_ERROR(std::visit(
+      [&](const auto& one) { return WriteJson(one, &sink, {options.limits}); },
+      value));
+  return sink.Write("\n");
 }
 
 }  // namespace

@@ -6,20 +6,13 @@
 
 namespace tensorwire::internal {
 
-absl::StatusOr<Json> ParsePlainJson(std::string_view text, const Limits& limits,
-                                    bool* has_bare_floats) {
+absl::StatusOr<Json> ParsePlainJson(std::string_view text,
+                                    const Limits& limits) {
   std::string decoded;
   TW_ASSIGN_OR_RETURN(text, DecodeSavedText(text, decoded));
-  const auto respell = [&](std::string_view word) -> std::string_view {
-    const std::string_view spelled = SpellFloat(word);
-    if (spelled.starts_with('"') && has_bare_floats != nullptr) {
-      *has_bare_floats = true;
-    }
-    return spelled;
-  };
   std::string respelled;
-  TW_ASSIGN_OR_RETURN(text,
-                      RespellJson(text, limits.max_depth, respell, respelled));
+  TW_ASSIGN_OR_RETURN(
+      text, RespellJson(text, limits.max_depth, SpellFloat, respelled));
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

@@ -12,10 +12,9 @@ namespace tensorwire::internal {
 
 using Json = nlohmann::json;
 
-// Also takes the bare NaN and Infinity that Python writes, as strings, and then
-// sets `*has_bare_floats`.
-absl::StatusOr<Json> ParsePlainJson(std::string_view text, const Limits& limits,
-                                    bool* has_bare_floats = nullptr);
+// As a tree, for headers and metadata. A bare NaN or Infinity becomes a string.
+absl::StatusOr<Json> ParsePlainJson(std::string_view text,
+                                    const Limits& limits);
 
 // `text` is UTF-8.
 std::string JsonString(std::string_view text);

@@ -8,8 +8,8 @@
 #include "core/numeric/scalar.h"
 #include "core/tensor/fill_budget.h"
 #include "io/json/json.h"
-#include "io/json/values.h"
 #include "proto/composite/components.h"
+#include "tensorwire/json.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -64,7 +64,6 @@ class ValuesWriter {
       return Invalid("values JSON holds dense, ragged and sparse values, not ",
                      composite->spec());
     }
-    Put("\n");
     return status_;
   }
 
@@ -125,8 +124,15 @@ class ValuesWriter {
 
 }  // namespace
 
-absl::Status PrintValues(const Value& value, const Limits& limits, Sink& sink) {
-  return ValuesWriter(sink, limits).Write(value);
-}
-
 }  // namespace tensorwire::internal
+namespace tensorwire {
+absl::Status WriteJson(const TensorView& view, Sink* sink,
+                       const ToJsonOptions& options) {
+  return internal::ValuesWriter(*sink, options.limits)
+      .Write(Tensor::Borrow(view));
+}
+absl::Status WriteJson(const Composite& view, Sink* sink,
+                       const ToJsonOptions& options) {
+  return internal::ValuesWriter(*sink, options.limits).Write(view);
+}
+}  // namespace tensorwire

@@ -36,7 +36,7 @@ Compression DetectCompression(std::string_view head) {
 Inflater::Inflater(InputFile input, const Limits& limits)
     : input_(std::move(input)), limits_(limits) {
   if (inflateInit2(&stream_, MAX_WBITS + kEitherWrapper) != Z_OK) {
-    status_ = absl::ResourceExhaustedError("out of memory");
+    status_ = OutOfMemory();
   }
 }
 
@@ -57,6 +57,7 @@ absl::Status Inflater::Step() {
   consumed_ += bytes.size() - stream_.avail_in;
   between_members_ = result == Z_STREAM_END;
   if (result == Z_OK || result == Z_STREAM_END) return absl::OkStatus();
+  if (result == Z_MEM_ERROR) return OutOfMemory();
   if (result == Z_BUF_ERROR) {
     return Damaged("the compressed stream is truncated");
   }

@@ -26,6 +26,49 @@ bool IsIntact(std::string_view bytes, size_t size) {
          MaskCrc(Crc32c(bytes.substr(0, size))) == Load<uint32_t>(&bytes[size]);
 }
 
+// Moves to the next place that can start a record. False at the end.
+absl::StatusOr<bool> SeekHeader(InputFile& input) {
+  while (true) {
+    TW_ASSIGN_OR_RETURN(const std::string_view bytes,
+                        input.Peek(kRecordHeaderSize));
+    size_t at = 0;
+    // No record has 2^48 bytes, which spares most checksums.
+    while (at + kRecordHeaderSize <= bytes.size() &&
+           (Load<uint64_t>(&bytes[at]) >> 48 != 0 ||
+            !IsIntact(bytes.substr(at), kLengthSize))) {
+      ++at;
+    }
+    input.Skip(at > 0 || bytes.size() >= kRecordHeaderSize ? at : bytes.size());
+    if (at + kRecordHeaderSize <= bytes.size()) return true;
+    if (at == 0) return false;
+  }
+}
+
+// How far to move from a damaged record. Its length is trusted if the file ends
+// there or a record starts, as its data may itself hold records. Otherwise
+// bytes may be missing from it, and the next record may start anywhere.
+size_t StepPastDamage(InputFile& input, const Limits& limits,
+                      bool trust_length) {
+  std::string_view bytes = input.Peek(kRecordHeaderSize).value_or("");
+  if (!IsIntact(bytes, kLengthSize)) return 1;
+  const auto size = Load<uint64_t>(bytes.data());
+  if (size > static_cast<uint64_t>(limits.max_message_bytes)) return 1;
+  const size_t total = kRecordHeaderSize + size + kCrcSize;
+  bytes = input.Peek(total + kRecordHeaderSize).value_or("");
+  if (bytes.size() < total) return 1;
+  // A record that was cut short can claim to end just where a later one does.
+  for (size_t at = 1; at <= size; ++at) {
+    if (Load<uint64_t>(&bytes[at]) == size - at &&
+        IsIntact(bytes.substr(at), kLengthSize)) {
+      return 1;
+    }
+  }
+  return trust_length || bytes.size() == total ||
+                 IsIntact(bytes.substr(total), kLengthSize)
+             ? total
+             : 1;
+}
+
 }  // namespace
 
 bool internal::StartsWithRecord(std::string_view head) {
@@ -95,14 +138,46 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   return bytes.substr(0, size);
 }
 
+absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadPastDamage(
+    const absl::Status& damage) {
+  const int64_t start = input_.position();
+  int64_t end = start;
+  absl::StatusOr<std::optional<std::string_view>> record = damage;
+  // Trusting every length but the first keeps the checksumming linear.
+  for (bool first = true; absl::IsDataLoss(record.status()); first = false) {
+    input_.Skip(StepPastDamage(input_, options_.limits, !first));
+    if (inflater_ != nullptr) inflater_->StartItem();
+    const absl::StatusOr<bool> found = SeekHeader(input_);
+    if (!found.ok() && !absl::IsDataLoss(found.status())) return found.status();
+    end = input_.position();
+    record = found.value_or(false) ? ReadRecord() : std::nullopt;
+  }
+  TW_RETURN_IF_ERROR(record.status());
+  if (!record->has_value()) {
+    if (records_read_ == 0) return damage;
+    input_ = InputFile(SharedBytes{});
+  }
+  options_.on_damage(Damaged(damage.message(), "; skipped ",
+                             record->has_value()
+                                 ? internal::Counted(end - start, "byte")
+                                 : "the rest"));
+  return record;
+}
+
 absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
   TW_RETURN_IF_ERROR(status_);
   auto record = ReadRecord();
   if (record.ok()) return record;
-  status_ = Annotate(
+  record = Annotate(
       record.status(),
       internal::Cat("record ", records_read_, " at byte ", input_.position()));
-  return status_;
+  if (absl::IsDataLoss(record.status())) {
+    record = options_.on_damage ? ReadPastDamage(absl::Status(record.status()))
+                                : internal::Advise(record.status(),
+                                                   Remedy::Kind::kSkipDamaged);
+  }
+  status_ = record.status();
+  return record;
 }
 
 RecordWriter::RecordWriter(Sink* sink, const RecordWriterOptions& options)

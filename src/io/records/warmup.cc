@@ -1,114 +1,204 @@
-#include <vector>
+#include "io/records/warmup.h"
 
 #include "core/base/errors.h"
 #include "core/wire/wire_format.h"
-#include "tensorwire/tfrecord.h"
+#include "proto/message/reflection.h"
+#include "proto/serving/serving_rules.h"
 
 namespace tensorwire {
+namespace internal {
 namespace {
 
-using internal::BytesTag;
-using internal::Cat;
-using internal::Invalid;
-
-constexpr int kMaxWarmupRecords = 1000;
-constexpr int kPredictLogField = v1::PredictionLog::kPredictLogFieldNumber;
+using Log = v1::PredictionLog;
 constexpr int kRequestField = v1::PredictLog::kRequestFieldNumber;
 
-absl::Status TooManyRecords() {
-  return Invalid("TensorFlow Serving takes at most ", kMaxWarmupRecords,
-                 " warmup records");
+struct LoggedCall {
+  int number = Log::LOG_TYPE_NOT_SET;
+  Segments request;  // Its occurrences, which together are its value.
+};
+
+// Of several members of the oneof, the last one wins.
+LoggedCall FindCall(std::string_view record, const Limits& limits) {
+  LoggedCall call;
+  WireReader log(record, limits.max_depth);
+  for (WireField member; log.Next(member);) {
+    const auto* const known =
+        Log::descriptor()->FindFieldByNumber(member.number());
+    if (known == nullptr || known->containing_oneof() == nullptr ||
+        member.type() != WireType::kBytes) {
+      continue;
+    }
+    if (member.number() != call.number) call = {member.number(), {}};
+    WireReader inner = log.Nested(member);
+    for (WireField field; inner.Next(field);) {
+      if (field.tag == BytesTag(kRequestField)) {
+        call.request.push_back({field.bytes, nullptr});
+      }
+    }
+  }
+  return call;
 }
 
-// The occurrences of a message field, which together are its value.
-absl::Status CollectField(std::string_view message, int number,
-                          const Limits& limits, Segments& found) {
-  internal::WireReader reader(message, limits.max_depth);
-  for (internal::WireField field; reader.Next(field);) {
-    if (field.tag == BytesTag(number)) found.push_back({field.bytes, nullptr});
+void AddOnce(std::string remark, std::vector<std::string>& remarks) {
+  if (std::ranges::count(remarks, remark) == 0) {
+    remarks.push_back(std::move(remark));
   }
-  return Annotate(reader.status(), "not a PredictionLog");
 }
 
-absl::Status CheckRecord(const Signatures& signatures, std::string_view record,
-                         const DecodeOptions& options) {
-  Segments logs;
-  TW_RETURN_IF_ERROR(
-      CollectField(record, kPredictLogField, options.limits, logs));
-  if (logs.empty()) {
-    if (const auto bare = DecodeRequest(record, options);
-        bare.ok() && !bare->inputs.empty()) {
-      return Invalid("it is a bare PredictRequest; wrap it in a PredictionLog");
-    }
-    // Classify, Regress and MultiInference.
-    for (const int other_call : {2, 3, 4}) {
-      TW_RETURN_IF_ERROR(
-          CollectField(record, other_call, options.limits, logs));
-    }
-    if (logs.empty()) {
-      return Invalid("not a PredictionLog of a call that can warm up");
-    }
-    return absl::OkStatus();
-  }
-  Segments pieces;
-  for (const SharedBytes& log : logs) {
+absl::Status CheckExampleCall(const Signatures& signatures, const Log& log) {
+  const auto check = [&](const v1::ModelSpec& model, const v1::Input& input) {
     TW_RETURN_IF_ERROR(
-        CollectField(log.bytes, kRequestField, options.limits, pieces));
+        FindSignature(signatures, model.signature_name()).status());
+    const bool empty = input.example_list().examples().empty() &&
+                       input.example_list_with_context().examples().empty();
+    return empty ? Invalid("the call has no Examples") : absl::OkStatus();
+  };
+  if (const auto& call = log.classify_log().request(); log.has_classify_log()) {
+    return check(call.model_spec(), call.input());
   }
-  for (const SharedBytes& piece : pieces) {
-    TW_RETURN_IF_ERROR(
-        internal::CheckWhole(piece.bytes, options.limits.max_depth));
+  if (const auto& call = log.regress_log().request(); log.has_regress_log()) {
+    return check(call.model_spec(), call.input());
   }
-  TW_ASSIGN_OR_RETURN(const PredictRequest request,
-                      DecodeRequest(pieces, options));
-  return CheckRequest(signatures, request);
+  const v1::MultiInferenceRequest& call = log.multi_inference_log().request();
+  for (const v1::InferenceTask& task : call.tasks()) {
+    TW_RETURN_IF_ERROR(check(task.model_spec(), call.input()));
+  }
+  return call.tasks().empty() ? Invalid("the call has no tasks")
+                              : absl::OkStatus();
 }
 
 }  // namespace
 
+absl::Status TooManyWarmupRecords() {
+  return Invalid("TensorFlow Serving takes at most ", kMaxWarmupRecords,
+                 " warmup records");
+}
+
+absl::Status WriteLoggedRequest(const PredictRequest& request,
+                                const EncodeOptions& options,
+                                RecordWriter& writer) {
+  TW_ASSIGN_OR_RETURN(Segments pieces, EncodeSegments(request, options));
+  const int64_t size = TotalSize(pieces);
+  std::string framing;
+  AppendBytesHeader(Log::kPredictLog, BytesFieldSize(kRequestField, size),
+                    framing);
+  AppendBytesHeader(kRequestField, size, framing);
+  pieces.insert(pieces.begin(), {framing, nullptr});
+  return writer.Write(pieces);
+}
+
+absl::Status CheckWarmingCall(const Signatures& signatures,
+                              const PredictRequest& request) {
+  Faults faults;
+  faults.Check(CheckRequest(signatures, request));
+  faults.Check(CheckFetchable(signatures, request));
+  return faults.status();
+}
+
+void AddRemarks(const Signatures& signatures, const PredictRequest& request,
+                Remarks& remarks) {
+  for (std::string& warning : FindUnorderedInputs(signatures, request)) {
+    AddOnce(std::move(warning), remarks.warnings);
+  }
+  if (const auto signature =
+          FindSignature(signatures, request.model_spec.signature_name);
+      signature.ok() && !(*signature)->inputs_recovered &&
+      request.inputs.size() > 1) {
+    AddOnce(
+        "whether inputs that make up a ragged or sparse value agree: the model "
+        "has flat keys only",
+        remarks.unchecked);
+  }
+}
+
+absl::Status CheckWarmupRecord(const Signatures& signatures,
+                               std::string_view record,
+                               const DecodeOptions& options, Remarks& remarks) {
+  const DecodeOptions in_place = {Aliasing::kAlways, options.lenient,
+                                  options.limits};
+  const LoggedCall call = FindCall(record, options.limits);
+  if (call.number != Log::kPredictLog) {
+    if (const auto bare = DecodeRequest(record, in_place);
+        bare.ok() && !bare->inputs.empty()) {
+      return Invalid("it is a bare PredictRequest; wrap it in a PredictionLog");
+    }
+  }
+  TW_RETURN_IF_ERROR(
+      Annotate(FindFault(WireReader(record, options.limits.max_depth),
+                         *Log::descriptor()),
+               "not a PredictionLog"));
+  if (call.number == Log::kPredictLog) {
+    TW_ASSIGN_OR_RETURN(const PredictRequest request,
+                        DecodeRequest(call.request, in_place));
+    AddRemarks(signatures, request, remarks);
+    return CheckWarmingCall(signatures, request);
+  }
+  if (call.number == Log::LOG_TYPE_NOT_SET) {
+    AddOnce("a record holds no call, and Serving skips it", remarks.warnings);
+    return absl::OkStatus();
+  }
+  const std::string name(Log::descriptor()
+                             ->FindFieldByNumber(call.number)
+                             ->message_type()
+                             ->name());
+  if (call.number == Log::kSessionRunLog ||
+      call.number == Log::kPredictStreamedLog) {
+    return Invalid("it is a ", name, ", which cannot warm a model up");
+  }
+  AddOnce(Cat("the Examples of each ", name), remarks.unchecked);
+  Log log;
+  TW_RETURN_IF_ERROR(ParseMessage(record, MessageFormat::kBinary, &log,
+                                  {.limits = options.limits}));
+  return Annotate(CheckExampleCall(signatures, log), name);
+}
+
+absl::Status CheckWarmupRecords(const Signatures& signatures,
+                                RecordReader& records,
+                                const DecodeOptions& options,
+                                Remarks& remarks) {
+  Faults faults;
+  if (records.compression() != Compression::kNone) {
+    faults.Add("the file is compressed, which TensorFlow Serving cannot read");
+  }
+  while (true) {
+    const auto record = records.Next();
+    if (!record.ok() && !absl::IsDataLoss(record.status())) {
+      return record.status();
+    }
+    if (!faults.Check(record.status()) || !record->has_value()) break;
+    if (records.records_read() > kMaxWarmupRecords) {
+      faults.Check(TooManyWarmupRecords());
+      break;
+    }
+    const absl::Status status =
+        CheckWarmupRecord(signatures, **record, options, remarks);
+    const std::string where = Cat("record ", records.records_read() - 1);
+    if (absl::IsResourceExhausted(status)) return Annotate(status, where);
+    faults.Check(status, where);
+  }
+  return faults.status();
+}
+
+}  // namespace internal
+
 absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,
                          const EncodeOptions& options) {
-  if (requests.size() > kMaxWarmupRecords) return TooManyRecords();
+  if (requests.size() > internal::kMaxWarmupRecords) {
+    return internal::TooManyWarmupRecords();
+  }
   RecordWriter writer(sink);
   for (const PredictRequest& request : requests) {
-    TW_ASSIGN_OR_RETURN(Segments pieces, EncodeSegments(request, options));
-    const int64_t size = internal::TotalSize(pieces);
-    std::string framing;
-    internal::AppendBytesHeader(kPredictLogField,
-                                internal::BytesFieldSize(kRequestField, size),
-                                framing);
-    internal::AppendBytesHeader(kRequestField, size, framing);
-    pieces.insert(pieces.begin(), {framing, nullptr});
-    TW_RETURN_IF_ERROR(writer.Write(pieces));
+    TW_RETURN_IF_ERROR(internal::WriteLoggedRequest(request, options, writer));
   }
   return writer.Close();
 }
 
 absl::Status CheckWarmup(const Signatures& signatures, RecordReader* records,
                          const DecodeOptions& options) {
-  internal::Faults faults;
-  if (records->compression() != Compression::kNone) {
-    faults.Add("the file is compressed, which TensorFlow Serving cannot read");
-  }
-  DecodeOptions in_place = options;
-  in_place.aliasing = Aliasing::kAlways;
-  while (true) {
-    const auto record = records->Next();
-    if (!record.ok()) {
-      if (!absl::IsDataLoss(record.status())) return record.status();
-      faults.Check(record.status());
-    }
-    if (!record.ok() || !record->has_value()) break;
-    if (records->records_read() > kMaxWarmupRecords) {
-      faults.Check(TooManyRecords());
-      break;
-    }
-    const absl::Status status = CheckRecord(signatures, **record, in_place);
-    const std::string where = Cat("record ", records->records_read() - 1);
-    if (absl::IsResourceExhausted(status)) return Annotate(status, where);
-    faults.Check(status, where);
-  }
-  return faults.status();
+  return internal::CatchOutOfMemory([&] {
+    internal::Remarks ignored;
+    return internal::CheckWarmupRecords(signatures, *records, options, ignored);
+  });
 }
 
 }  // namespace tensorwire

@@ -148,12 +148,11 @@ void AppendPositionMarks(const ValueSpec& spec, std::span<const Tensor> parts,
                          std::vector<bool>& marks) {
   const auto* const composite = std::get_if<TypeSpec>(&spec);
   const size_t end = marks.size() + parts.size();
-  if (composite == nullptr) {
+  if (composite == nullptr || composite->AsRagged().ok() ||
+      composite->AsIndexedSlices().ok()) {
     marks.push_back(false);
   } else if (composite->AsSparse().ok()) {
     marks.insert(marks.end(), {true, false, true});
-  } else if (composite->AsRagged().ok() || composite->AsIndexedSlices().ok()) {
-    marks.push_back(false);
   } else if (const auto fields = SplitNested(*composite, parts); fields.ok()) {
     for (const NestedValue& field : *fields) {
       AppendPositionMarks(field.spec, field.components, marks);

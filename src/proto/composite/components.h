@@ -45,6 +45,14 @@ std::optional<std::vector<Tensor>> InSpecOrder(
 absl::Status ValidateComponents(const TypeSpec& spec,
                                 std::span<const Tensor> components);
 
+// Whether it has the dtype and shape that serialize_sparse and
+// serialize_many_sparse give.
+inline bool MayBeSerializedSparse(const TensorView& view) {
+  return (view.dtype() == DType::kString || view.dtype() == DType::kVariant) &&
+         view.num_elements() > 0 && view.rank() > 0 &&
+         view.shape().dims().back() == 3;
+}
+
 // A field of an ExtensionType, or a replica, with its components.
 struct NestedValue {
   std::string path;

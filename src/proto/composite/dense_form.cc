@@ -125,84 +125,94 @@ absl::StatusOr<Tensor> RaggedToDense(const RaggedSpec& spec,
 }  // namespace
 
 absl::StatusOr<Tensor> Composite::ToDense(const DenseOptions& options) const {
-  if (const auto sparse = spec_.AsSparse(); sparse.ok()) {
-    TW_ASSIGN_OR_RETURN(const Tensor padding,
-                        PaddingFor(sparse->dtype, options));
-    return SparseToDense(*AsSparse(), padding, options.limits);
-  }
-  if (const auto ragged = spec_.AsRagged(); ragged.ok()) {
-    TW_ASSIGN_OR_RETURN(const Tensor padding,
-                        PaddingFor(ragged->dtype, options));
-    return RaggedToDense(*ragged, *AsRagged(), padding, options.limits);
-  }
-  return Invalid(spec_, " has no dense form");
+  return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Tensor> {
+    if (const auto sparse = spec_.AsSparse(); sparse.ok()) {
+      TW_ASSIGN_OR_RETURN(const Tensor padding,
+                          PaddingFor(sparse->dtype, options));
+      return SparseToDense(*AsSparse(), padding, options.limits);
+    }
+    if (const auto ragged = spec_.AsRagged(); ragged.ok()) {
+      TW_ASSIGN_OR_RETURN(const Tensor padding,
+                          PaddingFor(ragged->dtype, options));
+      return RaggedToDense(*ragged, *AsRagged(), padding, options.limits);
+    }
+    return Invalid(spec_, " has no dense form");
+  });
 }
 
 absl::StatusOr<Composite> Composite::SparseFromDense(
     const TensorView& dense, const DenseOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Tensor padding, PaddingFor(dense.dtype(), options));
-  std::vector<int64_t> positions;
-  for (int64_t i = 0; i < dense.num_elements(); ++i) {
-    if (!IsPadding(dense, i, padding)) positions.push_back(i);
-  }
-  const int64_t count = std::ssize(positions);
-  TW_ASSIGN_OR_RETURN(Buffer values,
-                      Buffer::Uninitialized(dense.dtype(), {count}));
-  std::vector<int64_t> indices;
-  for (int64_t i = 0; i < count; ++i) {
-    CopyElements(dense, positions[i], 1, values, i);
-    const DimVector index =
-        internal::Unravel(positions[i], dense.shape().dims());
-    indices.insert(indices.end(), index.begin(), index.end());
-  }
-  TW_ASSIGN_OR_RETURN(Tensor index_tensor,
-                      internal::MakeIndices(indices, {count, dense.rank()}));
-  TW_ASSIGN_OR_RETURN(Tensor value_tensor, std::move(values).Freeze());
-  return Sparse(std::move(index_tensor), std::move(value_tensor),
-                dense.shape().dims());
+  return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Composite> {
+    TW_ASSIGN_OR_RETURN(const Tensor padding,
+                        PaddingFor(dense.dtype(), options));
+    std::vector<int64_t> positions;
+    for (int64_t i = 0; i < dense.num_elements(); ++i) {
+      if (!IsPadding(dense, i, padding)) positions.push_back(i);
+    }
+    const int64_t count = std::ssize(positions);
+    TW_ASSIGN_OR_RETURN(Buffer values,
+                        Buffer::Uninitialized(dense.dtype(), {count}));
+    std::vector<int64_t> indices;
+    for (int64_t i = 0; i < count; ++i) {
+      CopyElements(dense, positions[i], 1, values, i);
+      const DimVector index =
+          internal::Unravel(positions[i], dense.shape().dims());
+      indices.insert(indices.end(), index.begin(), index.end());
+    }
+    TW_ASSIGN_OR_RETURN(Tensor index_tensor,
+                        internal::MakeIndices(indices, {count, dense.rank()}));
+    TW_ASSIGN_OR_RETURN(Tensor value_tensor, std::move(values).Freeze());
+    return Sparse(std::move(index_tensor), std::move(value_tensor),
+                  dense.shape().dims());
+  });
 }
 
 absl::StatusOr<Composite> Composite::RaggedFromDense(
     const TensorView& dense, int ragged_rank, const DenseOptions& options) {
-  if (ragged_rank < 1 || ragged_rank >= dense.rank()) {
-    return Invalid(dense.spec(), " cannot have a ragged_rank of ", ragged_rank);
-  }
-  TW_ASSIGN_OR_RETURN(const Tensor padding, PaddingFor(dense.dtype(), options));
-  const auto dims = dense.shape().dims();
-  DimVector value_dims = internal::ToVector(dims.subspan(ragged_rank));
-  TW_ASSIGN_OR_RETURN(const int64_t inner,
-                      internal::CountElements(dims.subspan(ragged_rank + 1)));
-  std::vector<Tensor> row_splits;
-  std::vector<int64_t> splits = {0, dims[0]};
-  for (int level = 1; level <= ragged_rank; ++level) {
-    const int64_t rows = splits.back();
-    TW_RETURN_IF_ERROR(
-        internal::FillBudget(options.limits)
-            .TakeTensor(DType::kInt64, {rows}, 8 * dense.num_elements()));
-    const bool trims = level == ragged_rank && options.padding && inner > 0;
-    splits = {0};
-    for (int64_t row = 0; row < rows; ++row) {
-      int64_t kept = dims[level] * inner;
-      while (trims && kept > 0 &&
-             IsPadding(dense, row * dims[level] * inner + kept - 1, padding)) {
-        --kept;
-      }
-      splits.push_back(splits.back() +
-                       (trims ? (kept + inner - 1) / inner : dims[level]));
+  return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Composite> {
+    if (ragged_rank < 1 || ragged_rank >= dense.rank()) {
+      return Invalid(dense.spec(), " cannot have a ragged_rank of ",
+                     ragged_rank);
     }
-    TW_ASSIGN_OR_RETURN(row_splits.emplace_back(),
-                        internal::MakeIndices(splits, {rows + 1}));
-  }
-  value_dims[0] = splits.back();
-  TW_ASSIGN_OR_RETURN(Buffer values,
-                      Buffer::Uninitialized(dense.dtype(), value_dims));
-  for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
-    CopyElements(dense, row * dims[ragged_rank] * inner,
-                 (splits[row + 1] - splits[row]) * inner, values,
-                 splits[row] * inner);
-  }
-  TW_ASSIGN_OR_RETURN(Tensor value_tensor, std::move(values).Freeze());
-  return Ragged(std::move(value_tensor), std::move(row_splits));
+    TW_ASSIGN_OR_RETURN(const Tensor padding,
+                        PaddingFor(dense.dtype(), options));
+    const auto dims = dense.shape().dims();
+    DimVector value_dims = internal::ToVector(dims.subspan(ragged_rank));
+    TW_ASSIGN_OR_RETURN(const int64_t inner,
+                        internal::CountElements(dims.subspan(ragged_rank + 1)));
+    std::vector<Tensor> row_splits;
+    std::vector<int64_t> splits = {0, dims[0]};
+    for (int level = 1; level <= ragged_rank; ++level) {
+      const int64_t rows = splits.back();
+      TW_RETURN_IF_ERROR(
+          internal::FillBudget(options.limits)
+              .TakeTensor(DType::kInt64, {rows}, 8 * dense.num_elements()));
+      const bool trims = level == ragged_rank && options.padding && inner > 0;
+      splits = {0};
+      for (int64_t row = 0; row < rows; ++row) {
+        int64_t kept = dims[level] * inner;
+        while (
+            trims && kept > 0 &&
+            IsPadding(dense, row * dims[level] * inner + kept - 1, padding)) {
+          --kept;
+        }
+        splits.push_back(splits.back() +
+                         (trims ? (kept + inner - 1) / inner : dims[level]));
+      }
+      TW_ASSIGN_OR_RETURN(row_splits.emplace_back(),
+                          internal::MakeIndices(splits, {rows + 1}));
+    }
+    value_dims[0] = splits.back();
+    TW_ASSIGN_OR_RETURN(Buffer values,
+                        Buffer::Uninitialized(dense.dtype(), value_dims));
+    for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
+      CopyElements(dense, row * dims[ragged_rank] * inner,
+                   (splits[row + 1] - splits[row]) * inner, values,
+                   splits[row] * inner);
+    }
+    TW_ASSIGN_OR_RETURN(Tensor value_tensor, std::move(values).Freeze());
+    return Ragged(std::move(value_tensor), std::move(row_splits));
+  });
 }
 
 }  // namespace tensorwire

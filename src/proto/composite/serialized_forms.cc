@@ -123,9 +123,6 @@ absl::StatusOr<std::vector<std::string>> SerializeElements(
     return elements;
   }
   TW_ASSIGN_OR_RETURN(const RaggedParts ragged, composite.AsRagged());
-  if (ragged.row_splits.empty()) {
-    return Invalid("a ragged_rank of 0 has no ragged form");
-  }
   if (form == CompositeForm::kRaggedVariant) {
     std::vector<Tensor> tensors = ragged.row_splits;
     tensors.push_back(ragged.values);
@@ -133,6 +130,8 @@ absl::StatusOr<std::vector<std::string>> SerializeElements(
                         WriteVariant(kRaggedType, "", tensors));
     return elements;
   }
+  if (ragged.row_splits.empty())
+    return Invalid("a ragged_rank of 0 has no rows");
   for (int64_t row = 0; row + 1 < ragged.row_splits[0].shape().dim(0); ++row) {
     TW_ASSIGN_OR_RETURN(const auto tensors, RaggedRow(ragged, row));
     TW_ASSIGN_OR_RETURN(elements.emplace_back(),
@@ -162,7 +161,13 @@ class FormReader {
     TW_ASSIGN_OR_RETURN(auto tensors, ReadTensors(0, kRaggedType));
     Tensor values = std::move(tensors.back());
     tensors.pop_back();
-    return Composite::Ragged(std::move(values), std::move(tensors));
+    if (!tensors.empty()) {
+      return Composite::Ragged(std::move(values), std::move(tensors));
+    }
+    TW_ASSIGN_OR_RETURN(
+        TypeSpec spec, TypeSpec::Make(RaggedSpec{values.dtype(), values.shape(),
+                                                 /*ragged_rank=*/0}));
+    return Composite::Make(std::move(spec), {std::move(values)});
   }
 
   absl::StatusOr<Composite> ReadRaggedRows() {
@@ -193,13 +198,47 @@ class FormReader {
     return Composite::Ragged(std::move(joined), std::move(row_splits));
   }
 
-  absl::StatusOr<Composite> ReadSparse() {
+  // serialize_many_sparse: the outer dims become those of the sparse value.
+  absl::StatusOr<Composite> ReadSparseBatch() {
+    const Dims batch = tensor_.shape().dims().first(tensor_.shape().rank() - 1);
+    std::vector<Tensor> values;
+    std::vector<int64_t> indices;
+    std::vector<int64_t> dims(batch.begin(), batch.end());
+    for (int64_t row = 0; row < tensor_.view().num_elements() / 3; ++row) {
+      TW_ASSIGN_OR_RETURN(const Composite one,
+                          Annotate(ReadSparse(3 * row), Cat("row ", row)));
+      const SparseParts parts = internal::SparseIn(one.components());
+      const std::vector<int64_t> own = internal::ReadIndices(parts.dense_shape);
+      if (row == 0) dims.resize(batch.size() + own.size());
+      if (dims.size() != batch.size() + own.size()) {
+        return Invalid("row ", row, " has another rank than the first");
+      }
+      const auto inner = dims.begin() + std::ssize(batch);
+      std::transform(own.begin(), own.end(), inner, inner, std::ranges::max);
+      const internal::DimVector outer = internal::Unravel(row, batch);
+      for (int64_t i = 0; i < parts.values.shape().dim(0); ++i) {
+        indices.insert(indices.end(), outer.begin(), outer.end());
+        for (int64_t axis = 0; axis < std::ssize(own); ++axis) {
+          indices.push_back(
+              internal::IndexAt(parts.indices, i * std::ssize(own) + axis));
+        }
+      }
+      values.push_back(parts.values);
+    }
+    TW_ASSIGN_OR_RETURN(Tensor joined, internal::Concatenate(values, 0));
+    TW_ASSIGN_OR_RETURN(Tensor index_tensor,
+                        internal::MakeIndices(indices, {joined.shape().dim(0),
+                                                        std::ssize(dims)}));
+    return Composite::Sparse(std::move(index_tensor), std::move(joined), dims);
+  }
+
+  absl::StatusOr<Composite> ReadSparse(int64_t first) {
     std::vector<Tensor> parts;
-    for (int64_t i = 0; i < 3; ++i) {
+    for (int64_t i = first; i < first + 3; ++i) {
       if (tensor_.dtype() == DType::kString) {
-        TW_ASSIGN_OR_RETURN(const auto bytes,
-                            tensor_.view().At<std::string_view>({i}));
-        TW_ASSIGN_OR_RETURN(parts.emplace_back(), ReadTensor(bytes, i));
+        const auto bytes =
+            internal::Load<std::string_view>(internal::AddressAt(tensor_, i));
+        TW_ASSIGN_OR_RETURN(parts.emplace_back(), ReadTensor(bytes, i - first));
       } else {
         TW_ASSIGN_OR_RETURN(const auto tensors, ReadTensors(i, kTensorType));
         parts.insert(parts.end(), tensors.begin(), tensors.end());
@@ -283,16 +322,19 @@ class FormReader {
 
 absl::StatusOr<Tensor> SerializeComposite(const Composite& composite,
                                           CompositeForm form) {
-  TW_ASSIGN_OR_RETURN(auto elements, SerializeElements(composite, form));
-  internal::DimVector dims = {std::ssize(elements)};
-  if (form == CompositeForm::kVariant ||
-      form == CompositeForm::kRaggedVariant) {
-    dims.clear();
-  }
-  return TensorOfElements(
-      std::move(elements),
-      form == CompositeForm::kSparseStrings ? DType::kString : DType::kVariant,
-      dims);
+  return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Tensor> {
+    TW_ASSIGN_OR_RETURN(auto elements, SerializeElements(composite, form));
+    internal::DimVector dims = {std::ssize(elements)};
+    if (form == CompositeForm::kVariant ||
+        form == CompositeForm::kRaggedVariant) {
+      dims.clear();
+    }
+    return TensorOfElements(std::move(elements),
+                            form == CompositeForm::kSparseStrings
+                                ? DType::kString
+                                : DType::kVariant,
+                            dims);
+  });
 }
 
 std::optional<CompositeForm> DetectCompositeForm(const TensorView& view) {
@@ -306,7 +348,7 @@ std::optional<CompositeForm> DetectCompositeForm(const TensorView& view) {
   }
   if (data->type_name != kRaggedType) return std::nullopt;
   if (view.rank() > 0) return CompositeForm::kRaggedRows;
-  if (data->tensors.size() < 2) return std::nullopt;
+  if (data->tensors.empty()) return std::nullopt;
   return CompositeForm::kRaggedVariant;
 }
 
@@ -318,9 +360,9 @@ absl::StatusOr<Composite> DeserializeComposite(const Tensor& tensor,
     if (form == CompositeForm::kVariant) return reader.ReadComposite();
     if (form == CompositeForm::kRaggedVariant) return reader.ReadRagged();
     if (form == CompositeForm::kRaggedRows) return reader.ReadRaggedRows();
-    if (tensor.spec() == TensorSpec{DType::kString, {3}} ||
-        tensor.spec() == TensorSpec{DType::kVariant, {3}}) {
-      return reader.ReadSparse();
+    if (internal::MayBeSerializedSparse(tensor)) {
+      return tensor.shape().rank() == 1 ? reader.ReadSparse(0)
+                                        : reader.ReadSparseBatch();
     }
     return Invalid(
         tensor.spec(),

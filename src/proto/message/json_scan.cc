@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "core/base/errors.h"
 #include "google/protobuf/descriptor.pb.h"
+#include "proto/message/reflection.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -71,8 +72,7 @@ struct JsonContainer {
   void AddString(std::string_view token) {
     if (!std::exchange(awaits_type_url, false)) return;
     const std::string url = Unquoted(token);
-    type = type->file()->pool()->FindMessageTypeByName(
-        url.substr(url.rfind('/') + 1));
+    type = FindTypeInAnyPackage(url.substr(url.rfind('/') + 1));
   }
 
   bool is_list;

@@ -3,7 +3,6 @@
 #include "core/base/errors.h"
 #include "core/codec/tensor_scan.h"
 #include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/text_format.h"
 #include "proto/message/message_text.h"
 #include "proto/message/reflection.h"
 #include "tensorwire/v1/archive.pb.h"
@@ -19,21 +18,6 @@ using google::protobuf::Message;
 
 namespace internal {
 namespace {
-
-// Protobuf only says that parsing failed. This walk finds where and why.
-absl::Status FindFault(WireReader reader, const Descriptor& type) {
-  for (WireField field; reader.Next(field);) {
-    const FieldDescriptor* const known = type.FindFieldByNumber(field.number());
-    if (known == nullptr || field.type() != WireType::kBytes) continue;
-    if (known->type() == FieldDescriptor::TYPE_STRING) {
-      TW_RETURN_IF_ERROR(CheckUtf8(reader, field));
-    } else if (known->type() == FieldDescriptor::TYPE_MESSAGE) {
-      TW_RETURN_IF_ERROR(
-          FindFault(reader.Nested(field), *known->message_type()));
-    }
-  }
-  return reader.status();
-}
 
 absl::Status ParseBinary(std::string_view bytes, const Limits& limits,
                          Message& message) {
@@ -95,11 +79,8 @@ absl::StatusOr<std::string> PrintAs(const Message& message,
         Invalid(unknown, " is unknown, and only a binary message can keep it"),
         Remedy::Kind::kDropUnknownFields);
   }
-  if (format == MessageFormat::kJson) return PrintJson(message);
-  google::protobuf::TextFormat::Printer printer;
-  printer.SetHideUnknownFields(true);
-  if (printer.PrintToString(message, &out)) return out;
-  return Invalid("cannot write the message as text");
+  return format == MessageFormat::kJson ? PrintJson(message)
+                                        : PrintText(message);
 }
 
 }  // namespace
@@ -150,7 +131,8 @@ absl::StatusOr<std::unique_ptr<Message>> NewMessage(
        {v1::TensorProto::descriptor(), v1::TensorDescription::descriptor(),
         v1::TypeSpecProto::descriptor(), v1::TensorInfo::descriptor(),
         v1::SavedModel::descriptor(), v1::PredictRequest::descriptor(),
-        v1::TensorChunk::descriptor(), v1::ArchiveIndex::descriptor()}) {
+        v1::TensorChunk::descriptor(), v1::ArchiveIndex::descriptor(),
+        v1::Example::descriptor()}) {
     if (const Descriptor* type =
             sibling->file()->FindMessageTypeByName(std::string(name))) {
       return std::unique_ptr<Message>(

@@ -22,6 +22,7 @@ absl::Status ParseText(std::string_view text, UnknownFields unknown_fields,
 absl::Status ParseJson(std::string_view text, const Limits& limits,
                        google::protobuf::Message& message);
 
+absl::StatusOr<std::string> PrintText(const google::protobuf::Message& message);
 absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message);
 
 }  // namespace tensorwire::internal

@@ -4,11 +4,36 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/unknown_field_set.h"
+#include "tensorwire/status.h"
 
 namespace tensorwire::internal {
 
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
+
+absl::Status FindFault(WireReader reader,
+                       const google::protobuf::Descriptor& type) {
+  for (WireField field; reader.Next(field);) {
+    const FieldDescriptor* const known = type.FindFieldByNumber(field.number());
+    if (known == nullptr || field.type() != WireType::kBytes) continue;
+    if (known->type() == FieldDescriptor::TYPE_STRING) {
+      TW_RETURN_IF_ERROR(CheckUtf8(reader, field));
+    } else if (known->type() == FieldDescriptor::TYPE_MESSAGE) {
+      TW_RETURN_IF_ERROR(
+          FindFault(reader.Nested(field), *known->message_type()));
+    }
+  }
+  return reader.status();
+}
+
+const google::protobuf::Descriptor* FindTypeInAnyPackage(
+    const std::string& name) {
+  const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
+  const auto* const named = pool.FindMessageTypeByName(name);
+  if (named != nullptr) return named;
+  return pool.FindMessageTypeByName(
+      Cat("tensorwire.v1.", WithoutPackage(name)));
+}
 
 std::string Deterministic(const Message& message) {
   std::string bytes;

@@ -8,9 +8,21 @@
 #include <string_view>
 #include <vector>
 
+#include "core/wire/wire_format.h"
 #include "google/protobuf/message.h"
 
 namespace tensorwire::internal {
+
+inline constexpr std::string_view kTypeUrlPrefix = "type.googleapis.com";
+
+// Where and why bytes are no message of `type`, which protobuf does not say. It
+// copies nothing, and does not look into packed fields.
+absl::Status FindFault(WireReader reader,
+                       const google::protobuf::Descriptor& type);
+
+// The type of that full name, or else ours for it. Null if there is none.
+const google::protobuf::Descriptor* FindTypeInAnyPackage(
+    const std::string& name);
 
 // Binary, with maps in the order of their keys. The message is below 2 GiB.
 std::string Deterministic(const google::protobuf::Message& message);

@@ -151,6 +151,7 @@ absl::StatusOr<const MetaGraph*> Model::Select(
     std::vector<std::string> tags) const& {
   if (tags.empty() && meta_graphs.size() == 1) return meta_graphs.data();
   if (tags.empty()) tags = {"serve"};
+  std::erase(tags, "");
   std::vector<std::string> available;
   for (const MetaGraph& graph : meta_graphs) {
     if (std::ranges::is_permutation(graph.tags, tags)) return &graph;

@@ -101,6 +101,15 @@ class ChangeList {
           return std::ranges::count(one.keys, input.keys[0]) > 0;
         });
         if (kept == nullptr) continue;
+        if (kept->keys == input.keys &&
+            FindNamed(before, kept->name) == nullptr) {
+          Add(false, "input ", Quote(input.name), " was renamed to ",
+              Quote(kept->name), ", under the same keys");
+          if (input.spec.index() + kept->spec.index() > 0) {
+            CompareSpecs("input", input, *kept);
+          }
+          continue;
+        }
         Add(true, "key ", Quote(input.keys[0]), " moved from input ",
             Quote(input.name), " to ", Quote(kept->name));
       } else if (kept->keys != input.keys) {

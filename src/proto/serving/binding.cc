@@ -216,22 +216,4 @@ absl::Status CheckRequest(const Signatures& signatures,
   return mismatches.status();
 }
 
-std::vector<std::string> RequestWarnings(const Signatures& signatures,
-                                         const PredictRequest& request) {
-  std::vector<std::string> warnings;
-  const auto signature =
-      FindSignature(signatures, request.model_spec.signature_name);
-  if (!signature.ok()) return warnings;
-  const std::vector<std::string>& filter = request.output_filter;
-  for (const Parameter& output : (*signature)->outputs) {
-    if (!output.servable &&
-        (filter.empty() || std::ranges::count(filter, output.name) > 0)) {
-      warnings.push_back(Cat(
-          "TensorFlow Serving cannot return the output ", Quote(output.name),
-          ", and fails the call unless output_filter leaves it out"));
-    }
-  }
-  return warnings;
-}
-
 }  // namespace tensorwire

@@ -1,12 +1,32 @@
 // Serving's GetModelMetadata call.
 
 #include "core/base/errors.h"
+#include "proto/message/reflection.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
 
 using internal::Invalid;
 using internal::Quote;
+
+v1::GetModelMetadataResponse MakeModelMetadata(const ModelSpec& model,
+                                               const Signatures& signatures) {
+  v1::GetModelMetadataResponse response;
+  v1::ModelSpec& spec = *response.mutable_model_spec();
+  spec.set_name(model.name);
+  spec.set_signature_name(model.signature_name);
+  if (!model.version_label.empty()) spec.set_version_label(model.version_label);
+  if (model.version) spec.mutable_version()->set_value(*model.version);
+  v1::SignatureDefMap definitions;
+  for (const auto& [name, signature] : signatures) {
+    (*definitions.mutable_signature_def())[name] = signature.definition;
+  }
+  google::protobuf::Any& any = (*response.mutable_metadata())["signature_def"];
+  any.set_type_url(internal::Cat(internal::kTypeUrlPrefix,
+                                 "/tensorflow.serving.SignatureDefMap"));
+  any.set_value(internal::Deterministic(definitions));
+  return response;
+}
 
 absl::StatusOr<Signatures> FromProto(
     const v1::GetModelMetadataResponse& response, const Limits& limits) {

@@ -88,6 +88,13 @@ absl::Status AppendTensors(int number, const NamedTensors& tensors,
   return absl::OkStatus();
 }
 
+absl::Status AppendOtherFields(const std::string& fields, MessagePlan& plan) {
+  if (fields.empty()) return absl::OkStatus();
+  plan.AddBytes(fields);
+  return Annotate(internal::CheckWhole(fields, Limits().max_depth),
+                  "other_fields");
+}
+
 absl::Status PlanMessage(const PredictRequest& request,
                          const EncodeOptions& options, MessagePlan& plan) {
   using Fields = v1::PredictRequest;
@@ -99,7 +106,7 @@ absl::Status PlanMessage(const PredictRequest& request,
     TW_RETURN_IF_ERROR(
         AppendText(Fields::kOutputFilterFieldNumber, output, plan));
   }
-  return absl::OkStatus();
+  return AppendOtherFields(request.other_fields, plan);
 }
 
 absl::Status PlanMessage(const PredictResponse& response,
@@ -107,8 +114,25 @@ absl::Status PlanMessage(const PredictResponse& response,
   using Fields = v1::PredictResponse;
   TW_RETURN_IF_ERROR(AppendTensors(Fields::kOutputsFieldNumber,
                                    response.outputs, options, plan));
-  return AppendModelSpec(Fields::kModelSpecFieldNumber, response.model_spec,
-                         plan);
+  TW_RETURN_IF_ERROR(AppendModelSpec(Fields::kModelSpecFieldNumber,
+                                     response.model_spec, plan));
+  return AppendOtherFields(response.other_fields, plan);
+}
+
+// A log has no field that a request or a response would refuse: its Predict
+// call even has the number of client_id.
+bool HoldsLoggedCall(const std::string& fields, const Limits& limits) {
+  v1::PredictionLog log;
+  if (!ParseMessage(fields, MessageFormat::kBinary, &log, {.limits = limits})
+           .ok()) {
+    return false;
+  }
+  return !log.predict_log().request().inputs().empty() ||
+         !log.predict_log().response().outputs().empty() ||
+         log.predict_log().request().has_model_spec() ||
+         log.multi_inference_log().has_request() ||
+         log.session_run_log().has_request() ||
+         !log.predict_streamed_log().request().empty();
 }
 
 // Reads either message. They differ in their field numbers.
@@ -138,6 +162,12 @@ class PredictReader {
         return ReadFields(run);
       });
     }));
+    if (result_.inputs.empty() &&
+        HoldsLoggedCall(result_.other_fields, options_.limits)) {
+      return internal::Advise(
+          Invalid("it is a PredictionLog, not the call in it"),
+          Remedy::Kind::kSetType, {"PredictionLog"});
+    }
     result_.model_spec = {model_spec_.name(), model_spec_.signature_name(),
                           std::nullopt, model_spec_.version_label()};
     if (model_spec_.has_version()) {
@@ -159,6 +189,8 @@ class PredictReader {
       } else if (field.tag == BytesTag(numbers_.output_filter)) {
         TW_RETURN_IF_ERROR(internal::CheckUtf8(reader, field));
         result_.output_filter.emplace_back(field.bytes);
+      } else {
+        result_.other_fields.append(field.start, reader.position());
       }
     }
     return reader.status();
@@ -252,11 +284,19 @@ TW_INSTANTIATE(PredictResponse);
 absl::StatusOr<PredictRequest> DecodeRequest(
     std::span<const SharedBytes> pieces, const DecodeOptions& options) {
   using Fields = v1::PredictRequest;
-  return PredictReader(
-             {Fields::kModelSpecFieldNumber, Fields::kInputsFieldNumber,
-              Fields::kOutputFilterFieldNumber},
-             options)
-      .Read(pieces);
+  TW_ASSIGN_OR_RETURN(
+      PredictRequest request,
+      PredictReader({Fields::kModelSpecFieldNumber, Fields::kInputsFieldNumber,
+                     Fields::kOutputFilterFieldNumber},
+                    options)
+          .Read(pieces));
+  if (!request.other_fields.empty()) {
+    v1::PredictRequest rest;
+    TW_RETURN_IF_ERROR(ParseMessage(request.other_fields,
+                                    MessageFormat::kBinary, &rest,
+                                    {.limits = options.limits}));
+  }
+  return request;
 }
 
 absl::StatusOr<PredictResponse> DecodeResponse(
@@ -267,7 +307,8 @@ absl::StatusOr<PredictResponse> DecodeResponse(
                                      Fields::kOutputsFieldNumber, 0},
                                     options)
                           .Read(pieces));
-  return PredictResponse{std::move(read.model_spec), std::move(read.inputs)};
+  return PredictResponse{std::move(read.model_spec), std::move(read.inputs),
+                         std::move(read.other_fields)};
 }
 
 absl::StatusOr<PredictRequest> DecodeRequest(std::string_view bytes,

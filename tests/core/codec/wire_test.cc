@@ -231,5 +231,13 @@ TEST(EncodeTest, TheSegmentsOfATensorKeepItAlive) {
             Golden("tensors/float32.pb"));
 }
 
+TEST(WireTest, AdvisesLenientOnlyWhereThatWorks) {
+  // A dtype of the wrong wire type is no dtype at all.
+  EXPECT_TRUE(RemediesOf(Decode(Hex("0a0101")).status()).empty());
+  EXPECT_ERROR(
+      Decode(Wire("dtype: DT_STRING tensor_content: '\\377\\330\\377'")),
+      kInvalidArgument, "string_val");
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

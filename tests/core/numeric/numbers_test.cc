@@ -64,5 +64,17 @@ TEST(SummaryTest, LeavesNanOutOfTheRange) {
   EXPECT_EQ(Summarize(Literal<std::string_view>({2}, {"ab", "c"})).bytes, 3);
 }
 
+TEST(SummaryTest, CountsInfinities) {
+  EXPECT_EQ(Summarize(Literal<float>({4}, {INFINITY, 1, -INFINITY, NAN}))
+                .infinite_count,
+            2);
+}
+
+TEST(CompareTest, ANanIsNotHiddenBehindOtherDifferences) {
+  EXPECT_THAT(Must(FindDifference(Literal<float>({7}, {1, 1, 1, 1, 1, 1, NAN}),
+                                  Literal<float>({7}, {0, 0, 0, 0, 0, 0, 0}))),
+              HasSubstr("1 of them by a NaN, first at [6]"));
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -125,5 +125,28 @@ TEST(ChunkTest, NamesEveryFaultOfAStream) {
               IsOverLimit("max_expanded_bytes"));
 }
 
+TEST(ChunkTest, CharactersAndSpareRoomCountAgainstTheLimit) {
+  const std::string text(600, 'x');
+  const Tensor one = Literal<std::string_view>({1}, {text});
+  Assembler strings({.limits = {.max_expanded_bytes = 1000}});
+  Must(strings.Add(Must(Encode(Chunk{one, {.offsets = {0}}}))));
+  EXPECT_THAT(
+      strings.Add(Must(Encode(Chunk{one, {.offsets = {1}, .index = 1}}))),
+      IsOverLimit("max_expanded_bytes"));
+
+  int64_t largest = 0;
+  Assembler growing(
+      {.limits = {.max_expanded_bytes = 100}, .allocate = [&](int64_t size) {
+         largest = std::max(largest, size);
+         return std::shared_ptr<char>(new char[size],
+                                      std::default_delete<char[]>());
+       }});
+  for (int64_t i = 0; i < 12; ++i) {
+    Must(growing.Add(
+        Must(Encode(Chunk{Int64s({i}), {.offsets = {i}, .index = i}}))));
+  }
+  EXPECT_EQ(largest, 96);
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

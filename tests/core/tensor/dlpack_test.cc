@@ -45,10 +45,26 @@ TEST(DLPackTest, ReadsCompactTensorsAndRefusesWhatItCannotHold) {
                                               DType::kInt32, {2}, {5}));
   EXPECT_ERROR(ToDLPack(Tensor::Borrow(odd)), kInvalidArgument,
                "whole elements");
-  const auto shifted = Must(TensorView::FromBytes(
-      std::as_bytes(std::span(values)).subspan(1, 4), DType::kInt32, {}));
-  EXPECT_ERROR(ToDLPack(Tensor::Borrow(shifted)), kInvalidArgument,
-               "not aligned");
+}
+
+TEST(DLPackTest, TakesAllMemoryThatTheCpuCanRead) {
+  int32_t value = 7;
+  for (const DLDeviceType device : {kDLCUDAHost, kDLROCMHost, kDLCUDAManaged}) {
+    EXPECT_THAT(
+        ViewOfDLPack(
+            {&value, {device, 0}, 0, {kDLInt, 32, 1}, nullptr, nullptr, 0}),
+        TensorEq(Literal({}, {7})));
+  }
+}
+
+TEST(DLPackTest, CopiesWhatIsTooLooselyAlignedForTensorFlow) {
+  const Tensor whole = Counting(DType::kInt32);
+  const Tensor row(Must(whole.view().Slice(0, 1, 2)), whole.owner());
+  const Tensor copied = Must(FromDLPack(Must(ToDLPack(row))));
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(copied.view().data()) % 64, 0U);
+  EXPECT_THAT(copied, TensorEq(row));
+  const Tensor shared = Must(FromDLPack(Must(ToDLPack(row, {.alignment = 1}))));
+  EXPECT_EQ(shared.view().data(), row.view().data());
 }
 
 }  // namespace

@@ -144,15 +144,9 @@ TEST(DocumentTest, SuggestsTheRightReading) {
               Suggests(Remedy::Kind::kSetInputFormat, {"values"}));
   EXPECT_THAT(ReadBytes(Golden("tensors/int8.pb"), {}, "A.PBTXT"),
               Suggests(Remedy::Kind::kSetInputFormat, {"pb"}));
-  EXPECT_THAT(RemediesOf(ReadBytes(Golden("formats/request.pb")).status()),
-              ElementsAre(Remedy{Remedy::Kind::kSetType, {"PredictRequest"}}));
-  EXPECT_THAT(
-      ReadBytes(ToStructuredValue(GoldenRagged().spec()).SerializeAsString()),
-      Suggests(Remedy::Kind::kSetType, {"StructuredValue"}));
-  EXPECT_THAT(ReadBytes(Golden("specs/optional.pb")),
-              Suggests(Remedy::Kind::kSetType, {"TypeSpecProto"}));
-  EXPECT_THAT(ReadBytes(Golden("models/v1/saved_model.pb")),
-              Suggests(Remedy::Kind::kSetType, {"SavedModel"}));
+  EXPECT_TRUE(RemediesOf(ReadBytes("dtype: NO_SUCH", binary).status()).empty());
+  EXPECT_THAT(ReadBytes(Golden("formats/request.pb"), {.type = "TensorProto"}),
+              Suggests(Remedy::Kind::kSetType, {"PredictRequest"}));
   EXPECT_THAT(
       ReadBytes(Golden("tensors/filled.pb"), {.type = "TensorDescription"}),
       Suggests(Remedy::Kind::kSetType, {"TensorProto"}));
@@ -186,6 +180,18 @@ TEST(DocumentTest, NamesFilesThatItDoesNotRead) {
   // 3]}}}}}
   EXPECT_ERROR(ReadBytes(Hex("0a0e 0a0c 0a0178 1207 1a05 0a03 010203")),
                kInvalidArgument, "a tf.train.Example");
+  for (const char* name : {"a.pb", "a.safetensors", "a.npy", "a.npz", "a.twa",
+                           "a.tfrecord", "saved_model.pb", "a.json"}) {
+    const auto pointer = ReadBytes(
+        "version https://git-lfs.example/spec/v1\nsize 9\n", {}, name);
+    EXPECT_ERROR(pointer, kInvalidArgument, "Git LFS");
+    EXPECT_TRUE(RemediesOf(pointer.status()).empty());
+  }
+  EXPECT_ERROR(ReadBytes("\x89PNG\r\n\x1A\n"), kInvalidArgument, "PNG");
+  // GraphDef{node {name: "x" op: "Const"}}
+  EXPECT_ERROR(
+      ReadBytes(Hex("0a0a 0a0178 1205") + "Const", {}, "saved_model.pb"),
+      kInvalidArgument, "GraphDef");
   EXPECT_ERROR(ReadBytes("\x89HDF\r\n\x1A\n"), kInvalidArgument, "HDF5");
   EXPECT_ERROR(ReadBytes(Hex("1c000000") + "TFL3"), kInvalidArgument,
                "TensorFlow Lite");
@@ -198,6 +204,87 @@ TEST(DocumentTest, ChunkStreamVersion1StillOpens) {
       {.allocate = [](int64_t size) { return MapScratchFile(size); }});
   while (const auto record = Must(reader.Next())) Must(assembler.Add(*record));
   EXPECT_THAT(assembler.Finish(), TensorEq(Counting(DType::kInt32)));
+}
+
+TEST(DocumentTest, OpensAMessageAsTheOneTypeThatFits) {
+  const auto type_of = [](const std::string& bytes) {
+    return std::string(Must(ReadBytes(bytes)).message->GetDescriptor()->name());
+  };
+  EXPECT_EQ(type_of(Golden("formats/request.pb")), "PredictRequest");
+  EXPECT_EQ(type_of(Golden("formats/request.json")), "PredictRequest");
+  EXPECT_EQ(type_of(Golden("formats/request.pbtxt")), "PredictRequest");
+  EXPECT_EQ(type_of(Golden("specs/optional.pb")), "TypeSpecProto");
+  EXPECT_EQ(
+      type_of(ToStructuredValue(GoldenRagged().spec()).SerializeAsString()),
+      "StructuredValue");
+  EXPECT_EQ(Must(ReadBytes(Golden("models/v1/saved_model.pb"))).kind(),
+            Document::Kind::kModel);
+  EXPECT_EQ(Must(ReadBytes(Golden("formats/warmup.tfrecord"), {.index = 0}))
+                .entries.at(0)
+                .name,
+            "request/x");
+  // Its content is short, and would parse as an allocation.
+  EXPECT_ERROR(ReadBytes(Hex("0801 1204 1202 0802 2202 0801")),
+               kInvalidArgument, "needs 8");
+}
+
+TEST(DocumentTest, SaysWhenTwoTypesFitAndWhenValuesAreFilledIn) {
+  const Tensor four = Literal<float>({1, 4}, {1, 2, 3, 4});
+  EXPECT_THAT(Must(ReadBytes(Describe(four).SerializeAsString())).doubt,
+              Suggests(Remedy::Kind::kSetType, {"TensorDescription"}));
+  EXPECT_OK(Must(ReadBytes(Must(Encode(four)))).doubt);
+  const std::string text =
+      "dtype: DT_FLOAT tensor_shape { dim { size: 5 } } float_val: [1, 2]";
+  for (const std::string& file :
+       {text, FromText(text).SerializeAsString(),
+        "inputs { key: 'x' value { " + text + " } }"}) {
+    EXPECT_EQ(Must(ReadBytes(file)).entries.at(0).filled, 3);
+  }
+}
+
+TEST(DocumentTest, TheRestLayoutOfMetadataStandsForAModel) {
+  const Document reply =
+      Must(ReadBytes(R"({"model_spec": {"name": "m", "version": "1"},
+      "metadata": {"signature_def": {"signature_def": {"s": {"defaults": {},
+        "outputs": {"y": {"dtype": "DT_FLOAT", "name": "y:0"}}}}}}})"));
+  ASSERT_EQ(reply.kind(), Document::Kind::kModel);
+  EXPECT_EQ(Must(reply.model->Select())->signatures.at("s").outputs.at(0).name,
+            "y");
+}
+
+TEST(DocumentTest, WritesNothingThatCannotBeReadBack) {
+  const Tensor two = Literal<uint8_t>({1}, {2});
+  for (const char* format : {"twa", "npy", "npz", "safetensors", "pb"}) {
+    EXPECT_ERROR(
+        BytesOf(Tensor::Borrow(Must(two.view().Reinterpret(DType::kBool))),
+                format),
+        kInvalidArgument, "expected 0 or 1");
+  }
+  const auto named = [&](size_t size) {
+    return Document{.entries = {Entry::Of(std::string(size, 'n'), two)},
+                    .named = true};
+  };
+  EXPECT_THAT(ValueIn(Must(WriteBytes(named(65531), {.format = "npz"}))),
+              TensorEq(two));
+  EXPECT_ERROR(WriteBytes(named(65532), {.format = "npz"}), kInvalidArgument,
+               "at most 65531");
+  const Document none = Must(ReadBytes(Must(WriteBytes(
+      Must(ReadBytes("", {.format = "tfrecord"})), {.format = "twa"}))));
+  EXPECT_EQ(Must(WriteBytes(none, {.format = "tfrecord"})), "");
+  EXPECT_EQ(Must(ReadBytes(Must(BytesOf(two, "gz")))).records->compression(),
+            Compression::kGzip);
+}
+
+TEST(DocumentTest, SaysWhatRaggedRowsLose) {
+  std::string notes;
+  const Composite rows =
+      Must(Composite::Ragged(Int64s({7}), {Literal({2}, {0, 1})}));
+  Must(WriteBytes(
+      {.entries = {Entry::Of("x", rows)}},
+      {.format = "pb",
+       .form = CompositeForm::kRaggedRows,
+       .on_omission = [&](std::string_view what) { notes += what; }}));
+  EXPECT_THAT(notes, HasSubstr("int32"));
 }
 
 }  // namespace

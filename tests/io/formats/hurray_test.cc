@@ -158,14 +158,14 @@ TEST(HurrayTest, TensorsCannotShareTheirData) {
 
 TEST(HurrayTest, RefusesWhatItDoesNotSupportByName) {
   const std::string file =
-      HurrayFile({{"curve", 5},
+      HurrayFile({{"curve", 5, {1}},
                   {.name = "wide", .type_tag = 0x46},
-                  {.name = "over", .layout = 11, .composition = 2},
+                  {.name = "own", .layout = 11, .composition = 0xF0},
                   {.name = "good", .data = "a"}});
   EXPECT_ERROR(ValueIn(file, {.name = "curve"}), kUnimplemented,
                "entry 'curve': the layout Morton");
   EXPECT_ERROR(ValueIn(file, {.name = "wide"}), kUnimplemented, "float128");
-  EXPECT_ERROR(ValueIn(file, {.name = "over"}), kUnimplemented, "overlay");
+  EXPECT_ERROR(ValueIn(file, {.name = "own"}), kUnimplemented, "composition");
   EXPECT_OK(ValueIn(file, {.name = "good"}));
   EXPECT_THAT(Must(WriteBytes(Must(ReadBytes(DescriptorOf({"x", 1, {4}}))),
                               {.format = "pbtxt"})),
@@ -173,6 +173,74 @@ TEST(HurrayTest, RefusesWhatItDoesNotSupportByName) {
   std::string damaged = Golden("formats/groups.hrry");
   damaged[damaged.size() - 41] ^= 1;
   EXPECT_ERROR(ReadBytes(damaged), kDataLoss, "checksum of the index");
+}
+
+TEST(HurrayTest, RejectsWhatTheSpecificationSaysMustBe) {
+  const auto with = [](std::string bytes, size_t at, int byte) {
+    bytes[at] = static_cast<char>(byte);
+    return bytes;
+  };
+  const std::string vector = DescriptorOf({"x", 1, {1}, "a"});
+  const std::string head =
+      DescriptorOf({.name = "h", .layout = 11, .composition = 1});
+  const auto with_section = [&](int flag, const std::string& section) {
+    return with(with(vector, 10, flag), 6,
+                std::ssize(vector) + std::ssize(section)) +
+           section;
+  };
+  const std::string file = HurrayFile({{"a", 1, {}, "x"}, {"b", 1, {}, "y"}});
+  const auto with_value = [](const std::string& value) {
+    return HurrayFile({}, Packed(1U, uint16_t{1}, 'k') + Hex(value));
+  };
+  std::vector<HurrayPart> nested;
+  for (char name = 'a'; name < 'a' + 9; ++name) {
+    nested.push_back({.name = {name},
+                      .layout = 11,
+                      .composition = 3,
+                      .members = name < 'a' + 8 ? 1U : 0U});
+  }
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {with(vector, 14, 0), "type tag"},
+      {with(vector, 14, 0xF0), "type tag"},
+      {with(vector, 15, 0xFF), "layout tag"},
+      {with(vector, 10, 4), "type tag"},
+      {with(vector, 28, 2), "byte_offset"},
+      {with(vector, 45, 32), "alignment"},
+      {with(vector, 45, 96), "alignment"},
+      {with(vector, 49, 0xFF), "device"},
+      {with(vector, 50, 1), "sync mode"},
+      {with(vector, 51, 3), "memory class"},
+      {with(vector, 52, 1), "reserved"},
+      {with(vector, 10, 8), "truncated"},
+      {with_section(8, with(std::string(72, 0), 0, 64)), "statistics"},
+      {with_section(16, with(std::string(16, 0), 0, 2)), "role"},
+      {DescriptorOf({"x", 1, std::vector<int64_t>(65, 1)}), "too many dims"},
+      {DescriptorOf({"x", 2}), "scalar"},
+      {DescriptorOf({.name = "x", .dims = {2}, .shard = {2, 1}}),
+       "outside its parent"},
+      {with(head, 20, 1), "byte_offset"},
+      {with(head, 28, 4), "composition rule"},
+      {with(head, 29, 1), "combine_op"},
+      {with(head, 30, 1), "reserved"},
+      {with(with(head, 28, 2), 29, 1), "member count"},
+      {DescriptorOf({.name = "h",
+                     .layout = 11,
+                     .composition = 3,
+                     .members = UINT32_MAX}),
+       "member count"},
+      {HurrayFile(nested), "nests too deeply"},
+      {HurrayFile({{"", 1, {}, "x"}}), "malformed"},
+      {with(file, 12, 2), "not sorted"},
+      {with(file, 17, 8), "alignment"},
+      {with(file, 40, 1), "reserved"},
+      {with_value("05 02"), "bool"},
+      {with_value("01 01000000 ff"), "UTF-8"},
+      {with_value("07 07 00000000"), "value tag"}};
+  for (const auto& [bytes, cause] : cases) {
+    EXPECT_ERROR(ReadBytes(bytes), kDataLoss, cause);
+  }
+  EXPECT_ERROR(ReadBytes(with(vector, 4, 0)), kUnimplemented, "version 0");
+  EXPECT_OK(ReadBytes(with_section(8, std::string(72, 0))));
 }
 
 }  // namespace

@@ -57,5 +57,32 @@ TEST(NpyTest, RefusesByCause) {
                "not a whole .npz");
 }
 
+TEST(NpyTest, TakesNumPysOtherSpellingsAndItsOpaqueElements) {
+  const auto file = [](const std::string& descr, const std::string& data) {
+    return NpyFile(
+        "{'descr': '" + descr + "', 'fortran_order': False, 'shape': ()}",
+        Hex(data));
+  };
+  for (const char* descr : {"<f", "f4", "float32", "single"}) {
+    EXPECT_THAT(ValueIn(file(descr, "0000803f")),
+                TensorEq(Literal<float>({}, {1})));
+  }
+  EXPECT_THAT(ValueIn(file(">H", "0102")),
+              TensorEq(Literal<uint16_t>({}, {0x102})));
+  EXPECT_THAT(ValueIn(file("<V2", "803f"), {.dtype = DType::kBFloat16}),
+              TensorEq(Literal({}, {1}, DType::kBFloat16)));
+  EXPECT_THAT(ValueIn(file("<V2", "803f"), {.dtype = DType::kFloat16}),
+              Suggests(Remedy::Kind::kSetDType, {"bfloat16"}));
+}
+
+TEST(NpzTest, RefusesAnEmptyFileAndTwoNamesForOneMember) {
+  EXPECT_ERROR(ReadBytes("", {}, "a.npz"), kDataLoss, "empty");
+  std::string file = Golden("containers/stored.npz");
+  EXPECT_THAT(ReadBytes(file, {.limits = {.max_index_bytes = 9}}),
+              IsOverLimit("max_index_bytes"));
+  file[file.find("counting")] = 'm';
+  EXPECT_ERROR(ReadBytes(file), kDataLoss, "'mounting.npy'");
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

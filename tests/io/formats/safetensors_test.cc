@@ -33,8 +33,10 @@ TEST(SafetensorsTest, RefusesEachMalformedHeader) {
                kUnimplemented, "entry 'a': no tensor has the dtype 'F4'");
   EXPECT_ERROR(ValueIn(file(R"({"__metadata__":{"k":1}})", 0)), kDataLoss,
                "strings to strings");
-  EXPECT_THAT(ValueIn(Hex("ffffff7f00000000") + "{"),
-              IsOverLimit("max_index_bytes"));
+  EXPECT_ERROR(ValueIn(Hex("ffffff7f00000000") + "{"), kDataLoss, "truncated");
+  EXPECT_THAT(
+      ValueIn(file("{" + a + "}", 2), {.limits = {.max_index_bytes = 9}}),
+      IsOverLimit("max_index_bytes"));
 }
 
 }  // namespace

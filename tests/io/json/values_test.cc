@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "io/documents.h"
+#include "tensorwire/json.h"
 #include "test_helpers.h"
 
 namespace tensorwire::testing {
@@ -69,6 +70,71 @@ TEST(ValuesTest, RefusesByPosition) {
       kInvalidArgument, "must have shape [?, 2]");
   EXPECT_ERROR(BytesOf(Literal<float>({int64_t{1} << 40, 0}, {}), "values"),
                kResourceExhausted, "limit");
+}
+
+TEST(ValuesTest, RoundsOnceFromWhatWasWritten) {
+  const auto read = [](const char* json, DType dtype) {
+    return FromJson(json, {dtype});
+  };
+  EXPECT_THAT(read("7.038531e-26", DType::kFloat32),
+              TensorEq(Literal({}, {7.038531e-26F})));
+  EXPECT_THAT(
+      read("[1.00000017881393432617187499, 1.000000178813934326171875, "
+           "-1.0000000596046447753906251]",
+           DType::kFloat32),
+      TensorEq(Literal<float>({3}, {1 + 0x1p-23, 1 + 0x1p-22, -1 - 0x1p-23})));
+  EXPECT_THAT(read("[2049.0000000000000000001, 2050.9999999999999999999, "
+                   "65519.999999999999999999]",
+                   DType::kFloat16),
+              TensorEq(Literal({3}, {2050, 2050, 65504}, DType::kFloat16)));
+  EXPECT_ERROR(read("1.0000000000000000001", DType::kInt32), kInvalidArgument,
+               "cannot hold");
+}
+
+TEST(ValuesTest, AGuessedDTypeNeverRoundsAnInteger) {
+  for (const char* json :
+       {"[-9223372036854775809]", "[18446744073709551616]",
+        "[9007199254740993, 0.5]", "[0.5, 9007199254740993]"}) {
+    EXPECT_THAT(FromJson(json), Suggests(Remedy::Kind::kSetDType, {"float64"}));
+    EXPECT_OK(FromJson(json, {DType::kFloat64}));
+  }
+  EXPECT_THAT(FromJson("[100000000000000000000, 0.5]"),
+              TensorEq(Literal({2}, {1e20, 0.5})));
+}
+
+TEST(ValuesTest, RefusesAKeyGivenTwiceAndAShapeThatDoesNotFit) {
+  EXPECT_ERROR(
+      FromJson(
+          R"({"indices": [[0]], "values": [1], "values": [2], "dense_shape": [2]})"),
+      kInvalidArgument, "found 'values'");
+  EXPECT_ERROR(FromJson(R"({"real": 1, "real": 2})"), kInvalidArgument, "imag");
+  EXPECT_ERROR(
+      FromJson("[[1, 2]]", {.spec = TensorSpec{DType::kInt8, {-1, 3}}}),
+      kInvalidArgument, "must be int8[?, 3]");
+  EXPECT_ERROR(
+      FromJson(
+          "[[1], [2, 3]]",
+          {.spec = Must(TypeSpec::Make(RaggedSpec{DType::kInt8, {-1, 2}}))}),
+      kInvalidArgument, "the spec says 2");
+}
+
+// The text is cut into windows at commas, wherever those are.
+TEST(ValuesTest, ACutChangesNeitherValuesNorFaults) {
+  for (size_t padding = 16370; padding < 16390; ++padding) {
+    const auto read = [&](const std::string& rest) {
+      return FromJson("[" + std::string(padding, ' ') + rest);
+    };
+    EXPECT_THAT(
+        read(R"(["],\\", "\","], [{"b64": "YQ=="}, "b"]])"),
+        TensorEq(Literal<std::string_view>({2, 2}, {"],\\", "\",", "a", "b"})));
+    EXPECT_THAT(read(R"({"real": 1, "imag": 2}, 3])"),
+                TensorEq(Literal<std::complex<double>>({2}, {{1, 2}, 3})));
+    for (const char* faulty :
+         {"1, 2, 3,]", "1, 2,, 3]", "[1], [, 2]]", "1, 2, 3 4]", "1, 2, 03]",
+          "1, 2, 3]]", "1, 2, 3], 4", "1, 2, 3}", "1, 2, 1e999]"}) {
+      EXPECT_ERROR(read(faulty), kInvalidArgument, "not valid JSON");
+    }
+  }
 }
 
 }  // namespace

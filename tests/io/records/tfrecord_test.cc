@@ -140,10 +140,75 @@ TEST(WarmupTest, FollowsServingsRules) {
                "compressed");
   EXPECT_ERROR(check(RecordFile({Must(Encode(good))})), kInvalidArgument,
                "wrap it in a PredictionLog");
-  EXPECT_ERROR(check(RecordFile({""})), kInvalidArgument,
+  EXPECT_ERROR(check(RecordFile({"junk"})), kInvalidArgument,
                "not a PredictionLog");
+  EXPECT_OK(check(RecordFile({""})));
+  // The last member of the oneof is the call.
+  const std::string session_run = Hex("2a00");
+  EXPECT_ERROR(check(RecordFile({log + session_run})), kInvalidArgument,
+               "SessionRunLog");
+  EXPECT_OK(check(RecordFile({session_run + log})));
+  EXPECT_ERROR(check(RecordFile({Hex("1200")})), kInvalidArgument,
+               "ClassifyLog");
   EXPECT_ERROR(check(RecordFile({log}).substr(0, 20)), kInvalidArgument,
                "truncated");
+}
+
+TEST(WarmupTest, ACompositeOutputMustBeFilteredOut) {
+  const Signatures signatures = LoadSignatures("structured");
+  const Signature& signature = signatures.at("serving_default");
+  PredictRequest request = {
+      {"m"}, Must(BindInputs(signature, Generator(1).NextInputs(signature)))};
+  const auto check = [&] {
+    StringSink sink;
+    Must(WriteWarmup({&request, 1}, &sink));
+    RecordReader reader = TrickleReader(sink.bytes());
+    return CheckWarmup(signatures, &reader);
+  };
+  EXPECT_ERROR(check(), kInvalidArgument, "cannot return");
+  request.output_filter = {
+      std::ranges::find(signature.outputs, true, &Parameter::servable)->name};
+  EXPECT_OK(check());
+}
+
+// The records that are saved, with each loss in its place.
+std::vector<std::string> Salvage(const std::string& file) {
+  std::vector<std::string> seen;
+  RecordReader reader = Must(RecordReader::Open(
+      InputFile(SharedBytes{file, nullptr}),
+      {.on_damage = [&](const absl::Status& loss) {
+        seen.emplace_back(absl::IsDataLoss(loss) ? "lost" : "?");
+      }}));
+  while (const auto record = Must(reader.Next())) seen.emplace_back(*record);
+  return seen;
+}
+
+TEST(RecordTest, SkippingDamageLosesOnlyTheDamagedRecord) {
+  const std::string first = RecordFile({"first"});
+  const std::string middle = RecordFile({std::string(40, 'm')});
+  const std::string last = RecordFile({"last"});
+  for (size_t at = 0; at < middle.size(); ++at) {
+    std::string flipped = middle;
+    flipped[at] ^= 0x10;
+    for (const std::string& damaged :
+         {flipped, middle.substr(0, std::max<size_t>(at, 1))}) {
+      EXPECT_THAT(Salvage(first + damaged + last),
+                  ElementsAre("first", "lost", "last"))
+          << at;
+      EXPECT_THAT(Salvage(damaged + last), ElementsAre("lost", "last"));
+      EXPECT_THAT(Salvage(first + damaged), ElementsAre("first", "lost"));
+    }
+  }
+  std::string nested = RecordFile({first + "x"});
+  nested[nested.size() - 5] ^= 1;
+  EXPECT_THAT(Salvage(nested + last), ElementsAre("lost", "last"));
+  const std::string packed = RecordFile({"a", "b"}, Compression::kGzip);
+  EXPECT_THAT(Salvage(packed.substr(0, packed.size() - 8)),
+              ElementsAre("a", "b", "lost"));
+  EXPECT_THROW(Salvage("no records at all"), std::runtime_error);
+  EXPECT_THAT(
+      TrickleReader(nested).Next(),
+      Advises(absl::StatusCode::kDataLoss, Remedy{Remedy::Kind::kSkipDamaged}));
 }
 
 }  // namespace

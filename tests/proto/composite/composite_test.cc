@@ -145,5 +145,16 @@ TEST(CompositeTest, GoesToAndFromDense) {
                "scalar of float32");
 }
 
+TEST(CompositeTest, ARaggedRankOfZeroComesBackFromEitherVariant) {
+  const Composite flat = Must(
+      Composite::Make(Must(TypeSpec::Make(RaggedSpec{DType::kInt64, {2}, 0})),
+                      {Int64s({1, 2})}));
+  for (const CompositeForm form :
+       {CompositeForm::kVariant, CompositeForm::kRaggedVariant}) {
+    EXPECT_THAT(DeserializeComposite(Must(SerializeComposite(flat, form))),
+                TensorEq(flat));
+  }
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -123,18 +123,18 @@ TEST(MessageTest, ADenseSpecHasAMessageOfItsOwn) {
 }
 
 TEST(MessageTest, UnknownFieldsAndNumbersSurviveOrAreReported) {
-  const std::string future = Hex("0821 1200 f80101");
+  const std::string future = Hex("084d 1200 f80101");
   v1::TensorDescription description;
   Must(ParseMessage(future, MessageFormat::kBinary, &description));
   EXPECT_EQ(Must(SerializeMessage(description, MessageFormat::kBinary)),
             future);
   EXPECT_ERROR(FromProto(description), kInvalidArgument,
-               "unknown dtype number 33");
+               "unknown dtype number 77");
   EXPECT_ERROR(SerializeMessage(description, MessageFormat::kJson),
                kInvalidArgument, "field 31 of TensorDescription");
   EXPECT_THAT(Must(SerializeMessage(description, MessageFormat::kText,
                                     {.drop_unknown_fields = true})),
-              AllOf(HasSubstr("dtype: 33"), Not(HasSubstr("31"))));
+              AllOf(HasSubstr("dtype: 77"), Not(HasSubstr("31"))));
 }
 
 TEST(MessageTest, RefusesDeepNestingInEveryFormat) {

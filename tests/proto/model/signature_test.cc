@@ -129,8 +129,9 @@ TEST(CompareSignaturesTest, ClassesEachChange) {
   EXPECT_FALSE(CompareSignatures({}, old_version).at(0).breaking);
   Signatures renamed = old_version;
   renamed.begin()->second.inputs[3].name = "feats.other";
-  EXPECT_THAT(CompareSignatures(old_version, renamed).at(0).description,
-              HasSubstr("moved from input 'feats.ids'"));
+  const SignatureChange change = CompareSignatures(old_version, renamed).at(0);
+  EXPECT_THAT(change.description, HasSubstr("'feats.ids' was renamed"));
+  EXPECT_FALSE(change.breaking);
 }
 
 TEST(ServingTest, ReadsSignaturesOutOfAMetadataResponse) {
@@ -144,6 +145,36 @@ TEST(ServingTest, ReadsSignaturesOutOfAMetadataResponse) {
   ASSERT_EQ(signatures.size(), 1);
   EXPECT_THAT(InputsOf(signatures.at("serving_default")),
               ElementsAre("gain=gain", "x=x"));
+}
+
+TEST(ModelTest, OpensWithoutTagsAndWithLaterDTypes) {
+  const Model model = Must(Model::Parse(R"(
+      meta_graphs { meta_info_def { tags: "train" } }
+      meta_graphs { signature_def { key: "s" value {
+        inputs { key: "x" value { dtype: DT_INT2 } } } } })",
+                                        MessageFormat::kText));
+  EXPECT_EQ(
+      ToString(Must(model.Select({""}))->signatures.at("s").inputs[0].spec),
+      "dtype(31)[...]");
+}
+
+TEST(ServingTest, AMetadataResponseKeepsServingsTypeUrlInEveryFormat) {
+  const Signatures signatures = LoadSignatures("with_default");
+  const v1::GetModelMetadataResponse response =
+      MakeModelMetadata({"m", "", 3}, signatures);
+  for (const MessageFormat format :
+       {MessageFormat::kBinary, MessageFormat::kText, MessageFormat::kJson}) {
+    v1::GetModelMetadataResponse read;
+    Must(ParseMessage(Must(SerializeMessage(response, format)), format, &read));
+    EXPECT_EQ(read.metadata().at("signature_def").type_url(),
+              "type.googleapis.com/tensorflow.serving.SignatureDefMap");
+    EXPECT_EQ(read.model_spec().version().value(), 3);
+    EXPECT_TRUE(CompareSignatures(Must(FromProto(read)), signatures).empty());
+  }
+  EXPECT_TRUE(Must(FromProto(FromText<v1::GetModelMetadataResponse>(R"(
+      metadata { key: "signature_def" value {
+        [type.googleapis.com/tensorflow.serving.SignatureDefMap] { signature_def { key: "s" } } } })")))
+                  .contains("s"));
 }
 
 }  // namespace

@@ -83,5 +83,23 @@ TEST(BindingTest, ALimitKeepsItsCode) {
                                     .status()));
 }
 
+TEST(BindingTest, WarnsOfSparseIndicesOutOfOrder) {
+  const Signatures signatures = LoadSignatures("structured");
+  const Signature& signature = signatures.at("serving_default");
+  const auto warnings_for = [&](const Tensor& indices) {
+    NamedValues values = Generator(1).NextInputs(signature);
+    values.insert_or_assign(
+        "feats.ids",
+        Must(Composite::Sparse(indices, Literal({2}, {1, 2}), {2, 10})));
+    return RequestWarnings(signatures,
+                           {{"m"}, Must(BindInputs(signature, values))});
+  };
+  const auto has_warning = ::testing::Contains(HasSubstr("indices[1]"));
+  EXPECT_THAT(warnings_for(Literal<int64_t>({2, 2}, {1, 0, 0, 2})),
+              has_warning);
+  EXPECT_THAT(warnings_for(Literal<int64_t>({2, 2}, {0, 2, 1, 0})),
+              Not(has_warning));
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

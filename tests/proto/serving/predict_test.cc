@@ -80,5 +80,25 @@ TEST(ServingTest, NamesTheTensorAtFaultAndSharesOneFillLimit) {
                "not both");
 }
 
+TEST(ServingTest, AProxyPassesOnTheFieldsThatItDoesNotModel) {
+  const auto message = FromText<v1::PredictRequest>(
+      "model_spec { name: 'm' } client_id: 'me' request_options { "
+      "max_cache_length: 3 }");
+  const std::string bytes = message.SerializeAsString() + Hex("a006 01");
+  EXPECT_EQ(Must(Encode(Must(DecodeRequest(bytes)))), bytes);
+  EXPECT_ERROR(Encode(PredictRequest{.other_fields = Hex("3205")}),
+               kInvalidArgument, "other_fields");
+}
+
+TEST(ServingTest, ALogIsNeitherARequestNorAResponse) {
+  const std::string log = FromText<v1::PredictionLog>(
+                              "predict_log { request { inputs { key: 'x' value "
+                              "{ dtype: DT_FLOAT } } } }")
+                              .SerializeAsString();
+  const auto is_a_log = Suggests(Remedy::Kind::kSetType, {"PredictionLog"});
+  EXPECT_THAT(DecodeRequest(log), is_a_log);
+  EXPECT_THAT(DecodeResponse(log), is_a_log);
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

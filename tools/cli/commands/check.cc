@@ -10,9 +10,10 @@ class CheckCommand final : public Command {
       : Command({"check",
                  "Check a request or a warmup file against a model",
                  {"my_model/ request.pb"}}) {
-    Add({Positional("MODEL", &model_, "A SavedModel"),
+    Add({Positional("MODEL", &model_,
+                    "A SavedModel, or a server's reply to GetModelMetadata"),
          Positional("FILE", &path_, "A PredictRequest, or a warmup file"),
-         FromFlag(), LenientFlag(), TagsFlag()});
+         FromFlag(), LenientFlag(), TagsFlag(), JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {

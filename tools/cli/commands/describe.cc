@@ -44,7 +44,8 @@ class DescribeCommand final : public Command {
                     "TensorDescription (default), TypeSpecProto or TensorInfo"),
          {"-o,--output", &output_,
           "The file to write (default: text on standard output)", "OUT"},
-         ToFlag()});
+         ToFlag(),
+         JsonFlag()});
     Add(ValueFlags());
   }
 
@@ -55,6 +56,7 @@ class DescribeCommand final : public Command {
       TW_ASSIGN_OR_RETURN(value, Cast(value, *read_.dtype));
     }
     TW_ASSIGN_OR_RETURN(const Document description, DescribeValue(value, as_));
+    if (json_) write_.format = "json";
     if (output_.empty()) output_ = "-";
     if (output_ == "-" && write_.format.empty()) write_.format = "pbtxt";
     return Save(description, output_);

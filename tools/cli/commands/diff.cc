@@ -1,6 +1,6 @@
-#include <iostream>
 
 #include "cli/command.h"
+#include "nlohmann/json.hpp"
 
 namespace tensorwire::cli {
 namespace {
@@ -18,25 +18,47 @@ class DiffCommand final : public Command {
          {"--atol", &tolerance_.absolute, "See --rtol", "FLOAT",
           Flag::kNonNegative}});
     Add(ValueFlags());
-    Add({TagsFlag()});
+    Add({TagsFlag(),
+         Choice<bool>("--fail-on", &only_breaking_,
+                      {{"any", false}, {"breaking", true}},
+                      "With breaking, a change that a model's clients survive "
+                      "gives exit status 0"),
+         JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {
     TW_ASSIGN_OR_RETURN(const Document a, ReadAsDType(first_));
     TW_ASSIGN_OR_RETURN(const Document b, ReadAsDType(second_));
+    TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());
     Verdict verdict = Verdict::kYes;
-    const auto print = [&](const Difference& difference) {
-      std::string label = difference.where;
-      if (a.kind() == Document::Kind::kModel) {
-        label = difference.breaking ? "breaking" : "compatible";
+    Json differences = Json::array();
+    const auto note = [&](const Difference& difference) {
+      const std::string& where = difference.where;
+      const std::string& description = difference.description;
+      const bool breaking = difference.breaking;
+      if (breaking || !only_breaking_) verdict = Verdict::kNo;
+      if (json_) {
+        differences.push_back({{"where", where},
+                               {"description", description},
+                               {"breaking", breaking}});
+        return;
       }
-      Progress::Clear();
-      std::cout << label << (label.empty() ? "" : ": ")
-                << difference.description << "\n";
-      verdict = Verdict::kNo;
+      std::string label = where;
+      if (a.kind() == Document::Kind::kModel && where.empty())
+        label = breaking ? "breaking" : "compatible";
+      out->Write(label + (label.empty() ? "" : ": ") + description + "\n")
+          .IgnoreError();  // Commit repeats it.
     };
-    TW_RETURN_IF_ERROR(CompareDocuments(
-        a, b, print, {tolerance_, Printable(first_), Printable(second_)}));
+    const absl::Status status = CompareDocuments(
+        a, b, note, {tolerance_, Printable(first_), Printable(second_)});
+    if (json_ && status.ok()) {
+      TW_RETURN_IF_ERROR(
+          out->Write(JsonText({{"ok", verdict == Verdict::kYes},
+                               {"differences", std::move(differences)}}) +
+                     "\n"));
+    }
+    TW_RETURN_IF_ERROR(out->Commit());
+    TW_RETURN_IF_ERROR(status);
     return verdict;
   }
 
@@ -44,6 +66,7 @@ class DiffCommand final : public Command {
   std::string first_;
   std::string second_;
   Tolerance tolerance_;
+  bool only_breaking_ = false;
 };
 
 }  // namespace

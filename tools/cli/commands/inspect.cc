@@ -8,22 +8,16 @@ class InspectCommand final : public Command {
   InspectCommand()
       : Command({"inspect",
                  "Show what a file or a model holds",
-                 {"image.pb", "my_model/",
-                  "request.pb --type PredictRequest --json"}}) {
+                 {"image.pb", "my_model/", "request.pb --json"}}) {
     Add({Positional("PATH", &path_, "A file, or a SavedModel folder"),
-         {"--json", &json_, "Print JSON"}});
+         JsonFlag()});
     Add(ValueFlags());
     Add({TagsFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {
     TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path_, read_));
-    TW_ASSIGN_OR_RETURN(
-        const auto out,
-        OutputFile::Create("-", {.observer = [](const OutputEvent&) {
-                             Progress::Clear();
-                             return absl::OkStatus();
-                           }}));
+    TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());
     const absl::Status fault = WriteSummary(
         document, out.get(), {path_, json_, [this](const absl::Status& error) {
                                 return Explain(error);
@@ -35,7 +29,6 @@ class InspectCommand final : public Command {
 
  private:
   std::string path_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ class JoinCommand final : public Command {
          {"--name", &read_.name, "The entry's name, if OUT is a container",
           "ENTRY"},
          LenientFlag(),
+         SkipDamagedFlag(),
          ToFlag(),
          EncodingFlag()});
     // The tensor is assembled on disk, so memory is not what bounds it.
@@ -28,10 +29,10 @@ class JoinCommand final : public Command {
     // must be room for one of its size anyway.
     constexpr int64_t kLargestInMemory = 32 << 20;
     std::error_code ignored;
-    const std::filesystem::path output =
-        std::filesystem::absolute(output_, ignored);
-    const bool is_file =
-        output_ != "-" && !std::filesystem::is_other(output, ignored);
+    const std::filesystem::path output = std::filesystem::weakly_canonical(
+        std::filesystem::absolute(output_, ignored), ignored);
+    const bool is_file = output_ != "-" && !output.empty() &&
+                         !std::filesystem::is_other(output_, ignored);
     const std::string folder = is_file ? output.parent_path().string() : "";
     Assembler assembler(
         {.lenient = read_.lenient,
@@ -56,9 +57,10 @@ class JoinCommand final : public Command {
 
  private:
   absl::StatusOr<Tensor> Assemble(InputFile input, Assembler& assembler) const {
-    TW_ASSIGN_OR_RETURN(RecordReader records,
-                        RecordReader::Open(std::move(input),
-                                           {read_.limits, read_.on_progress}));
+    TW_ASSIGN_OR_RETURN(
+        RecordReader records,
+        RecordReader::Open(std::move(input),
+                           {read_.limits, read_.on_progress, read_.on_damage}));
     for (int64_t number = 0;; ++number) {
       TW_ASSIGN_OR_RETURN(const auto record, records.Next());
       if (!record) return assembler.Finish();

@@ -1,7 +1,5 @@
 #include "tensorwire/request.h"
 
-#include <iostream>
-
 #include "cli/command.h"
 
 namespace tensorwire::cli {
@@ -16,7 +14,8 @@ class RequestCommand final : public Command {
                   "my_model/ image=dog.npy --model-name m --warmup --append -o "
                   "warmup"}}) {
     ModelSpec& model = request_.model_spec;
-    Add({Positional("MODEL", &model_, "A SavedModel"),
+    Add({Positional("MODEL", &model_,
+                    "A SavedModel, or a server's reply to GetModelMetadata"),
          {"INPUTS", &inputs_, "The file of each input", "NAME=FILE"},
          {"--model-name", &model.name, "The name that the server knows it by",
           "TEXT", Flag::kRequired},
@@ -51,7 +50,12 @@ class RequestCommand final : public Command {
     TW_ASSIGN_OR_RETURN(request_.inputs, ReadInputs(signature, files, read_));
     TW_RETURN_IF_ERROR(CheckRequest(signatures, request_));
     for (const std::string& warning : RequestWarnings(signatures, request_)) {
-      std::cerr << "warning: " << warning << "\n";
+      Warn(warning);
+    }
+    if (warmup_ && CompressionOf(output_) != Compression::kNone) {
+      Warn(
+          "TensorFlow Serving reads a warmup file only once it is "
+          "decompressed");
     }
     TW_RETURN_IF_ERROR(
         warmup_ || IsWarmupPath(output_)

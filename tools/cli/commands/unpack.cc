@@ -1,9 +1,9 @@
-#include <filesystem>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "cli/command.h"
+#include "cli/staged_folder.h"
 
 namespace tensorwire::cli {
 namespace {
@@ -33,12 +33,6 @@ std::string DefaultFormat(const Value& value) {
   return fits ? "npy" : "pb";
 }
 
-struct DiscardingSink final : Sink {
-  absl::Status Write(std::string_view /*bytes*/) override {
-    return absl::OkStatus();
-  }
-};
-
 class UnpackCommand final : public Command {
  public:
   UnpackCommand()
@@ -60,12 +54,11 @@ class UnpackCommand final : public Command {
       return absl::InvalidArgumentError(Printable(input_) +
                                         " has no named entries; use convert");
     }
-    // A rehearsal finds damage and refusals before the first file appears.
-    std::vector<std::pair<std::string, WriteOptions>> files;
+    StagedFolder folder;
+    TW_RETURN_IF_ERROR(folder.Open(output_));
     for (const Entry& entry : document.entries) {
       TW_ASSIGN_OR_RETURN(Value value, entry.load());
       WriteOptions options = WriteOptionsInFull();
-      options.output.follow_links = false;
       if (options.format.empty()) options.format = DefaultFormat(value);
       TW_ASSIGN_OR_RETURN(const FormatInfo format,
                           FormatInfoOf(options.format));
@@ -76,24 +69,15 @@ class UnpackCommand final : public Command {
             "entry " + Quoted(entry.name) +
             " is too long for a file name; use convert --name");
       }
-      DiscardingSink nowhere;
+      options.output.observer = [this](const OutputEvent& event) {
+        TW_RETURN_IF_ERROR(StagedFolder::CheckNotInterrupted());
+        return write_.output.observer(event);
+      };
       TW_RETURN_IF_ERROR(
           WriteDocument({.entries = {Entry::Of(entry.name, std::move(value))}},
-                        &nowhere, options));
-      files.emplace_back(std::filesystem::path(output_) / name,
-                         std::move(options));
+                        folder.PathFor(name), options));
     }
-    std::error_code error;
-    std::filesystem::create_directories(output_, error);
-    if (error) {
-      return absl::FailedPreconditionError("cannot create the folder " +
-                                           Quoted(output_) + ": " +
-                                           error.message());
-    }
-    for (size_t i = 0; i < files.size(); ++i) {
-      TW_RETURN_IF_ERROR(WriteDocument({.entries = {document.entries[i]}},
-                                       files[i].first, files[i].second));
-    }
+    TW_RETURN_IF_ERROR(folder.Commit());
     if (!document.metadata.empty()) {
       std::cerr << "note: the metadata is not unpacked; inspect shows it\n";
     }

@@ -9,7 +9,8 @@ class VerifyCommand final : public Command {
       : Command({"verify",
                  "Check the checksums of an archive or a TFRecord",
                  {"data.twa"}}) {
-    Add({Positional("FILE", &path_, "An archive, or a TFRecord"), FromFlag()});
+    Add({Positional("FILE", &path_, "An archive, or a TFRecord"), FromFlag(),
+         JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {

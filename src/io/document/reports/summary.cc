@@ -53,15 +53,27 @@ Report ValueReport(const std::string& name, const Value& value) {
   const DTypeKind kind = GetDTypeInfo(view.dtype()).kind;
   if (kind == DTypeKind::kFloat || kind == DTypeKind::kComplex) {
     report["nan_count"] = summary.nan_count;
+    report["infinite_count"] = summary.infinite_count;
   }
   report["preview"] = Preview(view);
   return report;
 }
 
+// Keras calls its parameters args_0 and so on, but gives the keys real names.
+// An input can be given by either.
+const std::string& ShownName(const Parameter& parameter) {
+  const std::string& name = parameter.name;
+  const size_t after_number = name.find_first_not_of("0123456789", 5);
+  const bool placeholder =
+      name.starts_with("args_") && name.size() > 5 && after_number > 5 &&
+      (after_number == std::string::npos || name[after_number] == '.');
+  return placeholder && !parameter.keys.empty() ? parameter.keys[0] : name;
+}
+
 Report ParametersReport(const std::vector<Parameter>& parameters) {
   Report list = Report::array();
   for (const Parameter& parameter : parameters) {
-    Report& report = list.emplace_back(Report{{"name", parameter.name}});
+    Report& report = list.emplace_back(Report{{"name", ShownName(parameter)}});
     AddSpec(parameter.spec, report);
     report["keys"] = parameter.keys;
     report["has_default"] = parameter.has_default;
@@ -146,6 +158,7 @@ class Summarizer {
     if (document.message != nullptr) {
       fault_.Update(AddMessage(document, report));
     }
+    if (!document.doubt.ok()) report["note"] = Explain(document.doubt);
     if (document.model) report["meta_graphs"] = ModelReport(*document.model);
     if (!document.metadata.empty()) report["metadata"] = document.metadata;
     if (document.kind() == Document::Kind::kRecords)
@@ -158,7 +171,9 @@ class Summarizer {
     if (!value.ok()) {
       return {{"name", entry.name}, {"error", Explain(value.status())}};
     }
-    return ValueReport(document.named ? entry.name : "", *value);
+    Report report = ValueReport(document.named ? entry.name : "", *value);
+    if (entry.filled > 0) report["filled"] = entry.filled;
+    return report;
   }
 
   // Records may be of any type, so one that we cannot read is no fault.

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/errors.h"
 
 namespace tensorwire::internal {
@@ -34,7 +35,10 @@ void PrintEntry(const Report& entry, const std::string& indent,
   const std::string name = TextOf(entry["name"]);
   out << indent << (name.empty() ? "" : name + ": ");
   if (entry.contains("error")) {
-    out << "unreadable: " << TextOf(entry["error"]) << "\n";
+    out << "unreadable: "
+        << Printable(absl::StrReplaceAll(entry["error"].get<std::string>(),
+                                         {{"\n", "; "}}))
+        << "\n";
     return;
   }
   out << TextOf(entry["type"]);
@@ -50,6 +54,12 @@ void PrintEntry(const Report& entry, const std::string& indent,
     out << ", min " << TextOf(entry["min"]) << ", max " << TextOf(entry["max"]);
   }
   if (entry.contains("nan_count")) out << ", " << entry["nan_count"] << " NaN";
+  if (entry.value("infinite_count", int64_t{0}) > 0)
+    out << ", " << entry["infinite_count"] << " infinite";
+  if (entry.contains("filled")) {
+    out << ", " << Counted(entry["filled"].get<int64_t>(), "value")
+        << " filled in";
+  }
   const bool more = entry["preview"].size() < entry["elements"].get<size_t>();
   out << "\n"
       << indent << "  [" << Joined(entry["preview"])
@@ -95,6 +105,9 @@ void PrintMetaGraph(const Report& graph, std::ostream& out) {
 
 void PrintContents(const Report& report, const std::string& indent,
                    std::ostream& out) {
+  std::istringstream note(report.value("note", ""));
+  for (std::string line; std::getline(note, line);)
+    out << indent << "note: " << Printable(line) << "\n";
   if (report.contains("message")) {
     out << indent << TextOf(report["message"])
         << (report.contains("describes") ? ": " + TextOf(report["describes"])

@@ -31,6 +31,8 @@ absl::StatusOr<std::string> ReadEverything(const Document& document,
 
 absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
                                        const ReadOptions& options) {
+  if (!options.format.empty())
+    TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
   TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
   const absl::StatusOr<Document> document =
       ReadDocument(std::move(input), path, options);
@@ -38,12 +40,19 @@ absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
       document.ok() ? ReadEverything(*document, options) : document.status();
   if (absl::IsDataLoss(count.status()) ||
       absl::IsInvalidArgument(count.status())) {
-    return CheckReport{count.status()};
+    // A file that several types fit is sound as each of them.
+    if (!internal::Advises(count.status(), Remedy::Kind::kSetType) ||
+        !options.type.empty()) {
+      return CheckReport{count.status()};
+    }
   }
   TW_RETURN_IF_ERROR(Annotate(count.status(), Printable(path)));
   CheckReport report = {absl::OkStatus(), *count};
   if (!FormatInfoOf(document->format)->checksummed) {
     report.unchecked = {"the values: this format has no checksums of its data"};
+  }
+  if (document->kind() == Document::Kind::kRecords) {
+    report.unchecked = {"what the records hold"};
   }
   return report;
 }

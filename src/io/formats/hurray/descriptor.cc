@@ -1,6 +1,7 @@
 #include "io/formats/hurray/descriptor.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/base/errors.h"
 #include "core/tensor/fill_budget.h"
@@ -49,6 +50,10 @@ constexpr auto kOtherLayouts = std::to_array<TagName>({{0x04, "tiled"},
 
 constexpr uint32_t kQuantized = 1;
 constexpr uint32_t kSharded = 2;
+constexpr uint32_t kHasExtensionType = 4;
+constexpr uint32_t kHasStatistics = 8;
+constexpr uint32_t kHasMemberRole = 16;
+constexpr size_t kMaxHurrayRank = 64;
 constexpr uint32_t kKnownFlags = 0x1F;
 constexpr uint32_t kBufferAlignment = 64;
 
@@ -61,7 +66,7 @@ std::string Unsupported(std::string_view what, std::span<const TagName> names,
       " is not supported");
 }
 
-DimVector TakeDims(FieldCursor& fields, uint32_t rank) {
+DimVector TakeDims(FieldCursor& fields, size_t rank) {
   DimVector dims(rank);
   for (int64_t& dim : dims) dim = fields.Take<int64_t>();
   return dims;
@@ -77,6 +82,94 @@ DimVector DenseStrides(Dims dims, bool row_major) {
     stride *= dims[axis];
   }
   return strides;
+}
+
+bool IsPrivateTag(uint8_t tag) { return tag >= 0xF0 && tag < 0xFF; }
+
+absl::Status TakeComposition(FieldCursor& fields, TensorDescriptor& head) {
+  head.composition = fields.Take<uint8_t>();
+  const auto combine = fields.Take<uint8_t>();
+  const bool reserved_is_zero = IsAllZero(fields.TakeBytes(2));
+  head.member_count = fields.Take<uint32_t>();
+  if (IsPrivateTag(head.composition)) return absl::OkStatus();
+  const bool overlay = head.composition == kOverlay;
+  if (head.composition < kPartition || head.composition > kGroup) {
+    return Damaged("the composition rule ", int{head.composition},
+                   " is reserved");
+  }
+  if (overlay ? combine != 1 && combine != 2 : combine != 0) {
+    return Damaged("the combine_op ", int{combine},
+                   " does not go with the composition rule");
+  }
+  if (head.member_count == UINT32_MAX || (overlay && head.member_count == 0)) {
+    return Damaged("the member count ", head.member_count, " is not allowed");
+  }
+  if (!reserved_is_zero || head.byte_offset != 0) {
+    return Damaged("a head's byte_offset and reserved bytes must be zero");
+  }
+  return absl::OkStatus();
+}
+
+// Where the buffer was in memory says nothing of a file, but must be possible.
+absl::Status TakeBufferHandle(FieldCursor& fields,
+                              TensorDescriptor& descriptor) {
+  // How many of the memory classes each device has.
+  constexpr std::array<uint8_t, 9> kMemoryClasses = {3, 4, 4, 3, 4, 1, 3, 4, 3};
+  descriptor.buffer_size = fields.Take<uint64_t>();
+  const auto alignment = fields.Take<uint32_t>();
+  const auto device = fields.Take<uint8_t>();
+  const auto sync_mode = fields.Take<uint8_t>();
+  const auto memory_class = fields.Take<uint8_t>();
+  const auto reserved = fields.Take<uint8_t>();
+  if (fields.overran()) return Damaged("the descriptor is truncated");
+  if (!std::has_single_bit(alignment) ||
+      (alignment < kBufferAlignment && descriptor.buffer_size > 0)) {
+    return Damaged("the buffer's alignment ", alignment,
+                   " is not a power of two of at least 64");
+  }
+  const bool exists = IsPrivateTag(device)
+                          ? memory_class == 0 || IsPrivateTag(memory_class)
+                          : device < kMemoryClasses.size() &&
+                                memory_class < kMemoryClasses[device];
+  if (!exists || sync_mode > (device == 0 ? 0 : 2) || reserved != 0) {
+    return Damaged(
+        "the buffer's device, sync mode, memory class or reserved byte is not "
+        "allowed");
+  }
+  return descriptor.byte_offset > descriptor.buffer_size
+             ? Damaged("byte_offset is outside the buffer")
+             : absl::OkStatus();
+}
+
+absl::Status TakeOptionalSections(FieldCursor& fields, uint32_t flags,
+                                  TensorDescriptor& descriptor) {
+  if ((flags & kSharded) != 0) {
+    const DimVector& parent = descriptor.parent_dims.emplace(
+        TakeDims(fields, descriptor.dims.size()));
+    descriptor.shard_offsets = TakeDims(fields, descriptor.dims.size());
+    for (size_t axis = 0; axis < parent.size() && !fields.overran(); ++axis) {
+      const int64_t offset = descriptor.shard_offsets[axis];
+      if (offset < 0 || offset > parent[axis] || descriptor.dims[axis] < 0 ||
+          descriptor.dims[axis] > parent[axis] - offset) {
+        return Damaged("the shard reaches outside its parent ",
+                       ListToString(parent));
+      }
+    }
+  }
+  if ((flags & kHasStatistics) != 0) {
+    const bool known =
+        fields.Take<uint64_t>() < 1 << 6;  // The mask, and 4 zeros.
+    fields.TakeBytes(60);
+    if (!known || fields.Take<uint32_t>() != 0)
+      return Damaged("the statistics have reserved bits set");
+  }
+  if ((flags & kHasExtensionType) != 0) fields.TakeBytes(20);
+  if ((flags & kHasMemberRole) != 0 &&
+      (fields.Take<uint8_t>() > 1 || !IsAllZero(fields.TakeBytes(15)))) {
+    return Damaged("the member's role is reserved");
+  }
+  return fields.overran() ? Damaged("the descriptor is truncated")
+                          : absl::OkStatus();
 }
 
 absl::StatusOr<Tensor> Unpack(std::string_view packed, DType dtype) {
@@ -109,7 +202,7 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
   if (fields.TakeBytes(kMagic.size()) != kMagic) {
     return Damaged("the descriptor's magic number is wrong");
   }
-  if (const int major = fields.Take<uint8_t>(); major > 1) {
+  if (const int major = fields.Take<uint8_t>(); major != 1) {
     return absl::UnimplementedError(
         Cat("Hurray descriptor version ", major, " is not supported"));
   }
@@ -121,10 +214,21 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
   descriptor.layout = fields.Take<uint8_t>();
   const auto rank = fields.Take<uint32_t>();
   if (length != bytes.size() || (flags & ~kKnownFlags) != 0 ||
-      rank > kMaxRank) {
+      rank > kMaxHurrayRank) {
     return Damaged(
         "the descriptor has a wrong length, reserved flags, or too many dims");
   }
+  if (fields.overran()) return Damaged("the descriptor is truncated");
+  const auto is_invalid = [](uint8_t tag) { return tag == 0 || tag == 0xFF; };
+  if (is_invalid(type_tag) || is_invalid(descriptor.layout) ||
+      IsPrivateTag(type_tag) != ((flags & kHasExtensionType) != 0)) {
+    return Damaged("the type tag or the layout tag is invalid");
+  }
+  if (rank == 0 && descriptor.layout != kRowMajor &&
+      descriptor.layout != kHead) {
+    return Damaged("a scalar must be row-major");
+  }
+  descriptor.has_member_role = (flags & kHasMemberRole) != 0;
   descriptor.dims = TakeDims(fields, rank);
   descriptor.byte_offset = fields.Take<uint64_t>();
   const auto refuse = [&](const std::string& reason) {
@@ -132,9 +236,7 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
     return descriptor;
   };
   if (descriptor.layout == kHead) {
-    descriptor.composition = fields.Take<uint8_t>();
-    fields.TakeBytes(3);
-    descriptor.member_count = fields.Take<uint32_t>();
+    TW_RETURN_IF_ERROR(TakeComposition(fields, descriptor));
   } else if (descriptor.layout == kStrided) {
     descriptor.strides = TakeDims(fields, rank);
   } else if (descriptor.layout == kRowMajor ||
@@ -149,27 +251,23 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
     return Damaged("the descriptor has the wrong number of buffers");
   }
   if (descriptor.layout != kHead) {
-    descriptor.buffer_size = fields.Take<uint64_t>();
-    fields.TakeBytes(
-        8);  // Where the buffer was in memory says nothing of a file.
+    TW_RETURN_IF_ERROR(TakeBufferHandle(fields, descriptor));
   }
-  if ((flags & kSharded) != 0) {
-    descriptor.parent_dims = TakeDims(fields, rank);
-    descriptor.shard_offsets = TakeDims(fields, rank);
-  }
-  if (fields.overran()) return Damaged("the descriptor is truncated");
-  if (descriptor.composition == kGroup) {
+  TW_RETURN_IF_ERROR(TakeOptionalSections(fields, flags, descriptor));
+  const auto* const type =
+      std::ranges::find(kTypeTags, type_tag, &TypeTag::tag);
+  if (descriptor.composition == kGroup &&
+      (type != kTypeTags.end() ||
+       std::ranges::count(kOtherTypes, type_tag, &TagName::tag) > 0)) {
     return descriptor;  // Its type is advisory.
+  }
+  if (type == kTypeTags.end()) {
+    return refuse(Unsupported("element type", kOtherTypes, type_tag));
   }
   if (descriptor.layout == kHead && descriptor.composition != kPartition) {
     return refuse(Unsupported("composition",
                               std::array{TagName{kOverlay, "overlay"}},
                               descriptor.composition));
-  }
-  const auto* const type =
-      std::ranges::find(kTypeTags, type_tag, &TypeTag::tag);
-  if (type == kTypeTags.end()) {
-    return refuse(Unsupported("element type", kOtherTypes, type_tag));
   }
   descriptor.dtype = type->dtype;
   if (std::ranges::count(descriptor.dims, kUnknownDim) > 0) {
@@ -181,7 +279,6 @@ absl::StatusOr<TensorDescriptor> ParseDescriptor(std::string_view bytes) {
 
 absl::StatusOr<std::string> PrintDescriptor(
     DType dtype, Dims dims, std::optional<uint32_t> member_count) {
-  constexpr size_t kMaxHurrayRank = 64;
   const auto* const type = std::ranges::find(kTypeTags, dtype, &TypeTag::dtype);
   if (type == kTypeTags.end()) {
     return Invalid("Hurray cannot hold ", dtype, "; use .twa");
@@ -215,9 +312,6 @@ absl::StatusOr<std::string> PrintDescriptor(
 absl::StatusOr<Tensor> ReadDense(const TensorDescriptor& descriptor,
                                  const SharedBytes& buffer,
                                  FillBudget& budget) {
-  if (descriptor.byte_offset > buffer.bytes.size()) {
-    return Damaged("byte_offset is outside the buffer");
-  }
   auto offset = static_cast<int64_t>(descriptor.byte_offset);
   SharedBytes memory = buffer;
   if (const int bits = PackedBits(descriptor.dtype); bits < 8) {

@@ -18,6 +18,7 @@ namespace tensorwire::internal::hurray {
 inline constexpr std::string_view kFileMagic = "HRRYFILE";
 inline constexpr std::string_view kMagic = "HRRY";
 inline constexpr uint32_t kHasMetadata = 1;
+inline constexpr uint32_t kHasSortedIndex = 2;
 inline constexpr uint32_t kHasIndexCrc = 4;
 inline constexpr int64_t kFileHeaderSize = 64;
 inline constexpr int64_t kTrailerSize = 40;
@@ -50,6 +51,7 @@ struct TensorDescriptor {
   uint64_t buffer_size = 0;
   uint8_t composition = 0;
   uint32_t member_count = 0;
+  bool has_member_role = false;  // Only the members of an overlay have one.
   std::optional<DimVector> parent_dims;  // Set for a shard.
   DimVector shard_offsets;
   // Why we cannot read a tensor that is valid Hurray; empty if we can.
@@ -69,6 +71,11 @@ int64_t PackedSize(DType dtype, int64_t count);
 // Aliases `buffer`, unless the elements are packed.
 absl::StatusOr<Tensor> ReadDense(const TensorDescriptor& descriptor,
                                  const SharedBytes& buffer, FillBudget& budget);
+
+// Keys under kTypeSpecKey go to `type_specs`, which views `section`.
+absl::Status ReadKeyValues(
+    std::string_view section, Metadata& metadata,
+    std::map<std::string_view, std::string_view>& type_specs);
 
 absl::Status WriteFile(const Document& document, Sink& sink,
                        const WriteOptions& options);

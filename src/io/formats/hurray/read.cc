@@ -1,17 +1,15 @@
 // Reads Hurray files, container version 1.
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
-#include "absl/strings/escaping.h"
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
-#include "core/numeric/scalar.h"
 #include "core/stream/coverage.h"
 #include "io/document/format.h"
 #include "io/file/binary_fields.h"
 #include "io/formats/hurray/descriptor.h"
-#include "io/json/json.h"
 #include "tensorwire/copy.h"
 #include "tensorwire/proto.h"
 
@@ -37,64 +35,10 @@ std::optional<std::string_view> Section(std::string_view file, uint64_t offset,
   return file.substr(offset, size);
 }
 
-// Our metadata is text, so other values are spelled as in JSON.
-absl::StatusOr<std::string> TakeValue(FieldCursor& fields, uint8_t tag,
-                                      bool in_array) {
-  if (tag == kText || tag == kBytes) {
-    const std::string_view bytes = fields.TakeBytes(fields.Take<uint32_t>());
-    const std::string text = tag == kText && IsUtf8(bytes)
-                                 ? std::string(bytes)
-                                 : absl::Base64Escape(ToAbsl(bytes));
-    return in_array ? JsonString(text) : text;
-  }
-  if (tag == kInt64) return Cat(fields.Take<int64_t>());
-  if (tag == kUInt64) return Cat(fields.Take<uint64_t>());
-  if (tag == kFloat64) {
-    return FormatScalar(fields.Take<double>(), DType::kFloat64);
-  }
-  if (tag == kBool) return fields.Take<uint8_t>() != 0 ? "true" : "false";
-  if (tag != kArray || in_array) {
-    return Damaged("the value tag ", int{tag}, " is reserved");
-  }
-  const auto item_tag = fields.Take<uint8_t>();
-  std::string text;
-  for (auto left = fields.Take<uint32_t>(); left > 0 && !fields.overran();
-       --left) {
-    TW_ASSIGN_OR_RETURN(const std::string item,
-                        TakeValue(fields, item_tag, true));
-    text += text.empty() ? item : ", " + item;
-  }
-  return Cat("[", text, "]");
-}
-
-absl::Status ReadKeyValues(
-    std::string_view section, Metadata& metadata,
-    std::map<std::string_view, std::string_view>& type_specs) {
-  FieldCursor fields(section);
-  for (auto left = fields.Take<uint32_t>(); left > 0 && !fields.overran();
-       --left) {
-    const std::string_view key = fields.TakeBytes(fields.Take<uint16_t>());
-    const auto tag = fields.Take<uint8_t>();
-    if (fields.overran()) break;
-    if (key.starts_with(kTypeSpecKey) && tag == kBytes) {
-      type_specs[key.substr(kTypeSpecKey.size())] =
-          fields.TakeBytes(fields.Take<uint32_t>());
-      continue;
-    }
-    TW_ASSIGN_OR_RETURN(
-        std::string value,
-        Annotate(TakeValue(fields, tag, false), "key " + Quote(key)));
-    if (!IsUtf8(key) || !metadata.emplace(key, std::move(value)).second) {
-      return Damaged("the key ", Quote(key), " is repeated or not UTF-8");
-    }
-  }
-  return fields.overran() ? Damaged("the key-value section is truncated")
-                          : absl::OkStatus();
-}
-
 // The entries in the order of their descriptors, which is what binds members.
 absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
-                                            const SharedBytes& file) {
+                                            const SharedBytes& file,
+                                            bool sorted) {
   std::vector<Node> nodes;
   std::set<std::string_view> names;
   FieldCursor fields(index);
@@ -109,7 +53,7 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
     if (fields.overran()) {
       return Damaged("the index has fewer entries than it claims");
     }
-    if (!described || !data || flags != 0 || !IsUtf8(name) ||
+    if (!described || !data || flags != 0 || name.empty() || !IsUtf8(name) ||
         !names.insert(name).second) {
       return Damaged(EntryLabel(name),
                      " is out of bounds, repeated or malformed");
@@ -126,6 +70,9 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
     nodes.push_back(
         {std::string(name), position, std::move(descriptor), buffer, {}, {}});
   }
+  if (sorted && !std::ranges::is_sorted(nodes, {}, &Node::name)) {
+    return Damaged("the index is not sorted, though its flag says so");
+  }
   std::ranges::sort(nodes, {}, &Node::position);
   const char* data_end = file.bytes.data();
   for (const Node& node : nodes) {
@@ -139,11 +86,39 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
   return nodes;
 }
 
+// The members of a partition must cover it exactly.
+absl::Status CheckMembers(const Node& head) {
+  const TensorDescriptor& whole = head.descriptor;
+  bool known = whole.composition == kPartition && whole.unsupported.empty();
+  Coverage covered;
+  for (const auto& member : head.members) {
+    const TensorDescriptor& shard = member->descriptor;
+    const std::string label = "member " + Quote(member->name);
+    if (shard.has_member_role != (whole.composition == kOverlay) &&
+        whole.composition <= kGroup) {
+      return Damaged(label,
+                     ": the members of an overlay have a role, and no others");
+    }
+    known = known && shard.unsupported.empty();
+    if (!known) continue;
+    if (shard.dtype != whole.dtype || shard.parent_dims != whole.dims)
+      return Damaged(label, " is not a shard of it");
+    if (std::ranges::count(shard.dims, 0) > 0) continue;
+    if (covered.Overlaps(shard.shard_offsets, shard.dims))
+      return Damaged(label, " overlaps another");
+    covered.Add(shard.shard_offsets, shard.dims);
+  }
+  if (!known || std::ranges::count(whole.dims, 0) > 0) return absl::OkStatus();
+  const auto gap = covered.FirstGap(whole.dims);
+  return gap ? Damaged("no member holds element ", ListToString(*gap))
+             : absl::OkStatus();
+}
+
 absl::StatusOr<std::shared_ptr<const Node>> TakeTree(std::span<Node>& rest,
                                                      int depth) {
   auto node = std::make_shared<Node>(std::move(rest.front()));
   rest = rest.subspan(1);
-  if (depth > kMaxCompositeDepth) {
+  if (node->descriptor.layout == kHead && depth >= kMaxCompositeDepth) {
     return Damaged(EntryLabel(node->name), " nests too deeply");
   }
   while (node->members.size() < node->descriptor.member_count) {
@@ -153,6 +128,7 @@ absl::StatusOr<std::shared_ptr<const Node>> TakeTree(std::span<Node>& rest,
     TW_ASSIGN_OR_RETURN(node->members.emplace_back(),
                         TakeTree(rest, depth + 1));
   }
+  TW_RETURN_IF_ERROR(Annotate(CheckMembers(*node), EntryLabel(node->name)));
   return node;
 }
 
@@ -161,29 +137,9 @@ absl::StatusOr<Value> LoadNode(const Node& node, FillBudget& budget);
 absl::StatusOr<Value> LoadPartition(const Node& head, FillBudget& budget) {
   const TensorDescriptor& whole = head.descriptor;
   std::vector<Tensor> parts;
-  Coverage covered;
   for (const auto& member : head.members) {
     TW_ASSIGN_OR_RETURN(const Value value, LoadNode(*member, budget));
-    const TensorDescriptor& shard = member->descriptor;
-    bool fits = std::holds_alternative<Tensor>(value) &&
-                shard.dtype == whole.dtype && shard.parent_dims == whole.dims;
-    for (size_t axis = 0; fits && axis < whole.dims.size(); ++axis) {
-      fits = shard.shard_offsets[axis] >= 0 &&
-             shard.shard_offsets[axis] <= whole.dims[axis] - shard.dims[axis];
-    }
-    if (!fits) {
-      return Damaged("member ", Quote(member->name), " is not a shard of it");
-    }
     parts.push_back(std::get<Tensor>(value));
-    if (parts.back().view().num_elements() == 0) continue;
-    if (covered.Overlaps(shard.shard_offsets, shard.dims)) {
-      return Damaged("member ", Quote(member->name), " overlaps another");
-    }
-    covered.Add(shard.shard_offsets, shard.dims);
-  }
-  if (const auto gap = covered.FirstGap(whole.dims);
-      gap && std::ranges::count(whole.dims, 0) == 0) {
-    return Damaged("no member holds element ", ListToString(*gap));
   }
   TW_ASSIGN_OR_RETURN(Buffer joined,
                       Buffer::Uninitialized(whole.dtype, whole.dims));
@@ -267,6 +223,7 @@ absl::StatusOr<Document> ReadLoneDescriptor(std::string_view bytes) {
 struct Sections {
   std::string_view index;
   std::string_view key_values;
+  bool sorted;
 };
 
 absl::StatusOr<Sections> LocateSections(std::string_view file,
@@ -276,13 +233,27 @@ absl::StatusOr<Sections> LocateSections(std::string_view file,
     return Damaged("the Hurray file is truncated: it has no trailer");
   }
   FieldCursor header(file.substr(kFileMagic.size()));
-  if (const int major = header.Take<uint8_t>(); major > 1) {
+  if (const int major = header.Take<uint8_t>(); major != 1) {
     return absl::UnimplementedError(
         Cat("Hurray container version ", major, " is not supported"));
   }
-  header.TakeBytes(3);
+  const auto minor = header.Take<uint8_t>();
+  header.TakeBytes(2);
   const auto flags = header.Take<uint32_t>();
   if (flags > 7) return Damaged("reserved file flags are set");
+  const auto alignment = header.Take<uint32_t>();
+  const auto first_descriptor = header.Take<uint64_t>();
+  if (!std::has_single_bit(alignment) || alignment < 4096 ||
+      alignment > 2 << 20 || first_descriptor < kFileHeaderSize ||
+      first_descriptor % 8 != 0) {
+    return Damaged("the header's alignment or first offset is not allowed");
+  }
+  // A later minor version may use them.
+  if (minor == 0 &&
+      !(IsAllZero(file.substr(10, 2)) && IsAllZero(file.substr(36, 28)) &&
+        IsAllZero(file.substr(file.size() - 8, 4)))) {
+    return Damaged("reserved bytes of the header or the trailer are set");
+  }
   const std::string_view body = file.substr(0, file.size() - kTrailerSize);
   FieldCursor trailer(file.substr(body.size()));
   const auto index_offset = trailer.Take<uint64_t>();
@@ -300,7 +271,7 @@ absl::StatusOr<Sections> LocateSections(std::string_view file,
       ((flags & kHasIndexCrc) != 0 ? Crc32c(*index) : 0)) {
     return Damaged("the checksum of the index is wrong");
   }
-  return Sections{*index, *key_values};
+  return Sections{*index, *key_values, (flags & kHasSortedIndex) != 0};
 }
 
 absl::StatusOr<Document> ReadHurray(const SharedBytes& bytes,
@@ -316,7 +287,8 @@ absl::StatusOr<Document> ReadHurray(const SharedBytes& bytes,
     TW_RETURN_IF_ERROR(
         ReadKeyValues(sections.key_values, document.metadata, type_specs));
   }
-  TW_ASSIGN_OR_RETURN(auto nodes, ReadIndex(sections.index, bytes));
+  TW_ASSIGN_OR_RETURN(auto nodes,
+                      ReadIndex(sections.index, bytes, sections.sorted));
   for (Node& node : nodes) {
     if (const auto found = type_specs.find(node.name);
         found != type_specs.end()) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "io/document/message_type.h"
+#include "io/json/json.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -24,6 +25,24 @@ absl::StatusOr<Document> ReadSignaturesIn(const SharedBytes& bytes,
   }
   document.model = Model{{std::move(graph)}};
   return document;
+}
+
+// Serving's REST API leaves the type out of its Any.
+absl::StatusOr<Document> ReadModelMetadata(const SharedBytes& bytes,
+                                           MessageFormat format,
+                                           const ReadOptions& options) {
+  using Response = v1::GetModelMetadataResponse;
+  absl::StatusOr<Document> document =
+      ReadSignaturesIn<Response>(bytes, format, options);
+  if (format != MessageFormat::kJson || (document.ok() && document->model))
+    return document;
+  absl::StatusOr<Json> json = ParsePlainJson(bytes.bytes, options.limits);
+  const Json::json_pointer any("/metadata/signature_def");
+  if (!json.ok() || !json->contains(any) || !json->at(any).is_object())
+    return document;
+  json->at(any).emplace(
+      "@type", "type.googleapis.com/tensorflow.serving.SignatureDefMap");
+  return ReadSignaturesIn<Response>({json->dump(), nullptr}, format, options);
 }
 
 bool HasOutputs(const Document& document) {
@@ -50,7 +69,7 @@ extern const MessageType kSignatureDefMapType = {
 
 extern const MessageType kModelMetadataType = {
     .name = "GetModelMetadataResponse",
-    .read = ReadSignaturesIn<v1::GetModelMetadataResponse>,
+    .read = ReadModelMetadata,
     .makes_sense = HasOutputs};
 
 extern const MessageType kSavedModelType = {
@@ -62,6 +81,12 @@ extern const MessageType kSavedModelType = {
           return absl::EqualsIgnoreCase(
               std::filesystem::path(path).stem().string(), "saved_model");
         },
-    .makes_sense = [](const Document&) { return true; }};
+    .makes_sense =
+        [](const Document& document) {
+          return std::ranges::any_of(
+              document.model->meta_graphs, [](const MetaGraph& graph) {
+                return !graph.tags.empty() || !graph.signatures.empty();
+              });
+        }};
 
 }  // namespace tensorwire::internal

@@ -38,18 +38,39 @@ absl::StatusOr<Document> ReadCall(const SharedBytes& bytes,
     const auto budget = std::make_shared<FillBudget>(options.limits);
     for (const std::string& key : SortedKeys(tensors)) {
       const v1::TensorProto* const proto = &tensors.at(key);
-      document.entries.push_back(
-          {prefix + key, LoadWithin(budget, proto->ByteSizeLong(),
-                                    [proto, owner = document.message,
-                                     decode = InPlace(options),
-                                     key]() -> absl::StatusOr<Value> {
-                                      return Annotate(
-                                          DecodeOwned(*proto, owner, decode),
-                                          "tensor " + Quote(key));
-                                    })});
+      const auto load = [proto, owner = document.message,
+                         decode = InPlace(options), budget,
+                         taken = false]() mutable -> absl::StatusOr<Value> {
+        TW_ASSIGN_OR_RETURN(const Tensor tensor,
+                            DecodeOwned(*proto, owner, decode));
+        TW_RETURN_IF_ERROR(
+            budget->TakeOnce({&tensor, 1}, proto->ByteSizeLong(), taken));
+        return tensor;
+      };
+      document.entries.push_back({.name = prefix + key,
+                                  .load =
+                                      [key, own = load]() mutable {
+                                        return Annotate(own(),
+                                                        "tensor " + Quote(key));
+                                      },
+                                  .filled = CountFilled(*proto)});
     }
   });
+  // Protobuf would take a log's call for the client_id of a request.
+  if (std::is_same_v<Proto, v1::PredictRequest> && document.entries.empty() &&
+      !options.lenient) {
+    TW_RETURN_IF_ERROR(DecodeRequest(Deterministic(*message)).status());
+  }
   return document;
+}
+
+bool HasOtherCall(const google::protobuf::Message& /*call*/) { return false; }
+bool HasOtherCall(const v1::PredictionLog& log) {
+  return log.classify_log().request().has_input() ||
+         log.regress_log().request().has_input() ||
+         log.multi_inference_log().request().has_input() ||
+         log.session_run_log().has_request() ||
+         !log.predict_streamed_log().request().empty();
 }
 
 template <typename Proto>
@@ -60,8 +81,11 @@ constexpr MessageType CallType(std::string_view name,
           .names_file = names_file,
           .makes_sense =
               [](const Document& document) {
-                return !document.entries.empty() &&
-                       document.entries[0].load().ok();
+                if (document.entries.empty()) {
+                  return HasOtherCall(MessageIn<Proto>(document));
+                }
+                return !absl::IsInvalidArgument(
+                    document.entries[0].load().status());
               },
           .clear_entries =
               [](google::protobuf::Message& message) {

@@ -1,5 +1,6 @@
 // The messages that describe a value without holding it.
 
+#include "core/tensor/layout.h"
 #include "io/document/message_type.h"
 #include "tensorwire/proto.h"
 
@@ -25,7 +26,14 @@ constexpr MessageType SpecType(std::string_view name) {
 }
 
 bool HasAllocation(const v1::TensorDescription& description) {
-  return description.has_allocation_description();
+  const v1::AllocationDescription& allocation =
+      description.allocation_description();
+  if (!allocation.allocator_name().empty()) return true;
+  // Without a name, a faulty tensor's content could pass for an allocation.
+  const TensorSpec spec = FromProto(description).value_or(TensorSpec());
+  return allocation.requested_bytes() ==
+             CountBytes(spec.dtype, spec.shape.dims()).value_or(-1) &&
+         allocation.requested_bytes() > 0;
 }
 bool HasAnyEncoding(const v1::TensorInfo& /*info*/) { return true; }
 bool HasTupleState(const v1::TypeSpecProto& spec) {

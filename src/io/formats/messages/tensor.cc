@@ -2,7 +2,9 @@
 
 #include "io/formats/messages/tensor.h"
 
-#include "core/tensor/layout.h"
+#include "core/codec/decode.h"
+#include "core/codec/tensor_scan.h"
+#include "proto/composite/components.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -12,13 +14,17 @@ bool IsExpectedSparse(const Tensor& tensor, const ReadOptions& options) {
   const auto* const wanted =
       options.spec ? std::get_if<TypeSpec>(&*options.spec) : nullptr;
   return wanted != nullptr && wanted->AsSparse().ok() &&
-         HoldsViews(tensor.dtype()) && tensor.shape() == PartialShape{3};
+         MayBeSerializedSparse(tensor);
 }
 
-absl::StatusOr<Document> TensorDocument(const Tensor& tensor,
+absl::StatusOr<Document> TensorDocument(const Tensor& tensor, int64_t filled,
                                         const ReadOptions& options) {
   const std::optional<CompositeForm> form = DetectCompositeForm(tensor);
-  if (!form && !IsExpectedSparse(tensor, options)) return LoneValue(tensor);
+  if (!form && !IsExpectedSparse(tensor, options)) {
+    Document document = LoneValue(tensor);
+    document.entries[0].filled = filled;
+    return document;
+  }
   TW_ASSIGN_OR_RETURN(Composite composite,
                       DeserializeComposite(tensor, InPlace(options)));
   Document document = LoneValue(std::move(composite));
@@ -31,18 +37,40 @@ absl::StatusOr<Document> ReadTensorProto(const SharedBytes& bytes,
                                          const ReadOptions& options) {
   if (format == MessageFormat::kBinary) {
     if (bytes.bytes.empty()) return Invalid("it is empty");
-    TW_ASSIGN_OR_RETURN(const Tensor tensor, Decode(bytes, InPlace(options)));
-    return TensorDocument(tensor, options);
+    TensorFields fields;
+    TW_RETURN_IF_ERROR(
+        ScanTensor(bytes.bytes, options.limits, ScanDepth::kWhole, fields));
+    TW_ASSIGN_OR_RETURN(const Tensor tensor,
+                        DecodeFields(fields, bytes.owner, InPlace(options)));
+    return TensorDocument(
+        tensor, fields.content.empty() ? CountFilled(fields) : 0, options);
   }
   TW_ASSIGN_OR_RETURN(const Document parsed,
                       ReadGenerated<v1::TensorProto>(bytes, format, options));
   TW_ASSIGN_OR_RETURN(const Tensor tensor,
                       DecodeOwned(MessageIn<v1::TensorProto>(parsed),
                                   parsed.message, InPlace(options)));
-  return TensorDocument(tensor, options);
+  return TensorDocument(tensor, CountFilled(MessageIn<v1::TensorProto>(parsed)),
+                        options);
 }
 
 }  // namespace
+
+int64_t CountFilled(const v1::TensorProto& proto) {
+  if (!proto.tensor_content().empty()) return 0;
+  TensorFields fields;
+  fields.dtype = proto.dtype();
+  for (const auto& dim : proto.tensor_shape().dim())
+    fields.dims.push_back(dim.size());
+  const auto count = [&](TensorField field, const auto& values) {
+    fields.SetArray(field, nullptr, std::ssize(values));
+  };
+  ForEachArray(proto, count);
+  count(kStringField, proto.string_val());
+  count(kVariantField, proto.variant_val());
+  count(kResourceField, proto.resource_handle_val());
+  return CountFilled(fields);
+}
 
 absl::StatusOr<Tensor> DecodeOwned(
     const v1::TensorProto& proto,

@@ -12,6 +12,8 @@ inline DecodeOptions InPlace(const ReadOptions& options) {
   return {Aliasing::kAlways, options.lenient, options.limits};
 }
 
+int64_t CountFilled(const v1::TensorProto& proto);
+
 // The result keeps `owner`, which holds `proto`.
 absl::StatusOr<Tensor> DecodeOwned(
     const v1::TensorProto& proto,

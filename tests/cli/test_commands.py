@@ -1,57 +1,11 @@
-"""The command as a process: exit statuses, pipes, signals, full disks and limits."""
+"""Each command's job, flags and exit statuses."""
 
+import gzip
 import json
 import os
-import resource
-import shutil
-import signal
-import struct
-import subprocess
-import tempfile
-import unittest
 import zipfile
-from pathlib import Path
 
-TENSORWIRE = os.environ["TENSORWIRE"]
-SANITIZED = "sanitize" in os.environ.get("TENSORWIRE_CXX_FLAGS", "")
-DATA = Path(__file__).resolve().parents[1] / "data"
-
-
-class CommandTest(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-        (self.folder / "data").symlink_to(DATA)
-
-    def call(self, command, status=0, says=(), **options):
-        """Runs a command in the test's folder, and returns its standard output."""
-        words = command.split() if isinstance(command, str) else command
-        options.setdefault("stdout", subprocess.PIPE)
-        before = self.files()
-        run = subprocess.run(
-            [TENSORWIRE, *words],
-            cwd=self.folder,
-            stderr=subprocess.PIPE,
-            timeout=60,
-            check=False,
-            **options,
-        )
-        said = ((b"" if status == 2 else run.stdout or b"") + run.stderr).decode(errors="replace")
-        self.assertEqual(run.returncode, status, said)
-        for text in [says] if isinstance(says, str) else says:
-            self.assertIn(text, said)
-        if status == 2:
-            self.assertEqual(self.files(), before)
-        return run.stdout
-
-    def files(self):
-        return sorted(os.listdir(self.folder))
-
-    def write(self, name, content):
-        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-
-    def values(self, arguments):
-        return json.loads(self.call(f"convert {arguments} - --to values"))
+from test_harness import DATA, CommandTest
 
 
 class Commands(CommandTest):
@@ -227,147 +181,80 @@ class Commands(CommandTest):
         self.write(warmup, (DATA / "formats/request.pb").read_bytes())
         self.call(f"check data/models/with_default {warmup}", 1, "not be a TFRecord")
 
+    def test_help_is_a_command_too(self):
+        self.call("help inspect", says="--json")
+        self.call("help", says="Commands")
+        self.call("help nope", 2, "unknown command")
 
-class Mishaps(CommandTest):
-    LARGE = "dtype: DT_UINT8 tensor_shape { dim { size: 40000000 } } int_val: 7"
+    def test_every_report_has_json(self):
+        self.write("a.json", "[1]")
+        self.write("b.json", "[2]")
+        report = json.loads(self.call("diff a.json b.json --json", 1))
+        self.assertEqual((report["ok"], len(report["differences"])), (False, 1))
+        report = json.loads(self.call("verify data/formats/request.pb --json"))
+        self.assertEqual((report["ok"], len(report["unchecked"])), (True, 1))
+        report = json.loads(
+            self.call("check data/models/structured data/formats/request.pb --json", 1)
+        )
+        self.assertIn("missing", report["faults"][0])
+        self.assertEqual(json.loads(self.call("describe a.json --json"))["dtype"], "DT_INT64")
 
-    def test_closed_pipe(self):
-        for command in ("inspect data/tensors/int8.pb", "convert data/tensors/int8.pb - --to pb"):
-            reader, writer = os.pipe()
-            os.close(reader)
-            self.call(command, 2, "standard output", stdout=writer)
-            os.close(writer)
+    def test_only_a_breaking_change_need_fail(self):
+        signature = (
+            "signature_def { key: '%s' value { outputs { key: 'y' value { dtype: DT_FLOAT } } } }"
+        )
+        self.write("old.pbtxt", signature % "a")
+        self.write("new.pbtxt", signature % "a" + signature % "b")
+        self.call("diff old.pbtxt new.pbtxt", 1)
+        self.call("diff old.pbtxt new.pbtxt --fail-on breaking", says="compatible")
+        self.call("diff new.pbtxt old.pbtxt --fail-on breaking", 1, "breaking")
 
-    def test_full_disk_keeps_the_old_file(self):
-        self.write("large.pbtxt", self.LARGE)
-        self.call("convert large.pbtxt /dev/full --to npy", 2, "No space left")
-        for name in ("old.twa", "old.npz"):
-            self.write(name, "old")
+    def test_a_mistake_is_not_a_no(self):
+        self.call("verify data/formats/request.pb --from nope", 2, "nope")
+        self.call("check data/models/with_default data/formats/request.pb --from nope", 2, "nope")
+
+    def test_check_wants_a_name_and_says_what_it_left_out(self):
+        self.write(
+            "nameless.pbtxt", (DATA / "formats/request.pbtxt").read_text().replace('"m"', '""')
+        )
+        self.call("check data/models/with_default nameless.pbtxt", 1, "no model name")
+        self.write(
+            "log.pbtxt", "classify_log { request { input { example_list { examples {} } } } }"
+        )
+        self.call("convert log.pbtxt warmup --to tfrecord")
+        self.call("check data/models/with_default warmup", says="not checked: the Examples")
+        self.call("convert data/formats/warmup.tfrecord unframed.pb")
+        self.call("check data/models/with_default unframed.pb", 1, "TFRecord")
+
+    def test_advice_names_only_flags_that_the_command_has(self):
+        self.write("damaged", (DATA / "records/plain.tfrecord").read_bytes()[:-1])
+        self.call("inspect damaged", 2, "\n--skip-damaged goes on")
+        self.call("verify damaged", 1, "tensorwire convert --skip-damaged")
+        self.call("convert damaged saved.tfrecord --skip-damaged", says="record 2 at byte")
+        self.call("verify saved.tfrecord", says="2 records")
+        (self.folder / "chunked").mkdir()
+        self.write("chunked/saved_model.cpb", "")
+        self.call("inspect chunked", 2, "chunked SavedModel")
+
+    def test_names_and_extensions_that_ask_for_compression(self):
+        self.write("x.json", "[[1, 2, 3]]")
+        for _ in range(2):
             self.call(
-                f"convert large.pbtxt {name}",
-                2,
-                "too large",
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)),
+                "request data/models/with_default x=x.json --model-name m"
+                " --warmup --append -o w.gz",
+                says="decompressed",
             )
-            self.assertEqual((self.folder / name).read_text(), "old")
-
-    def test_a_long_pipe_is_spooled_and_a_large_join_uses_the_disk(self):
-        self.write("large.pbtxt", self.LARGE)
-        chunks = self.call(
-            "split - - --max-bytes 4MiB", input=self.call("convert large.pbtxt - --to npy")
+        self.call(
+            "check data/models/with_default -",
+            says="2 warmup",
+            input=gzip.decompress((self.folder / "w.gz").read_bytes()),
         )
-        self.call("join - large.npz", input=chunks)
-        self.call("diff large.npz large.pbtxt")
+        self.call("unpack data/containers/stored.npz out --to NPY")
 
-    def test_interrupt_leaves_no_file(self):
-        with subprocess.Popen(
-            [TENSORWIRE, "convert", "-", "out.tfrecord"],
-            cwd=self.folder,
-            stdin=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as process:
-            # More than a pipe holds, so the output is being written when this returns.
-            process.stdin.write((DATA / "records/plain.tfrecord").read_bytes() * 20000)
-            process.stdin.flush()
-            process.send_signal(signal.SIGINT)
-            self.assertEqual(process.wait(), -signal.SIGINT)
-            self.assertIn(b"interrupted", process.stderr.read())
-        self.assertEqual(self.files(), ["data"])
-
-    def test_folders_as_files(self):
-        self.call("convert data/tensors out.pb", 2, "folder")
-        self.call("verify data/tensors", 2, "is a folder")
-        self.call("convert data/tensors/int8.pb data --to pb", 2, "is a folder")
-        self.call("convert data/tensors/int8.pb nowhere/out.pb", 2, "No such file")
-
-    def test_output_equal_to_input(self):
-        shutil.copy(DATA / "tensors/int64.pb", self.folder / "same.pb")
-        (self.folder / "same.pb").chmod(0o600)
-        self.call("convert same.pb same.pb --encoding fields")
-        self.assertEqual(self.values("same.pb"), [[0, 1, 2], [3, 4, 5]])
-        self.assertEqual((self.folder / "same.pb").stat().st_mode & 0o777, 0o600)
-
-    def test_names_that_are_not_utf8(self):
-        self.call([b"convert", b"data/tensors/int8.pb", b"caf\xe9.pb"])
-        self.call([b"inspect", b"caf\xe9.pb"], says="caf\\xe9.pb")
-        json.loads(self.call([b"inspect", b"caf\xe9.pb", b"--json"]))
-        self.call([b"pack", b"a.twa", b"caf\xe9=caf\xe9.pb"], 2, "not UTF-8")
-
-
-@unittest.skipIf(SANITIZED, "sanitizers need far more address space")
-class Limits(CommandTest):
-    def refuse(self, command, says):
-        """In 1 GB of address space, and a second of CPU, past which the kernel kills it."""
-
-        def restrict():
-            resource.setrlimit(resource.RLIMIT_AS, (1_024_000_000,) * 2)
-            resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
-
-        self.call(command, 2, says, preexec_fn=restrict)
-
-    def test_a_tiny_message_that_declares_100_gb(self):
-        self.write(
-            "a.pbtxt", "dtype: DT_FLOAT tensor_shape { dim { size: 25000000000 } } float_val: 1"
-        )
-        self.refuse("convert a.pbtxt out.pb", "--max-fill-bytes")
-        self.write("b.pbtxt", "dtype: DT_FLOAT tensor_shape { dim { size: 1000 } } float_val: 1")
-        self.refuse("inspect b.pbtxt --max-fill-bytes 1KiB", "limit of 1024")
-
-    def test_small_files_that_multiply(self):
-        filled = "dtype: DT_UINT8 tensor_shape { dim { size: 2000 } }"
-        inputs = (f"inputs {{ key: '{i}' value {{ {filled} }} }}" for i in range(9))
-        self.write("many.pbtxt", " ".join(inputs))
-        self.refuse("convert many.pbtxt a.twa --type PredictRequest --max-fill-bytes 5000", "limit")
-        shape = "tensor_shape { dim { size: 100000 } }"
-        self.write("wide.pbtxt", f"dtype: DT_STRING {shape} string_val: ['{'x' * 60000}', '']")
-        self.refuse("convert wide.pbtxt out.npy", "padding")
-
-    def test_records_that_multiply(self):
-        zeros = "dtype: DT_UINT8 tensor_shape { dim { size: 9000 } }"
-        words = f"dtype: DT_STRING tensor_shape {{ dim {{ size: 90 }} }} string_val: '{'x' * 100}'"
-        for text, flags in (
-            (zeros, "--encoding smallest"),
-            (words, "--encoding smallest"),
-            (f"inputs {{ key: 'x' value {{ {zeros} }} }}", "--type PredictRequest"),
-        ):
-            self.write("a.pbtxt", text)
-            self.write("many.tfrecord", self.call(f"convert a.pbtxt - --to tfrecord {flags}") * 99)
-            self.refuse(
-                f"convert many.tfrecord out.twa --max-fill-bytes 12KB {flags}",
-                ["record 1:", "limit of 12000"],
-            )
-        inputs = (f"inputs {{ key: '{i}' value {{ {words} }} }}" for i in range(9))
-        self.write("many.pbtxt", " ".join(inputs))
-        self.refuse("convert many.pbtxt a.twa --type PredictRequest --max-fill-bytes 12KB", "limit")
-
-    def test_a_decompression_bomb(self):
-        with (
-            zipfile.ZipFile(
-                self.folder / "bomb.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=4
-            ) as bomb,
-            bomb.open("x.npy", "w") as entry,
-        ):
-            for _ in range(320):
-                entry.write(bytes(1 << 20))
-        self.refuse("convert bomb.npz out.pb", "limit")
-
-    def test_deep_nesting(self):
-        self.write("a.json", "[" * 10**6)
-        self.write("a.pbtxt", "variant_val { tensors { " * 10**5)
-        self.write("a.pb", b"\x7b" * 10**6)
-        for name in ("a.json", "a.pbtxt", "a.pb"):
-            self.refuse(f"inspect {name}", "--max-depth")
-
-    def test_an_index_that_claims_billions_of_entries(self):
-        header = b"HRRYFILE\x01".ljust(64, b"\0")
-        self.write(
-            "a.hrry", header + struct.pack("<QQQQIII", 5 * 10**9, 64, 8, 0, 0, 0, 0) + b"HRRY"
-        )
-        self.refuse("inspect a.hrry", "fewer entries than it claims")
-        self.write("a.safetensors", struct.pack("<Q", 10**11) + b"{")
-        self.refuse("inspect a.safetensors", "--max-index-bytes")
-
-
-if __name__ == "__main__":
-    unittest.main()
+    def test_an_npz_is_the_same_in_every_time_zone(self):
+        zones = ("UTC0", "EAST-13", "WEST11")
+        files = {
+            self.call("convert data/tensors/int8.pb - --to npz", env={**os.environ, "TZ": zone})
+            for zone in zones
+        }
+        self.assertEqual(len(files), 1)

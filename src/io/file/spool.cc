@@ -1,0 +1,45 @@
+#include "io/file/spool.h"
+
+#include <unistd.h>
+
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+
+namespace tensorwire::internal {
+
+absl::Status Spool::Write(std::string_view bytes) {
+  constexpr size_t kMostInMemory = 8 << 20;
+  if (tail_.size() + bytes.size() <= kMostInMemory) {
+    tail_ += bytes;
+    return absl::OkStatus();
+  }
+  if (file_ == nullptr) {
+    TW_ASSIGN_OR_RETURN(file_, OpenScratchFile());
+  }
+  for (const std::string_view part : {std::string_view(tail_), bytes}) {
+    TW_RETURN_IF_ERROR(
+        Annotate(WriteFully(*file_, part), "spooling to TMPDIR"));
+    stored_ += std::ssize(part);
+  }
+  tail_.clear();
+  return absl::OkStatus();
+}
+
+absl::Status Spool::ReadInto(int64_t offset, std::span<char> out) const {
+  while (!out.empty() && offset < stored_) {
+    const ssize_t size = pread(*file_, out.data(), out.size(), offset);
+    if (size <= 0) return ErrnoError("read a temporary file");
+    out = out.subspan(size);
+    offset += size;
+  }
+  if (!out.empty()) tail_.copy(out.data(), out.size(), offset - stored_);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SharedBytes> Spool::Read(int64_t offset, int64_t size) const {
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory, Allocate(size));
+  TW_RETURN_IF_ERROR(ReadInto(offset, std::span(memory.get(), size)));
+  return SharedBytes{std::string_view(memory.get(), size), memory};
+}
+
+}  // namespace tensorwire::internal

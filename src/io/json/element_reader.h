@@ -1,0 +1,49 @@
+#ifndef TENSORWIRE_IO_JSON_ELEMENT_READER_H_
+#define TENSORWIRE_IO_JSON_ELEMENT_READER_H_
+
+#include <optional>
+
+#include "core/tensor/tensor_builder.h"
+#include "io/json/cursor.h"
+
+namespace tensorwire::internal {
+
+// Appends JSON values as elements of one dtype. Each is rounded once, from what
+// was written.
+class ElementReader {
+ public:
+  // A dtype that is `guessed` may be kInvalid, and must hold integers exactly.
+  ElementReader(DType dtype, bool guessed);
+
+  // `token` is no list. An object is read on from `cursor`.
+  absl::Status Read(const JsonToken& token, JsonCursor& cursor) {
+    return ReadPlain(token) ? absl::OkStatus() : ReadAny(token, cursor);
+  }
+
+  // Set if a failure was that of the guess: start again with this dtype.
+  std::optional<DType> better_guess() const { return better_guess_; }
+
+  absl::StatusOr<Tensor> Finish(Dims dims) &&;
+
+ private:
+  // Nearly all elements. False if it has done nothing.
+  bool ReadPlain(const JsonToken& token);
+  absl::Status ReadAny(const JsonToken& token, JsonCursor& cursor);
+  absl::Status ReadObject(JsonCursor& cursor);
+  absl::Status ReadNumber(const JsonToken& token, DType dtype, char* out);
+  absl::Status ReadBytes(std::string_view bytes);
+  absl::Status Guess(DType wanted);
+
+  DType dtype_;
+  bool guessed_;
+  std::optional<DType> better_guess_;
+  TensorBuilder builder_;
+  int64_t least_ = 0;  // Of an integer dtype. For any other, above `most_`.
+  int64_t most_ = -1;
+  bool has_float_ = false;
+  absl::Status if_no_float_;
+};
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_JSON_ELEMENT_READER_H_

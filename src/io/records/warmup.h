@@ -1,0 +1,42 @@
+#ifndef TENSORWIRE_IO_RECORDS_WARMUP_H_
+#define TENSORWIRE_IO_RECORDS_WARMUP_H_
+
+#include <string>
+#include <vector>
+
+#include "tensorwire/tfrecord.h"
+
+namespace tensorwire::internal {
+
+inline constexpr int kMaxWarmupRecords = 1000;
+
+absl::Status TooManyWarmupRecords();
+
+// Wraps the request in a PredictionLog.
+absl::Status WriteLoggedRequest(const PredictRequest& request,
+                                const EncodeOptions& options,
+                                RecordWriter& writer);
+
+// What a check finds that is no fault.
+struct Remarks {
+  std::vector<std::string> warnings;
+  std::vector<std::string> unchecked;
+};
+
+void AddRemarks(const Signatures& signatures, const PredictRequest& request,
+                Remarks& remarks);
+
+// A Predict call that fails while it warms a model up keeps that from loading.
+absl::Status CheckWarmingCall(const Signatures& signatures,
+                              const PredictRequest& request);
+
+absl::Status CheckWarmupRecord(const Signatures& signatures,
+                               std::string_view record,
+                               const DecodeOptions& options, Remarks& remarks);
+absl::Status CheckWarmupRecords(const Signatures& signatures,
+                                RecordReader& records,
+                                const DecodeOptions& options, Remarks& remarks);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_RECORDS_WARMUP_H_

@@ -27,6 +27,10 @@ macro(tensorwire_find_dependencies part)
     endif()
     set(tensorwire_needed ZLIB::ZLIB nlohmann_json::nlohmann_json simdjson::simdjson
       PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip)
+    if(PROJECT_NAME STREQUAL "tensorwire")  # Only its own build includes this.
+      find_package(dragonbox CONFIG ${ARGN})
+      list(APPEND tensorwire_needed dragonbox::dragonbox)
+    endif()
   elseif("${part}" STREQUAL "testing")
     if(NOT TARGET GTest::gmock)
       find_package(GTest CONFIG ${ARGN})

@@ -20,6 +20,8 @@ tensorwire_add_test(core_test
   core/base/errors_test.cc
   core/codec/wire_test.cc
   core/copy/kernels_test.cc
+  core/numeric/cast_test.cc
+  core/numeric/loops_test.cc
   core/numeric/numbers_test.cc
   core/stream/chunk_test.cc
   core/stream/scan_test.cc
@@ -43,6 +45,7 @@ tensorwire_add_test(io_test
   io/formats/hurray_test.cc
   io/formats/npy_test.cc
   io/formats/safetensors_test.cc
+  io/json/number_text_test.cc
   io/json/values_test.cc
   io/records/tfrecord_test.cc)
 tensorwire_add_test(allocation_test core/codec/allocation_test.cc)

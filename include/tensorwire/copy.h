@@ -21,7 +21,7 @@ absl::Status Copy(const TensorView& source,
 
 // A new tensor of the same values in another dtype. Floats round to nearest
 // even. A value that the dtype cannot hold is an error: 300 as int8, 1.5 as an
-// integer, 1e6 as float16.
+// integer, 1e6 as float16. cast.h has other policies.
 absl::StatusOr<Tensor> Cast(const TensorView& source, DType dtype);
 
 }  // namespace tensorwire

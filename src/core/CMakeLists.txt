@@ -3,6 +3,9 @@ set(kernels
   copy/shuffle.cc
   copy/streaming_stores.cc
   copy/transpose.cc
+  numeric/native_loops.cc
+  numeric/scan_loops.cc
+  numeric/small_float_loops.cc
   wire/varint_decode.cc
   wire/varint_encode.cc)
 
@@ -12,6 +15,7 @@ tensorwire_add_library(core
   base/memory.cc
   base/string_building.cc
   base/unicode.cc
+  codec/converting.cc
   codec/decode.cc
   codec/encode.cc
   codec/encoder.cc
@@ -21,9 +25,12 @@ tensorwire_add_library(core
   copy/concatenate.cc
   copy/copy.cc
   copy/elements.cc
+  copy/paired_runs.cc
   copy/strided_copy.cc
   copy/tiling.cc
+  numeric/cast.cc
   numeric/compare.cc
+  numeric/converter.cc
   numeric/scalar.cc
   numeric/small_float.cc
   numeric/summary.cc
@@ -47,6 +54,11 @@ tensorwire_add_library(core
 
 # Highway compiles each kernel file once for every instruction set.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The loops must round alike on every instruction set, so nothing is fused, and
+# the compiler must vectorize them in any optimized build.
+set(loop_options -ffp-contract=off -fno-trapping-math $<$<CONFIG:RelWithDebInfo>:-O3>)
+set_source_files_properties(
+  numeric/native_loops.cc numeric/scan_loops.cc PROPERTIES COMPILE_OPTIONS "${loop_options}")
 target_compile_definitions(tensorwire_core PRIVATE ${TENSORWIRE_HIGHWAY_TARGETS})
 
 target_link_libraries(tensorwire_core

@@ -49,6 +49,7 @@ tensorwire_add_library(io
   json/element_reader.cc
   json/json.cc
   json/list_reader.cc
+  json/number_text.cc
   json/values_read.cc
   json/values_write.cc
   records/compression.cc
@@ -59,3 +60,7 @@ target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto
   PRIVATE absl::flat_hash_map absl::flat_hash_set nlohmann_json::nlohmann_json
     PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip simdjson::simdjson ZLIB::ZLIB)
+
+# Header-only, so nothing that links the library needs it.
+target_include_directories(tensorwire_io SYSTEM PRIVATE
+  $<TARGET_PROPERTY:dragonbox::dragonbox,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -2,6 +2,7 @@
 // loads and calls each module that it is given.
 
 #ifdef PLUGIN
+#include "tensorwire/compare.h"
 #include "tensorwire/message.h"
 #include "tensorwire/proto.h"
 

@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "tensorwire/cast.h"
 #include "tensorwire/document.h"
 #include "tensorwire/scan.h"
 #include "tensorwire/testing/generators.h"
@@ -98,8 +99,37 @@ absl::StatusOr<Value> Recur(const Tensor& xs, int64_t chunk) {
   return outputs[0];
 }
 
+// Random values of each dtype, and what each other dtype makes of them.
+absl::Status SaveCasts(const std::string& folder) {
+  const auto in_tf_cast = [](const DTypeInfo& info) {
+    return !info.numpy_code.empty() || info.dtype == DType::kBFloat16;
+  };
+  for (const DTypeInfo& from : AllDTypes()) {
+    if (!in_tf_cast(from)) continue;
+    const Tensor extreme =
+        testing::Generator(1).NextTensor({from.dtype, {500}});
+    const Tensor mild = testing::Generator(1, {.extreme_values = false})
+                            .NextTensor({from.dtype, {500}});
+    for (const auto& [name, values] :
+         {std::pair("extreme", extreme), {"mild", mild}}) {
+      for (const DTypeInfo& to : AllDTypes()) {
+        if (!in_tf_cast(to)) continue;
+        TW_ASSIGN_OR_RETURN(Buffer out, Buffer::Zeros(to.dtype, {500}));
+        TW_RETURN_IF_ERROR(
+            CastInto(values, out.view(), {CastPolicy::kTensorFlow}));
+        TW_RETURN_IF_ERROR(SaveValue(Tensor::Borrow(out.view()),
+                                     folder + "/cast-" + name + "-" +
+                                         ToString(from.dtype) + "-" +
+                                         ToString(to.dtype) + ".pb"));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status SaveAll(const std::string& folder) {
   TW_RETURN_IF_ERROR(SaveSpecs(folder));
+  TW_RETURN_IF_ERROR(SaveCasts(folder));
   TW_RETURN_IF_ERROR(SaveComposites(folder));
   const Tensor xs = testing::Generator(1, {.extreme_values = false})
                         .NextTensor({DType::kInt64, {23}});

@@ -114,6 +114,23 @@ def test_small_floats_round_as_tensorflows_types_do(convert, name):
     assert narrowed.tensor_content == probes.astype(kind).tobytes()
 
 
+@pytest.mark.parametrize("source", [*NUMPY_DTYPES, "bfloat16"])
+@pytest.mark.parametrize("values", ["mild", "extreme"])
+def test_the_tensorflow_policy_is_tf_cast(built, values, source):
+    def load(dtype):
+        return tf.io.parse_tensor((built / f"cast-{values}-{source}-{dtype}.pb").read_bytes(), dtype)
+
+    for target in map(tf.as_dtype, [*NUMPY_DTYPES, "bfloat16"]):
+        defined = np.full(500, True)
+        if target.is_integer and "int" not in source:
+            real = load(source).numpy().astype(np.complex128).real
+            defined = (real > target.min - 1.0) & (real < target.max + 1.0)
+        got, expected = load(target.name).numpy(), tf.cast(load(source), target).numpy()
+        if target == tf.bfloat16:
+            got, expected = got.astype(np.float32), expected.astype(np.float32)
+        np.testing.assert_array_equal(got[defined], expected[defined], target.name)
+
+
 @pytest.mark.parametrize("compression", ["none", "gzip", "zlib"])
 def test_tf_data_reads_our_chunk_streams(tensorwire, tmp_path, compression):
     whole = np.arange(70, dtype=np.float32).reshape(10, 7)

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,9 @@ import peers
 import report
 
 WORKER = peers.ROOT / "build/bench/bin/bench_worker"
+ARRAY_PEERS = Path(__file__).with_name("array_peers.py")
+# The best case for a peer that allocates its result: no page faults.
+KEEP_FREED_MEMORY = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={2**31 - 1}"
 SAMPLE_NS = 15e6
 LONG_CALL_NS = 100e6
 
@@ -65,33 +69,47 @@ def medians(timers: list[Timer], rounds: int) -> list[float]:
     return [statistics.median(taken) for taken in samples]
 
 
-def measure(case: cases.Case, rounds: int, with_peer: bool) -> report.Result:
-    with tempfile.TemporaryDirectory() as scratch:
-        words = case.words.format(scratch=scratch).split()
-        calls = peers.for_words(words) if with_peer else []
-        pipe = subprocess.PIPE
-        with subprocess.Popen([str(WORKER), *words], stdin=pipe, stdout=pipe, text=True) as worker:
-            assert worker.stdout
-            peers.require(worker.stdout.readline() == "ready\n", f"{case.name} failed its check")
-            ours: Timer = partial(time_in_worker, worker, "ours")
-            if case.name == "cli/inspect":
-                command, *calls = peers.inspect_calls()
-                ours = partial(time_in_python, command)
-            rivals: list[Timer] = [partial(time_in_python, call) for call in calls]
-            if with_peer and not rivals:
-                rivals = [partial(time_in_worker, worker, "peer")]
-            memcpy = partial(time_in_worker, worker, "memcpy")
-            ns, memcpy_ns, *peer_ns = medians([ours, memcpy, *rivals], rounds)
+def start(stack: ExitStack, *command: str | Path) -> tuple[subprocess.Popen[str], list[str]]:
+    """A worker, and the words of its first line."""
+    pipe = subprocess.PIPE
+    worker = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
+    assert worker.stdout
+    greeting = worker.stdout.readline().split()
+    peers.require(greeting, f"a check failed: {command}")
+    return worker, greeting
+
+
+def measure(case: cases.Case, rounds: int) -> report.Result:
+    with ExitStack() as stack:
+        words = case.words.format(scratch=stack.enter_context(tempfile.TemporaryDirectory())).split()
+        rivals: dict[str, Timer] = {}
+        if case.peers is cases.Peers.ARRAYS:
+            tunables = f"GLIBC_TUNABLES={KEEP_FREED_MEMORY}"
+            python = os.environ["TENSORWIRE_PEERS_PYTHON"]
+            helper, names = start(stack, "env", tunables, python, "-B", ARRAY_PEERS, *words)
+            rivals = {name: partial(time_in_worker, helper, name) for name in names}
+        calls = peers.for_words(words) if case.peers is cases.Peers.OWN else []
+        worker, _ = start(stack, WORKER, *words)
+        ours: Timer = partial(time_in_worker, worker, "ours")
+        if case.name == "cli/inspect":
+            command, *calls = peers.inspect_calls()
+            ours = partial(time_in_python, command)
+        timers = [*rivals.values(), *(partial(time_in_python, call) for call in calls)]
+        if case.peers is cases.Peers.OWN and not timers:
+            timers = [partial(time_in_worker, worker, "peer")]
+        memcpy = partial(time_in_worker, worker, "memcpy")
+        ns, memcpy_ns, *peer_ns = medians([ours, memcpy, *timers], rounds)
     return {
         "case": case.name,
         "ns": ns,
         "peer_ns": min(peer_ns, default=None),
+        "peer": list(rivals)[peer_ns.index(min(peer_ns))] if rivals else "",
         "memcpy_ns": memcpy_ns,
     }
 
 
 def keep_freed_memory() -> None:
-    """The best case for tf.transpose, which allocates its result: no page faults."""
+    """KEEP_FREED_MEMORY, for the peers in this process."""
     trim_threshold, mmap_max = -1, -4
     libc = ctypes.CDLL(None)
     libc.mallopt(mmap_max, 0)
@@ -118,7 +136,7 @@ def main() -> int:
     print(report.HEADER)
     results = []
     for case in chosen:
-        results.append(measure(case, options.rounds, with_peer=options.set == "rows"))
+        results.append(measure(case, options.rounds))
         print(report.table_row(case, results[-1]), flush=True)
     if options.json:
         options.json.write_text(json.dumps(results, indent=2) + "\n")

@@ -12,6 +12,7 @@ class Result(TypedDict):
     case: str
     ns: float
     peer_ns: float | None
+    peer: str  # The fastest, where there are several libraries.
     memcpy_ns: float
 
 
@@ -32,7 +33,7 @@ def table_row(case: Case, result: Result) -> str:
     cells = [
         case.name,
         duration(result["ns"]),
-        duration(result["peer_ns"]) if result["peer_ns"] else "",
+        f"{duration(result['peer_ns'])} {result['peer']}".strip() if result["peer_ns"] else "",
     ]
     met = True
     for other_ns, target in (

@@ -65,8 +65,8 @@ void Serve(const Workload& workload) {
 }
 
 void Run(const Words& words) {
-  for (const auto make :
-       {MakeCodecWorkload, MakeGatherWorkload, MakeFileWorkload}) {
+  for (const auto make : {MakeCodecWorkload, MakeGatherWorkload,
+                          MakeFileWorkload, MakeNumericWorkload}) {
     if (const std::optional<Workload> workload = make(words)) {
       return Serve(*workload);
     }

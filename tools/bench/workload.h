@@ -29,6 +29,7 @@ using Words = std::vector<std::string>;
 std::optional<Workload> MakeCodecWorkload(const Words& words);
 std::optional<Workload> MakeGatherWorkload(const Words& words);
 std::optional<Workload> MakeFileWorkload(const Words& words);
+std::optional<Workload> MakeNumericWorkload(const Words& words);
 
 inline void Require(bool condition, const char* what) {
   if (!condition) throw std::runtime_error(what);

@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = """
-    core/base core/tensor core/numeric core/copy core/wire core/codec core/example core/stream
+    core/base core/tensor core/copy core/numeric core/wire core/codec core/example core/stream
     proto/message proto/spec proto/composite proto/model proto/serving
     io/file io/records io/archive io/json io/document io/formats
     testing

@@ -7,7 +7,7 @@ tensorflow_prefix=$cache/tensorflow
 
 build_packages=(g++ cmake ninja-build pkg-config libabsl-dev libhwy-dev
   libprotobuf-dev protobuf-compiler libisal-dev zlib1g-dev libzip-dev
-  libutfcpp-dev libsimdjson-dev nlohmann-json3-dev libcli11-dev)
+  libutfcpp-dev libsimdjson-dev libdragonbox-dev nlohmann-json3-dev libcli11-dev)
 
 # Usage: need_packages PACKAGE...   (those of the build are always included)
 need_packages() {
@@ -46,6 +46,11 @@ need_environment() {
 need_tensorflow() {
   need_environment "$tensorflow_prefix" python=3.12 tensorflow-cpu=2.19.1 \
     'libtensorflow_cc=2.19.1=cpu*' numpy safetensors grpcio pytest dlpack gtest gmock
+}
+
+# The benchmark's other peers. PyTorch and TensorFlow each pin their own protobuf.
+need_array_peers() {
+  need_environment "$cache/peers" python=3.12 pytorch-cpu 'py-opencv=*=headless*' orjson numpy ml_dtypes
 }
 
 # One job for each core: the unity builds are large.

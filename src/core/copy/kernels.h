@@ -27,8 +27,7 @@ constexpr bool FitsLane(int64_t element_size) {
 }
 
 // destination[c][r] = source[r][c], where each pitch steps the first index.
-// Elements fit a lane. It knows nothing of caches: give it a tile,
-// or a plane that IsNarrow.
+// It knows nothing of caches: give it a tile, or a plane that IsNarrow.
 void Transpose(const Plane& plane);
 
 // Whether one side is pixels of fewer than 16 bytes, without gaps.

@@ -234,23 +234,6 @@ void Execute(CopyPlan& plan) {
   if (plan.streaming) kernels::FinishStreaming();
 }
 
-// Empty strides stand for row-major.
-void CopyLayouts(Dims dims, int64_t element_size, const void* source,
-                 Dims source_strides, void* destination,
-                 Dims destination_strides) {
-  if (std::ranges::count(dims, 0) > 0) return;
-  CopyPlan plan = {static_cast<const std::byte*>(source),
-                   static_cast<std::byte*>(destination), element_size};
-  int64_t dense = element_size;
-  for (size_t axis = dims.size(); axis-- > 0; dense *= dims[axis]) {
-    if (dims[axis] == 1) continue;
-    plan.outer.push_back(
-        {dims[axis], source_strides.empty() ? dense : source_strides[axis],
-         destination_strides.empty() ? dense : destination_strides[axis]});
-  }
-  Execute(plan);
-}
-
 using BlockConsumer =
     absl::FunctionRef<absl::Status(std::span<const std::byte>)>;
 
@@ -277,6 +260,22 @@ absl::Status GatherBlocks(const std::byte* source, Dims dims, Dims strides,
 }
 
 }  // namespace
+
+void CopyLayouts(Dims dims, int64_t element_size, const void* source,
+                 Dims source_strides, void* destination,
+                 Dims destination_strides) {
+  if (std::ranges::count(dims, 0) > 0) return;
+  CopyPlan plan = {static_cast<const std::byte*>(source),
+                   static_cast<std::byte*>(destination), element_size};
+  int64_t dense = element_size;
+  for (size_t axis = dims.size(); axis-- > 0; dense *= dims[axis]) {
+    if (dims[axis] == 1) continue;
+    plan.outer.push_back(
+        {dims[axis], source_strides.empty() ? dense : source_strides[axis],
+         destination_strides.empty() ? dense : destination_strides[axis]});
+  }
+  Execute(plan);
+}
 
 void CopyStrided(const TensorView& source,
                  const MutableTensorView& destination) {

@@ -32,6 +32,11 @@ inline void CopyBytes(void* out, const void* in, int64_t size) {
   kernels::FinishStreaming();
 }
 
+// Empty strides stand for row-major.
+void CopyLayouts(Dims dims, int64_t element_size, const void* source,
+                 Dims source_strides, void* destination,
+                 Dims destination_strides);
+
 // `destination` has the dtype and shape of `source`.
 void CopyStrided(const TensorView& source,
                  const MutableTensorView& destination);

@@ -44,13 +44,6 @@ Plane CutTile(const Plane& plane, int64_t row, int64_t rows, int64_t column,
   return tile;
 }
 
-void TransposeTile(const Plane& tile) {
-  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = tile;
-  if (FitsLane(size)) return Transpose(tile);
-  CopyElements(in, out, {rows, in_pitch, size}, {columns, size, out_pitch},
-               size);
-}
-
 // Packs each band of a tile of bytes first, so that a line is read only once.
 void TransposeCollidingBytes(const Plane& tile) {
   alignas(kCacheLine) std::array<std::byte, kByteBand * kMaxTileColumns> packed;
@@ -110,7 +103,7 @@ void TransposeByLines(const Plane& plane, int64_t rows, int64_t columns,
   columns = std::min(columns, kScratchBytes / pitch);
   const auto transpose = size == 1 && RowsCollide(plane.source_pitch, kByteBand)
                              ? TransposeCollidingBytes
-                             : TransposeTile;
+                             : Transpose;
   alignas(kCacheLine) std::array<std::byte, kScratchBytes> scratch;
   for (int64_t row = 0; row < plane.rows; row += rows) {
     const int64_t remaining = (plane.rows - row) * size;
@@ -162,7 +155,7 @@ void TransposeInTiles(const Plane& plane, bool streaming) {
   }
   for (int64_t row = 0; row < plane.rows; row += rows) {
     for (int64_t column = 0; column < plane.columns; column += columns) {
-      TransposeTile(CutTile(plane, row, rows, column, columns));
+      Transpose(CutTile(plane, row, rows, column, columns));
     }
   }
 }

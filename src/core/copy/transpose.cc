@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/copy/elements.h"
 #include "core/copy/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -71,6 +72,61 @@ bool TryTransposeWith(D d, const Plane& tile) {
   }
   return true;
 }
+
+// Spreads pixels of three bytes to lanes of four, and packs them again.
+bool TryTransposeTriples(const Plane& tile) {
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = tile;
+  if (rows < 8 || columns < 8) return false;
+  const Block<uint8_t> bytes;
+  const Block<uint32_t> lanes;
+  static constexpr std::array<uint8_t, 16> kSpread = {0, 1, 2, 0, 3, 4,  5,  0,
+                                                      6, 7, 8, 0, 9, 10, 11, 0};
+  static constexpr std::array<uint8_t, 16> kPackFirst = {0, 1, 2,  4,  5,  6,
+                                                         8, 9, 10, 12, 13, 14};
+  static constexpr std::array<uint8_t, 16> kPackLast = {
+      5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0, 0, 1, 2, 4};
+  const auto pack_first = LoadAt(bytes, kPackFirst.data());
+  const auto pack_last = LoadAt(bytes, kPackLast.data());
+  const auto transpose_four = [&, pitch = in_pitch](const std::byte* from,
+                                                    auto spread) HWY_ATTR {
+    const auto row = [&](int64_t i) HWY_ATTR {
+      return hn::BitCast(
+          lanes, hn::TableLookupBytes(LoadAt(bytes, from + i * pitch), spread));
+    };
+    const auto even_low = hn::InterleaveLower(lanes, row(0), row(2));
+    const auto even_high = hn::InterleaveUpper(lanes, row(0), row(2));
+    const auto odd_low = hn::InterleaveLower(lanes, row(1), row(3));
+    const auto odd_high = hn::InterleaveUpper(lanes, row(1), row(3));
+    return std::array{hn::InterleaveLower(lanes, even_low, odd_low),
+                      hn::InterleaveUpper(lanes, even_low, odd_low),
+                      hn::InterleaveLower(lanes, even_high, odd_high),
+                      hn::InterleaveUpper(lanes, even_high, odd_high)};
+  };
+  for (int64_t c = 0; c < columns; c += 4) {
+    const int64_t column = std::min(c, columns - 4);
+    // A load has four bytes to spare, which must stay within the row.
+    const uint8_t early = column + 6 > columns ? 4 : 0;
+    const auto spread =
+        hn::Add(LoadAt(bytes, kSpread.data()), hn::Set(bytes, early));
+    for (int64_t r = 0; r < rows; r += 8) {
+      const int64_t row = std::min(r, rows - 8);
+      const std::byte* const from = in + row * in_pitch + 3 * column - early;
+      const auto upper = transpose_four(from, spread);
+      const auto lower = transpose_four(from + 4 * in_pitch, spread);
+      HWY_UNROLL(4)
+      for (int64_t i = 0; i < 4; ++i) {
+        std::byte* const to = out + (column + i) * out_pitch + 3 * row;
+        const auto first =
+            hn::TableLookupBytes(hn::BitCast(bytes, upper[i]), pack_first);
+        const auto last =
+            hn::TableLookupBytes(hn::BitCast(bytes, lower[i]), pack_last);
+        StoreAt(hn::IfThenElse(hn::FirstN(bytes, 12), first, last), to);
+        StoreAt(hn::LowerHalf(last), to + 16);
+      }
+    }
+  }
+  return true;
+}
 #endif  // TW_HAVE_VECTORS
 
 template <typename T>
@@ -107,6 +163,14 @@ void TransposeAs(const Plane& plane) {
 }
 
 void TransposeAnySize(const Plane& plane) {
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+#if TW_HAVE_VECTORS
+  if (size == 3 && TryTransposeTriples(plane)) return;
+#endif
+  if (!FitsLane(size)) {
+    return CopyElements(in, out, {rows, in_pitch, size},
+                        {columns, size, out_pitch}, size);
+  }
   WithUnsigned(plane.element_size,
                [&](auto element) { TransposeAs<decltype(element)>(plane); });
 }

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "absl/strings/str_format.h"
 #include "core/base/errors.h"
+#include "core/copy/paired_runs.h"
+#include "core/numeric/converter.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/layout.h"
 
@@ -58,38 +61,93 @@ uint64_t UlpDistance(const std::byte* a, const std::byte* b, int size) {
 
 class Comparison {
  public:
-  Comparison(const TensorView& expected, const Tolerance& tolerance)
-      : expected_(expected),
+  Comparison(const TensorView& actual, const TensorView& expected,
+             const Tolerance& tolerance)
+      : actual_(actual),
+        expected_(expected),
         info_(GetDTypeInfo(expected.dtype())),
-        tolerance_(tolerance) {}
+        tolerance_(tolerance) {
+    const DType wide = internal::ArithmeticOf(info_.dtype, info_.dtype);
+    if (info_.kind == DTypeKind::kFloat || info_.size <= 4) wide_ = wide;
+    if (wide_ == wide && wide != info_.dtype)
+      widener_.emplace(info_.dtype, wide);
+  }
 
-  // Compares the next element in row-major order.
-  void AddNext(const std::byte* actual) {
-    Add(actual, internal::AddressAt(expected_, position_));
-    ++position_;
+  // In row-major order it looks at everything. In the order that is fastest it
+  // stops at the first difference, and returns whether there is none.
+  bool Walk(bool row_major) {
+    return internal::ForEachRun<const std::byte>(
+        actual_, expected_, {.row_major = row_major}, [&](const auto& run) {
+          for (int64_t at = 0; at < run.count; at += kBlock) {
+            AddBlock(run.source + at * info_.size, run.target + at * info_.size,
+                     std::min(kBlock, run.count - at));
+            if (!row_major && found_.count > 0) return false;
+          }
+          return true;
+        });
   }
 
   std::optional<std::string> Report() const {
-    if (differing_ == 0) return std::nullopt;
+    if (found_.count == 0) return std::nullopt;
     std::string report = absl::StrFormat(
-        "%d of %d elements differ (%.3g%%)%s%s", differing_, position_,
-        100.0 * static_cast<double>(differing_) /
+        "%d of %d elements differ (%.3g%%)%s%s", found_.count, position_,
+        100.0 * static_cast<double>(found_.count) /
             static_cast<double>(position_),
-        examples_, differing_ > kExamples ? "\n  ..." : "");
-    if (nans_ > 0) {
-      report += Cat("\n  ", nans_, " of them by a NaN, first at ",
+        examples_, found_.count > kExamples ? "\n  ..." : "");
+    if (found_.nan_count > 0) {
+      report += Cat("\n  ", found_.nan_count, " of them by a NaN, first at ",
                     IndexOf(first_nan_));
     }
-    if (largest_absolute_ > 0) {
+    if (found_.largest_absolute > 0) {
       absl::StrAppendFormat(
           &report, "\n  largest absolute error %g, largest relative error %g",
-          largest_absolute_, largest_relative_);
+          found_.largest_absolute, found_.largest_relative);
     }
     return report;
   }
 
  private:
   static constexpr int kExamples = 5;
+  static constexpr int64_t kBlock = internal::Converter::kBlock;
+
+  // Whether the loops settle a block, which they cannot if an element must be
+  // named, or is judged by its last places.
+  bool TryLoops(const std::byte* actual, const std::byte* expected,
+                int64_t count) {
+    std::array<std::byte, kBlock * sizeof(double)> wide_actual;
+    std::array<std::byte, kBlock * sizeof(double)> wide_expected;
+    if (widener_) {
+      widener_->Convert(actual, wide_actual.data(), count);
+      widener_->Convert(expected, wide_expected.data(), count);
+      actual = wide_actual.data();
+      expected = wide_expected.data();
+    }
+    const internal::kernels::Differences block =
+        internal::kernels::FindDifferences(wide_, actual, expected, count,
+                                           tolerance_);
+    if (block.count > 0 && (found_.count < kExamples || tolerance_.ulps > 0 ||
+                            (block.nan_count > 0 && found_.nan_count == 0))) {
+      return false;
+    }
+    found_ = {found_.count + block.count, found_.nan_count + block.nan_count,
+              std::max(found_.largest_absolute, block.largest_absolute),
+              std::max(found_.largest_relative, block.largest_relative)};
+    return true;
+  }
+
+  void AddBlock(const std::byte* actual, const std::byte* expected,
+                int64_t count) {
+    const bool same = tolerance_.nan_equals_nan &&
+                      std::memcmp(actual, expected, count * info_.size) == 0;
+    if (same ||
+        (wide_ != DType::kInvalid && TryLoops(actual, expected, count))) {
+      position_ += count;
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i, ++position_) {
+      Add(actual + i * info_.size, expected + i * info_.size);
+    }
+  }
 
   std::string IndexOf(int64_t position) const {
     return internal::ListToString(
@@ -121,26 +179,28 @@ class Comparison {
          IsWithinUlps(actual_element, expected_element))) {
       return;
     }
-    largest_absolute_ = std::fmax(largest_absolute_, error.absolute);
-    largest_relative_ =
-        std::fmax(largest_relative_, error.absolute / error.expected_size);
-    if ((IsNan(actual) || IsNan(expected)) && nans_++ == 0)
+    found_.largest_absolute =
+        std::fmax(found_.largest_absolute, error.absolute);
+    found_.largest_relative = std::fmax(found_.largest_relative,
+                                        error.absolute / error.expected_size);
+    if ((IsNan(actual) || IsNan(expected)) && found_.nan_count++ == 0)
       first_nan_ = position_;
-    if (++differing_ > kExamples) return;
+    if (++found_.count > kExamples) return;
     examples_ += Cat("\n  ", IndexOf(position_), ": ",
                      internal::FormatScalar(actual, info_.dtype), " vs ",
                      internal::FormatScalar(expected, info_.dtype));
   }
 
+  const TensorView& actual_;
   const TensorView& expected_;
   const DTypeInfo& info_;
   Tolerance tolerance_;
   int64_t position_ = 0;
-  int64_t differing_ = 0;
-  int64_t nans_ = 0;
+  // What the loops compare, if it holds every value.
+  DType wide_ = DType::kInvalid;
+  std::optional<internal::Converter> widener_;
+  internal::kernels::Differences found_;
   int64_t first_nan_ = 0;
-  double largest_absolute_ = 0;
-  double largest_relative_ = 0;
   std::string examples_;
 };
 
@@ -153,17 +213,11 @@ std::optional<std::string> FindDifference(const TensorView& actual,
     return Cat(actual.dtype() != expected.dtype() ? "dtypes" : "shapes",
                " differ: ", actual.spec(), " vs ", expected.spec());
   }
-  if (actual.is_contiguous() && expected.is_contiguous() &&
-      tolerance.nan_equals_nan &&
-      internal::AsText(actual.data(), actual.size_bytes()) ==
-          internal::AsText(expected.data(), expected.size_bytes())) {
+  const bool row_major = actual.is_contiguous() && expected.is_contiguous();
+  if (!row_major && Comparison(actual, expected, tolerance).Walk(false))
     return std::nullopt;
-  }
-  Comparison comparison(expected, tolerance);
-  internal::ForEachAddress(actual, [&](const std::byte* element) {
-    comparison.AddNext(element);
-    return true;
-  });
+  Comparison comparison(actual, expected, tolerance);
+  comparison.Walk(true);
   return comparison.Report();
 }
 

@@ -96,28 +96,6 @@ bool StoreFloat(const Scalar& value, DType dtype, std::byte* element) {
          (std::isfinite(stored) && std::isfinite(real));
 }
 
-bool TryStore(const Scalar& value, DType dtype, std::byte* element) {
-  const DTypeInfo& info = GetDTypeInfo(dtype);
-  const auto* complex = std::get_if<std::complex<double>>(&value);
-  if (info.kind == DTypeKind::kComplex) {
-    const DType part = info.size == 8 ? DType::kFloat32 : DType::kFloat64;
-    return StoreFloat(complex != nullptr ? complex->real() : value, part,
-                      element) &&
-           StoreFloat(complex != nullptr ? complex->imag() : 0.0, part,
-                      element + info.size / 2);
-  }
-  if (complex != nullptr) {
-    return complex->imag() == 0 && TryStore(complex->real(), dtype, element);
-  }
-  if (info.kind == DTypeKind::kBytes) {
-    const auto* text = std::get_if<std::string_view>(&value);
-    if (text != nullptr) Store(element, *text);
-    return text != nullptr;
-  }
-  return info.kind == DTypeKind::kFloat ? StoreFloat(value, dtype, element)
-                                        : StoreInteger(value, dtype, element);
-}
-
 std::string FormatFloat(double value, DType dtype) {
   if (std::isnan(value)) return "nan";
   std::array<char, 32> text;
@@ -152,6 +130,28 @@ Scalar LoadScalar(DType dtype, const std::byte* element) {
     default:
       return Load<std::string_view>(element);
   }
+}
+
+bool TryStore(const Scalar& value, DType dtype, std::byte* element) {
+  const DTypeInfo& info = GetDTypeInfo(dtype);
+  const auto* complex = std::get_if<std::complex<double>>(&value);
+  if (info.kind == DTypeKind::kComplex) {
+    const DType part = info.size == 8 ? DType::kFloat32 : DType::kFloat64;
+    return StoreFloat(complex != nullptr ? complex->real() : value, part,
+                      element) &&
+           StoreFloat(complex != nullptr ? complex->imag() : 0.0, part,
+                      element + info.size / 2);
+  }
+  if (complex != nullptr) {
+    return complex->imag() == 0 && TryStore(complex->real(), dtype, element);
+  }
+  if (info.kind == DTypeKind::kBytes) {
+    const auto* text = std::get_if<std::string_view>(&value);
+    if (text != nullptr) Store(element, *text);
+    return text != nullptr;
+  }
+  return info.kind == DTypeKind::kFloat ? StoreFloat(value, dtype, element)
+                                        : StoreInteger(value, dtype, element);
 }
 
 absl::Status StoreScalar(const Scalar& value, DType dtype, std::byte* element) {

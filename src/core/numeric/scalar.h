@@ -23,6 +23,7 @@ Scalar LoadScalar(DType dtype, const std::byte* element);
 
 // Floats round to nearest even. Refuses a value that `dtype` cannot hold.
 absl::Status StoreScalar(const Scalar& value, DType dtype, std::byte* element);
+bool TryStore(const Scalar& value, DType dtype, std::byte* element);
 
 // The shortest text that reads back as `value` in `dtype`. Strings are quoted,
 // made printable, and cut short.

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <optional>
 
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
+#include "core/copy/paired_runs.h"
+#include "core/numeric/converter.h"
 #include "core/numeric/scalar.h"
+#include "core/tensor/integer_type.h"
 #include "core/tensor/layout.h"
 #include "core/tensor/string_elements.h"
 #include "tensorwire/compare.h"
@@ -12,35 +15,89 @@
 namespace tensorwire {
 namespace {
 
-// `Wide` is the alternative of Scalar that the view's dtype loads as.
-template <typename Wide, typename LoadValue>
-void FindRange(const TensorView& view, LoadValue load, Summary& summary) {
-  std::optional<std::pair<Wide, Wide>> range;
-  internal::ForEachAddress(view, [&](const std::byte* element) {
-    const Wide value = load(element);
-    summary.infinite_count += std::isinf(static_cast<double>(value)) ? 1 : 0;
-    if (std::isnan(static_cast<double>(value))) {
-      ++summary.nan_count;
-    } else if (range) {
-      range = {std::min(range->first, value), std::max(range->second, value)};
-    } else {
-      range = {value, value};
+using internal::Converter;
+
+// Calls `visit(elements, count)` for blocks, in any order.
+template <typename Visit>
+void ForEachSummaryBlock(const TensorView& view, int64_t block, Visit visit) {
+  internal::ForEachRun<const std::byte>(view, view, {}, [&](const auto& run) {
+    for (int64_t at = 0; at < run.count; at += block) {
+      visit(run.source + at * view.element_size(),
+            std::min(block, run.count - at));
     }
     return true;
   });
-  if (!range) return;
-  summary.min = internal::FormatScalar(range->first, view.dtype());
-  summary.max = internal::FormatScalar(range->second, view.dtype());
 }
 
-template <typename Wide>
+internal::Scalar ValueOfKey(int64_t key, const DTypeInfo& info) {
+  const uint64_t sign = uint64_t{1} << (8 * info.size - 1);
+  auto bits = static_cast<uint64_t>(key);
+  if (info.kind == DTypeKind::kFloat) {
+    bits ^= key < 0 ? sign - 1 : 0;
+  } else if (info.kind != DTypeKind::kSigned) {
+    bits ^= sign;
+  }
+  return internal::LoadScalar(info.dtype,
+                              reinterpret_cast<const std::byte*>(&bits));
+}
+
+// -0 and 0 are equal, so the one that comes first stands for both.
+internal::Scalar FirstZero(const TensorView& view) {
+  internal::Scalar value;
+  internal::ForEachAddress(view, [&](const std::byte* element) {
+    value = internal::LoadScalar(view.dtype(), element);
+    return std::get<double>(value) != 0;
+  });
+  return value;
+}
+
 void FindRange(const TensorView& view, Summary& summary) {
-  FindRange<Wide>(
-      view,
-      [dtype = view.dtype()](const std::byte* element) {
-        return std::get<Wide>(internal::LoadScalar(dtype, element));
-      },
-      summary);
+  const DTypeInfo& info = GetDTypeInfo(view.dtype());
+  const bool real = info.kind == DTypeKind::kFloat;
+  internal::kernels::KeyRange range;
+  if (real || internal::IntegerType::Of(info.dtype).bits >= 8) {
+    ForEachSummaryBlock(view, 4096,
+                        [&](const std::byte* elements, int64_t count) {
+                          ExtendRange(info.dtype, elements, count, range);
+                        });
+  } else {
+    const Converter unpacker(info.dtype, internal::NativeOf(info.dtype));
+    ForEachSummaryBlock(view, Converter::kBlock,
+                        [&](const std::byte* elements, int64_t count) {
+                          std::array<std::byte, Converter::kBlock> bytes;
+                          unpacker.Convert(elements, bytes.data(), count);
+                          ExtendRange(info.dtype, bytes.data(), count, range);
+                        });
+  }
+  summary.nan_count = range.nan_count;
+  summary.infinite_count = range.infinite_count;
+  if (range.min > range.max) return;
+  const auto print = [&](int64_t key) {
+    const bool either_zero =
+        real && (key == 0 || key == -1) && range.min < 0 && range.max >= 0;
+    return internal::FormatScalar(
+        either_zero ? FirstZero(view) : ValueOfKey(key, info), info.dtype);
+  };
+  summary.min = print(range.min);
+  summary.max = print(range.max);
+}
+
+template <typename Part>
+void CountComplexSpecials(const TensorView& view, Summary& summary) {
+  ForEachSummaryBlock(
+      view, Converter::kBlock, [&](const std::byte* elements, int64_t count) {
+        internal::kernels::KeyRange parts;
+        ExtendRange(DTypeOf<Part>(), elements, 2 * count, parts);
+        if (parts.nan_count + parts.infinite_count == 0) return;
+        for (int64_t i = 0; i < count; ++i) {
+          const auto [real, imaginary] = internal::Load<std::array<Part, 2>>(
+              elements + 2 * i * sizeof(Part));
+          summary.infinite_count +=
+              std::isinf(real) || std::isinf(imaginary) ? 1 : 0;
+          summary.nan_count +=
+              std::isnan(real) || std::isnan(imaginary) ? 1 : 0;
+        }
+      });
 }
 
 }  // namespace
@@ -48,30 +105,14 @@ void FindRange(const TensorView& view, Summary& summary) {
 Summary Summarize(const TensorView& view) {
   Summary summary;
   summary.bytes = view.size_bytes();
-  const DTypeKind kind = GetDTypeInfo(view.dtype()).kind;
-  if (view.dtype() == DType::kFloat32) {
-    // Most large tensors are float32, so it skips the general loader.
-    FindRange<double>(view, internal::Load<float>, summary);
-  } else if (kind == DTypeKind::kFloat) {
-    FindRange<double>(view, summary);
-  } else if (kind == DTypeKind::kSigned) {
-    FindRange<int64_t>(view, summary);
-  } else if (kind == DTypeKind::kUnsigned) {
-    FindRange<uint64_t>(view, summary);
-  } else if (kind == DTypeKind::kBool) {
-    FindRange<bool>(view, summary);
-  } else if (kind == DTypeKind::kBytes) {
+  if (internal::HoldsViews(view.dtype())) {
     summary.bytes = internal::CountCharacters(view);
+  } else if (view.dtype() == DType::kComplex64) {
+    CountComplexSpecials<float>(view, summary);
+  } else if (view.dtype() == DType::kComplex128) {
+    CountComplexSpecials<double>(view, summary);
   } else {
-    internal::ForEachAddress(view, [&](const std::byte* element) {
-      const auto value = std::get<std::complex<double>>(
-          internal::LoadScalar(view.dtype(), element));
-      summary.infinite_count +=
-          std::isinf(value.real()) || std::isinf(value.imag()) ? 1 : 0;
-      summary.nan_count +=
-          std::isnan(value.real()) || std::isnan(value.imag()) ? 1 : 0;
-      return true;
-    });
+    FindRange(view, summary);
   }
   return summary;
 }

@@ -1,73 +1,64 @@
 // Dense, ragged and sparse values to plain JSON.
 
-#include <cmath>
+#include <algorithm>
+#include <array>
+#include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/escaping.h"
 #include "core/base/errors.h"
+#include "core/base/memory.h"
 #include "core/base/unicode.h"
-#include "core/numeric/scalar.h"
 #include "core/tensor/fill_budget.h"
+#include "core/tensor/layout.h"
 #include "io/json/json.h"
+#include "io/json/number_text.h"
 #include "proto/composite/components.h"
 #include "tensorwire/json.h"
 
-namespace tensorwire::internal {
+namespace tensorwire {
+namespace internal {
 namespace {
 
-// A whole float keeps a fraction, so that it reads back as a float.
-std::string JsonFloat(double value, DType dtype) {
-  if (std::isnan(value)) return R"("NaN")";
-  if (std::isinf(value)) return value > 0 ? R"("Infinity")" : R"("-Infinity")";
-  const std::string text = FormatScalar(value, dtype);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
-
-std::string JsonElement(DType dtype, const std::byte* element) {
-  const Scalar value = LoadScalar(dtype, element);
-  if (const auto* real = std::get_if<double>(&value)) {
-    return JsonFloat(*real, dtype);
-  }
-  if (const auto* complex = std::get_if<std::complex<double>>(&value)) {
-    return Cat(R"({"real": )", JsonFloat(complex->real(), dtype),
-               R"(, "imag": )", JsonFloat(complex->imag(), dtype), "}");
-  }
-  if (const auto* text = std::get_if<std::string_view>(&value)) {
-    if (IsUtf8(*text)) return JsonString(*text);
-    return Cat(R"({"b64": ")", absl::Base64Escape(ToAbsl(*text)), R"("})");
-  }
-  return FormatScalar(value, dtype);
-}
-
+// Every item is followed by ", ", which the end of its list takes back.
 class ValuesWriter {
  public:
-  ValuesWriter(Sink& sink, const Limits& limits)
-      : sink_(sink), limits_(limits) {}
+  using Output = absl::FunctionRef<absl::Status(std::string_view)>;
 
-  absl::Status Write(const Value& value) {
-    for (const Tensor& part : Flatten(value)) {
+  ValuesWriter(Output output, const Limits& limits)
+      : output_(output), limits_(limits) {}
+
+  absl::Status Write(const TensorView& view) {
+    TW_RETURN_IF_ERROR(CheckEmptyLists(view.shape()));
+    PutField("", view);
+    return Finish("");
+  }
+
+  absl::Status Write(const Composite& composite) {
+    for (const Tensor& part : Flatten(composite)) {
       TW_RETURN_IF_ERROR(CheckEmptyLists(part.shape()));
     }
-    const auto* const composite = std::get_if<Composite>(&value);
-    if (composite == nullptr) {
-      PutField("", std::get<Tensor>(value));
-    } else if (const auto ragged = composite->AsRagged(); ragged.ok()) {
-      if (ragged->row_splits.empty())
-        PutField("", ragged->values);
-      else
-        PutRows(*ragged, 0, 0, ragged->row_splits[0].shape().dim(0) - 1);
-    } else if (const auto sparse = composite->AsSparse(); sparse.ok()) {
-      PutField(R"({"indices": )", sparse->indices);
-      PutField(R"(, "values": )", sparse->values);
-      PutField(R"(, "dense_shape": )", sparse->dense_shape);
-      Put("}");
-    } else {
-      return Invalid("values JSON holds dense, ragged and sparse values, not ",
-                     composite->spec());
+    if (const auto ragged = composite.AsRagged(); ragged.ok()) {
+      if (ragged->row_splits.empty()) return Write(ragged->values);
+      Select(ragged->values);
+      PutRows(*ragged, 0, 0, ragged->row_splits[0].shape().dim(0) - 1);
+      return Finish("");
     }
-    return status_;
+    const auto sparse = composite.AsSparse();
+    if (!sparse.ok()) {
+      return Invalid("values JSON holds dense, ragged and sparse values, not ",
+                     composite.spec());
+    }
+    PutField(R"({"indices": )", sparse->indices);
+    PutField(R"("values": )", sparse->values);
+    PutField(R"("dense_shape": )", sparse->dense_shape);
+    return Finish("}");
   }
 
  private:
+  static constexpr std::string_view kSeparator = ", ";
+  static constexpr int64_t kNumbersAtOnce = 64;
+
   // A tensor without elements can still have any number of empty rows.
   absl::Status CheckEmptyLists(const Shape& shape) const {
     const auto zero = std::ranges::find(shape.dims(), 0);
@@ -78,61 +69,164 @@ class ValuesWriter {
         Cat("the empty lists of ", shape));
   }
 
-  void Put(std::string_view text) {
-    if (status_.ok()) status_ = sink_.Write(text);
+  void Emit(std::string_view text) {
+    if (status_.ok()) status_ = output_(text);
   }
 
-  template <typename PutItem>
-  void PutList(int64_t begin, int64_t end, PutItem put_item) {
-    Put("[");
-    for (int64_t i = begin; i < end && status_.ok(); ++i) {
-      if (i > begin) Put(", ");
-      put_item(i);
+  // Keeps the last two bytes, which may be a separator.
+  void MakeRoom(int64_t size) {
+    if (text_.data() + text_.size() - end_ >= size) [[likely]]
+      return;
+    Emit({text_.data(), end_ - kSeparator.size()});
+    end_ = std::copy(end_ - kSeparator.size(), end_, text_.data());
+  }
+
+  void PutShort(std::string_view text) {
+    MakeRoom(std::ssize(text));
+    end_ += text.copy(end_, text.size());
+  }
+
+  absl::Status Finish(std::string_view closing) {
+    end_ -= kSeparator.size();
+    PutShort(closing);
+    Emit({text_.data(), end_});
+    return status_;
+  }
+
+  void PutString(std::string_view bytes) {
+    const auto is_plain = [](char c) {
+      return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+    };
+    if (std::ranges::all_of(bytes, is_plain)) {
+      PutShort("\"");
+      PutLong(bytes);
+      PutShort("\"");
+    } else {
+      PutLong(IsUtf8(bytes) ? JsonString(bytes)
+                            : Cat(R"({"b64": ")",
+                                  absl::Base64Escape(ToAbsl(bytes)), R"("})"));
     }
-    Put("]");
+    PutShort(kSeparator);
   }
 
-  void PutDense(const TensorView& view, int axis, const std::byte* first) {
-    if (axis == view.rank()) return Put(JsonElement(view.dtype(), first));
-    PutList(0, view.shape().dim(axis), [&](int64_t i) {
-      PutDense(view, axis + 1, first + i * view.byte_strides()[axis]);
-    });
+  void PutLong(std::string_view text) {
+    constexpr size_t kPiece = 4096;
+    for (size_t at = 0; at < text.size(); at += kPiece)
+      PutShort(text.substr(at, kPiece));
+  }
+
+  void Select(const TensorView& view) {
+    view_ = &view;
+    print_ =
+        HoldsViews(view.dtype()) ? nullptr : ChooseNumberPrinter(view.dtype());
+  }
+
+  void PutElements(const std::byte* first, int64_t stride, int64_t count) {
+    const int64_t step = print_ != nullptr ? kNumbersAtOnce : 1;
+    for (int64_t i = 0; i < count && status_.ok(); i += step) {
+      if (print_ == nullptr) {
+        PutString(Load<std::string_view>(first + i * stride));
+        continue;
+      }
+      MakeRoom(kNumbersAtOnce * kMaxNumberText);
+      end_ = print_(view_->dtype(), first + i * stride, stride,
+                    std::min(step, count - i), end_);
+    }
+  }
+
+  void EndList(int64_t count) {
+    if (count > 0) end_ -= kSeparator.size();
+    PutShort("], ");
+  }
+
+  // `count` positions of `axis`, as a list.
+  void PutList(int axis, const std::byte* first, int64_t count) {
+    const int64_t stride = view_->byte_strides()[axis];
+    PutShort("[");
+    if (axis + 1 == view_->rank()) {
+      PutElements(first, stride, count);
+    } else {
+      for (int64_t i = 0; i < count && status_.ok(); ++i) {
+        PutList(axis + 1, first + i * stride, view_->shape().dim(axis + 1));
+      }
+    }
+    EndList(count);
   }
 
   void PutField(std::string_view key, const TensorView& view) {
-    Put(key);
-    PutDense(view, 0, view.data());
+    PutShort(key);
+    Select(view);
+    if (view.rank() == 0) return PutElements(view.data(), 0, 1);
+    PutList(0, view.data(), view.shape().dim(0));
   }
 
   void PutRows(const RaggedParts& parts, size_t level, int64_t begin,
                int64_t end) {
-    const TensorView& values = parts.values;
-    PutList(begin, end, [&](int64_t row) {
-      if (level == parts.row_splits.size()) {
-        return PutDense(values, 1,
-                        values.data() + row * values.byte_strides()[0]);
-      }
+    if (level == parts.row_splits.size()) {
+      return PutList(0, view_->data() + begin * view_->byte_strides()[0],
+                     end - begin);
+    }
+    PutShort("[");
+    for (int64_t row = begin; row < end && status_.ok(); ++row) {
       PutRows(parts, level + 1, IndexAt(parts.row_splits[level], row),
               IndexAt(parts.row_splits[level], row + 1));
-    });
+    }
+    EndList(end - begin);
   }
 
-  Sink& sink_;
+  Output output_;
   const Limits& limits_;
   absl::Status status_;
+  const TensorView* view_ = nullptr;
+  NumberPrinter print_ = nullptr;  // Null for strings.
+  std::array<char, 32 << 10> text_;
+  char* end_ = text_.data();
 };
 
-}  // namespace
+template <typename T>
+absl::Status ValuesToSink(const T& value, Sink& sink, const Limits& limits) {
+  const auto write = [&](std::string_view text) { return sink.Write(text); };
+  return CatchOutOfMemory(
+      [&] { return ValuesWriter(write, limits).Write(value); });
+}
 
-}  // namespace tensorwire::internal
-namespace tensorwire {
+template <typename T>
+absl::StatusOr<std::string> ValuesToString(const T& value,
+                                           const Limits& limits) {
+  std::string json;
+  const auto append = [&](std::string_view text) -> absl::Status {
+    if (const size_t size = json.size() + text.size(); size > json.capacity()) {
+      TW_RETURN_IF_ERROR(Reserve(json, std::max(size, 2 * json.capacity())));
+    }
+    json += text;
+    return absl::OkStatus();
+  };
+  TW_RETURN_IF_ERROR(CatchOutOfMemory(
+      [&] { return ValuesWriter(append, limits).Write(value); }));
+  return json;
+}
+
+}  // namespace
+}  // namespace internal
+
 absl::Status WriteJson(const TensorView& view, Sink* sink,
                        const ToJsonOptions& options) {
-  return internal::ValuesWriter(*sink, options.limits)
-      .Write(Tensor::Borrow(view));
+  return internal::ValuesToSink(view, *sink, options.limits);
 }
-absl::Status WriteJson(const Composite& view, Sink* sink,
+
+absl::Status WriteJson(const Composite& composite, Sink* sink,
                        const ToJsonOptions& options) {
-  return internal::ValuesWriter(*sink, options.limits).Write(view);
+  return internal::ValuesToSink(composite, *sink, options.limits);
 }
+
+absl::StatusOr<std::string> ToJson(const TensorView& view,
+                                   const ToJsonOptions& options) {
+  return internal::ValuesToString(view, options.limits);
+}
+
+absl::StatusOr<std::string> ToJson(const Composite& composite,
+                                   const ToJsonOptions& options) {
+  return internal::ValuesToString(composite, options.limits);
+}
+
 }  // namespace tensorwire

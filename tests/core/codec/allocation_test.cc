@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "tensorwire/cast.h"
 #include "tensorwire/serving.h"
 #include "tensorwire/wire.h"
 #include "test_helpers.h"
@@ -48,6 +49,20 @@ TEST(AllocationTest, EncodingIntoABufferAllocatesNothingUpToRank8) {
     ASSERT_THAT(decoded, TensorEq(values));
   }
   EXPECT_GT(allocations, 0);  // Or the counter itself is broken.
+}
+
+TEST(AllocationTest, CastingAllocatesNothing) {
+  Buffer pixels = Must(Buffer::Zeros(DType::kUInt8, {100, 200, 3}));
+  const TensorView planes = Must(pixels.view().Permute({2, 0, 1}));
+  Buffer out = Must(Buffer::Zeros(DType::kFloat16, {3, 100, 200}));
+  const CastOptions options = {.offset = {1, 2, 3}, .channel_axis = 0};
+  std::vector<char> message(Must(EncodedSizeAs(planes, DType::kFloat32)));
+  const int64_t before = allocations;
+  Must(CastInto(planes, out.view(), options));
+  Must(EncodeAsTo(planes, DType::kFloat32, message, options));
+  Must(DecodeAsInto({message.data(), message.size()}, out.view()));
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(Summarize(out.view()).max, "3");
 }
 
 TEST(AllocationTest, EncodingASmallRequestAllocatesNothing) {

@@ -105,6 +105,23 @@ TEST_P(KernelTest, EveryChannelCountAndSizeTransposesAndReverses) {
   }
 }
 
+TEST_P(KernelTest, ImagesOfEveryPixelSizeTransposeAndMirror) {
+  for (int64_t channels = 2; channels <= 7; ++channels) {
+    for (const int64_t width : {7, 8, 9, 10, 11, 70, 133}) {
+      std::vector<std::byte> from = Noise(19 * width * channels);
+      std::vector<std::byte> to = Noise(from.size());
+      const TensorView image = Must(
+          TensorView::FromBytes(from, DType::kUInt8, {19, width, channels}));
+      for (const TensorView& source :
+           {Must(image.Permute({1, 0, 2})), Must(image.Reverse(1))}) {
+        const auto destination = Must(MutableTensorView::FromBytes(
+            to, DType::kUInt8, source.shape().dims()));
+        ASSERT_NO_FATAL_FAILURE(ExpectNaiveResult(source, to, destination));
+      }
+    }
+  }
+}
+
 // The output starts `skew` bytes after a cache line. With a skew, its rows also
 // have gaps, and the rows of both sides run backwards.
 void ExpectTiledTranspose(int64_t rows, int64_t columns, int64_t size,

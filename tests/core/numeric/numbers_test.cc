@@ -2,7 +2,6 @@
 #include <limits>
 
 #include "core/numeric/small_float.h"
-#include "tensorwire/copy.h"
 #include "test_helpers.h"
 
 namespace tensorwire::testing {
@@ -29,30 +28,6 @@ TEST(SmallFloatTest, EveryValueSurvivesAndEveryTieGoesToEven) {
   }
 }
 
-TEST(CastTest, RoundsFloatsAndRefusesWhatDoesNotFit) {
-  EXPECT_THAT(Must(Cast(Literal<double>({2}, {1, 65519}), DType::kFloat16))
-                  .view()
-                  .Reinterpret(DType::kUInt16),
-              TensorEq(Literal<uint16_t>({2}, {0x3C00, 0x7BFF})));
-  // Through a double, this would round twice and land on 2^60.
-  EXPECT_THAT(Cast(Int64s({(int64_t{1} << 60) + (int64_t{1} << 36) + 1}),
-                   DType::kFloat32),
-              TensorEq(Literal<float>({1}, {0x1.000002p60F})));
-  EXPECT_ERROR(Cast(Literal<double>({1}, {65520}), DType::kFloat16),
-               kInvalidArgument, "float16 cannot hold 65520");
-  EXPECT_ERROR(Cast(Int64s({1, 128}), DType::kInt8), kInvalidArgument,
-               "element [1]: int8 cannot hold 128");
-  EXPECT_ERROR(Cast(Int64s({-1}), DType::kUInt64), kInvalidArgument,
-               "cannot hold -1");
-  EXPECT_ERROR(Cast(Literal<float>({}, {1.5}), DType::kInt32), kInvalidArgument,
-               "cannot hold 1.5");
-  EXPECT_ERROR(
-      Cast(Literal<std::complex<float>>({}, {{1, -2}}), DType::kFloat32),
-      kInvalidArgument, "1-2j");
-  EXPECT_ERROR(Cast(Int64s({1}), DType::kString), kInvalidArgument,
-               "cannot cast");
-}
-
 TEST(SummaryTest, LeavesNanOutOfTheRange) {
   const Summary summary = Summarize(Literal<float>({3}, {NAN, -0.1F, 7}));
   EXPECT_EQ(summary.min + " " + summary.max, "-0.1 7");
@@ -68,6 +43,24 @@ TEST(SummaryTest, CountsInfinities) {
   EXPECT_EQ(Summarize(Literal<float>({4}, {INFINITY, 1, -INFINITY, NAN}))
                 .infinite_count,
             2);
+}
+
+TEST(SummaryTest, TheFirstZeroStandsForBoth) {
+  EXPECT_EQ(Summarize(Literal<float>({3}, {1, 0.0F, -0.0F})).min, "0");
+  EXPECT_EQ(Summarize(Literal<float>({3}, {-1, -0.0F, 0.0F})).max, "-0");
+}
+
+TEST(CompareTest, TheLayoutDoesNotChangeAReportOrASummary) {
+  Generator random(3, {.max_rank = 4, .max_dim = 14});
+  for (int trial = 0; trial < 100; ++trial) {
+    const Tensor a = random.NextTensor();
+    const Tensor b = random.NextTensor(a.view().spec());
+    ASSERT_EQ(FindDifference(random.Rearrange(a), random.Rearrange(b), {0.5}),
+              FindDifference(a, b, {0.5}));
+    ASSERT_EQ(FindDifference(random.Rearrange(a), random.Rearrange(a)),
+              std::nullopt);
+    ASSERT_EQ(Summarize(random.Rearrange(a)).max, Summarize(a).max);
+  }
 }
 
 TEST(CompareTest, ANanIsNotHiddenBehindOtherDifferences) {

@@ -39,6 +39,16 @@ template <typename T>
 using Block = hn::CappedTag<T, 16 / sizeof(T)>;
 
 // Loads and stores go through bytes, which have no alignment to violate.
+#if HWY_TARGET == HWY_SCALAR
+template <typename D>
+HWY_INLINE hn::Vec<D> LoadAt(D d, const void* address) {
+  return hn::Set(d, internal::Load<hn::TFromD<D>>(address));
+}
+template <typename V>
+HWY_INLINE void StoreAt(V vector, void* address) {
+  internal::Store(address, hn::GetLane(vector));
+}
+#else
 template <typename D>
 HWY_INLINE hn::Vec<D> LoadAt(D d, const void* address) {
   const hn::Repartition<uint8_t, D> bytes;
@@ -49,6 +59,7 @@ HWY_INLINE void StoreAt(V vector, void* address) {
   const hn::Repartition<uint8_t, hn::DFromV<V>> bytes;
   hn::StoreU(hn::BitCast(bytes, vector), bytes, static_cast<uint8_t*>(address));
 }
+#endif
 
 template <typename D>
 HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {

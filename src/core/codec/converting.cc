@@ -41,7 +41,7 @@ absl::StatusOr<size_t> PlanEncodingAs(const TensorView& view, DType dtype,
   }
   internal::TensorEncoder encoder(values.view());
   TW_RETURN_IF_ERROR(encoder.Plan(options));
-  TW_RETURN_IF_ERROR(finish(encoder.size(), [&](char* out) -> absl::Status {
+  const auto write = [&](char* out) -> absl::Status {
     if (!direct) {
       encoder.Write(out);
       return absl::OkStatus();
@@ -55,7 +55,8 @@ absl::StatusOr<size_t> PlanEncodingAs(const TensorView& view, DType dtype,
     // A bool that is only copied may be any byte.
     return dtype == DType::kBool ? EncodedSize(destination).status()
                                  : absl::OkStatus();
-  }));
+  };
+  TW_RETURN_IF_ERROR(finish(encoder.size(), write));
   return encoder.size();
 }
 

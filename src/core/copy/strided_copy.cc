@@ -79,17 +79,6 @@ void ForEachPlane(std::span<const Axis> axes, const std::byte* source,
   }
 }
 
-template <typename Kernel>
-void RunKernel(const CopyPlan& plan, Kernel kernel, int64_t source_pitch,
-               int64_t destination_pitch, int64_t rows, int64_t columns) {
-  ForEachPlane(plan.outer, plan.source, plan.destination,
-               [&](const std::byte* source, std::byte* destination) {
-                 kernel(kernels::Plane{source, source_pitch, destination,
-                                       destination_pitch, rows, columns,
-                                       plan.element_size});
-               });
-}
-
 // The outer axis along which the source is densest, or null.
 Axis* DensestSourceAxis(CopyPlan& plan) {
   Axis* densest = nullptr;
@@ -101,6 +90,25 @@ Axis* DensestSourceAxis(CopyPlan& plan) {
     }
   }
   return densest;
+}
+
+template <typename Kernel>
+void RunKernel(CopyPlan& plan, Kernel kernel, int64_t source_pitch,
+               int64_t destination_pitch, int64_t rows, int64_t columns) {
+  // Small planes follow one another along the source: scattered writes can
+  // wait in a queue, and scattered reads cannot.
+  constexpr int64_t kSmallPlaneBytes = 4096;
+  if (const Axis* densest = DensestSourceAxis(plan);
+      densest != nullptr &&
+      rows * columns * plan.element_size < kSmallPlaneBytes) {
+    plan.outer.push_back(plan.Take(densest));
+  }
+  ForEachPlane(plan.outer, plan.source, plan.destination,
+               [&](const std::byte* source, std::byte* destination) {
+                 kernel(kernels::Plane{source, source_pitch, destination,
+                                       destination_pitch, rows, columns,
+                                       plan.element_size});
+               });
 }
 
 // Any layout, element by element, in tiles that keep both sides in the cache.

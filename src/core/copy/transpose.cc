@@ -116,6 +116,10 @@ bool TryTransposeTriples(const Plane& tile) {
       HWY_UNROLL(4)
       for (int64_t i = 0; i < 4; ++i) {
         std::byte* const to = out + (column + i) * out_pitch + 3 * row;
+        // The next four rows of the output, and the next line of each input
+        // row.
+        __builtin_prefetch(to + 4 * out_pitch, /*write=*/1);
+        __builtin_prefetch(from + (i + (c & 4)) * in_pitch + 80);
         const auto first =
             hn::TableLookupBytes(hn::BitCast(bytes, upper[i]), pack_first);
         const auto last =

@@ -62,7 +62,8 @@ class Caster {
         scaled_(IsScaled(options)) {}
 
   absl::Status WriteTo(const MutableTensorView& destination) {
-    const bool streaming = destination.size_bytes() >= kStreamingBytes;
+    const bool streaming =
+        source_.size_bytes() + destination.size_bytes() >= 2 * kStreamingBytes;
     const bool fit = ForEachRun<std::byte>(
         source_, destination, {.channel_axis = channel_axis_},
         [&](const PairedRun<std::byte>& run) {
@@ -83,6 +84,17 @@ class Caster {
                               offsets_.Spread(run.channels, start, count));
   }
 
+  // The hardware's own prefetching stops while a block is streamed out.
+  void PrefetchAfter(const PairedRun<std::byte>& run, int64_t start) const {
+    const int64_t size = source_.element_size();
+    const int64_t first = (start + 2 * Converter::kBlock) * size;
+    const int64_t end =
+        std::min(first + Converter::kBlock * size, run.count * size);
+    for (int64_t at = first; at < end; at += kCacheLine) {
+      __builtin_prefetch(run.source + at, /*write=*/0, /*locality=*/2);
+    }
+  }
+
   bool Write(const PairedRun<std::byte>& run, bool streaming) {
     // Blocks of whole pixels and whole cache lines can share their scales.
     const int64_t period = run.channels.repeat * run.channels.size;
@@ -99,6 +111,7 @@ class Caster {
     for (int64_t start = 0; start < run.count; start += count, count = block) {
       count = std::min(count, run.count - start);
       std::byte* const out = run.target + start * target_.size;
+      if (streaming) PrefetchAfter(run, start);
       if (!Convert(run, start, count, streaming ? staged_.data() : out))
         return false;
       if (streaming)

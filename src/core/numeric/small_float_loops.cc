@@ -49,7 +49,7 @@ HWY_INLINE void ForEachVector(const std::byte* in, std::byte* out,
   int64_t i = 0;
   for (; i + lanes <= count; i += lanes)
     convert(in + i * kInSize, out + i * kOutSize);
-  if (i == count) return;
+  if (i >= count) return;
   std::array<std::byte, 32> last_in = {};
   std::array<std::byte, 32> last_out;
   std::memcpy(last_in.data(), in + i * kInSize, (count - i) * kInSize);
@@ -179,6 +179,22 @@ struct SmallFloat {
           } else if constexpr (kRebias == 0) {
             // The sign is where it belongs, and survives a signed narrowing.
             StoreAt(hn::DemoteTo(hn::RebindToSigned<Units>(), Round(bits)), to);
+          } else if constexpr (sizeof(Unit) == 1 && !kUnsignedZero) {
+            // Adding a float whose last place is the result's does the
+            // rounding, and leaves the significand in the low byte.
+            const Bits power =
+                hn::Max(KeepBits(bits, kInfinity), All(kSmallestNormal));
+            const Bits rounder =
+                hn::Add(power, All((kShift << kMantissaBits) +
+                                   (-(kSmallestNormal >> kShift) & 0xFF)));
+            const Bits code =
+                hn::Add(AsBits(hn::Add(AsFloats(magnitude), AsFloats(rounder))),
+                        hn::ShiftRight<kShift>(power));
+            const Bits sign =
+                hn::ShiftRight<kSignShift>(hn::Xor(bits, magnitude));
+            StoreAt(hn::TruncateTo(Units(), hn::BitCast(Wide<uint32_t>(),
+                                                        hn::Or(code, sign))),
+                    to);
           } else {
             StoreWithSign(Round(magnitude), bits, to);
           }

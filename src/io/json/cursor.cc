@@ -2,11 +2,13 @@
 
 #include <simdjson.h>
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "core/base/raw_bytes.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -37,6 +39,21 @@ bool ReadUnusualNumber(JsonToken& token) {
          std::ranges::all_of(digits, absl::ascii_isdigit) &&
          std::from_chars(word.begin(), word.end(), token.real).ec ==
              std::errc();
+}
+
+// How many of 16 bytes are surely no quote and no bracket. Digits, signs,
+// commas and spaces all come before '['.
+size_t CountPlainBytes(const char* text) {
+  const auto count_in = [](uint64_t word) {
+    constexpr uint64_t kEach = 0x0101010101010101;
+    const uint64_t late = word | (word + kEach * (0x80 - '['));
+    const uint64_t quote = (word ^ kEach * '"') - kEach;
+    return static_cast<size_t>(
+               std::countr_zero((late | quote) & kEach * 0x80)) /
+           8;
+  };
+  const size_t first = count_in(Load<uint64_t>(text));
+  return first + first / 8 * count_in(Load<uint64_t>(text + 8));
 }
 
 // The end of the string whose characters start at `at`, after its quote.
@@ -131,9 +148,9 @@ class JsonCursor::Parser {
     const char* const start = token.text.data();
     const char* end = start + (*start == '-' ? 1 : 0);
     while (absl::ascii_isdigit(*end)) ++end;
-    const bool minus_zero = *start == '-' && start[1] == '0';
     token.kind = TokenKind::kReal;
-    if (*end == '.' || *end == 'e' || *end == 'E' || minus_zero)
+    if (*end == '.' || *end == 'e' || *end == 'E' ||
+        Load<uint16_t>(start) == Load<uint16_t>("-0"))
       return !value.get_double().get(token.real);
     token.kind = TokenKind::kInteger;
     if (!value.get_int64().get(token.integer)) return true;
@@ -210,10 +227,12 @@ absl::Status JsonCursor::FindCut(size_t& cut) {
   const std::string_view text = text_;
   const size_t enough = position_ + kWindowSize;
   for (size_t at = position_; at < text.size();) {
+    if (at + 16 < std::min(enough, text.size())) {
+      const size_t plain = CountPlainBytes(&text[at]);
+      at += plain;
+      if (plain == 16) continue;
+    }
     const char c = text[at++];
-    // Digits and signs are between the quote and the first bracket.
-    if (c > '"' && c < '[' && (at < enough || c != ',')) [[likely]]
-      continue;
     if (c == '"') {
       const size_t start = at;
       at = SkipString(text, at);
@@ -229,7 +248,7 @@ absl::Status JsonCursor::FindCut(size_t& cut) {
       if (open_.empty() || (open_.back() == '[') != (c == ']'))
         return Fault(at, "a bracket closes nothing of its kind");
       open_.pop_back();
-    } else if (c == ',' && !open_.empty()) {
+    } else if (c == ',' && at >= enough && !open_.empty()) {
       cut = at - 1;
       return absl::OkStatus();
     }

@@ -90,7 +90,7 @@ TEST(CastTest, ScalesEachChannelBetweenAnyLayouts) {
 }
 
 TEST(CastTest, ALargeOutputIsWholeAtAnyAddress) {
-  const int64_t count = internal::kStreamingBytes / 8 + 77;
+  const int64_t count = 2 * internal::kStreamingBytes / 9 + 77;
   const std::vector<std::byte> from = Noise(count);
   const TensorView source =
       Must(TensorView::FromBytes(from, DType::kUInt8, {count}));

@@ -46,9 +46,10 @@ absl::Status CastInto(const TensorView& source,
                       const MutableTensorView& destination,
                       const CastOptions& options = {});
 
-// The functions of wire.h, converting on the way. They need no temporary for
-// tensor_content, and one of the message's dtype for a typed field. When a
-// value is refused, `out` or `destination` is partly written.
+// The functions of wire.h, converting on the way. Only Encoding::kSmallest, and
+// a typed field that is in several pieces or relies on the fill rule, need a
+// temporary of full size. When a value is refused, `out` or `destination` is
+// partly written.
 absl::StatusOr<std::string> EncodeAs(const TensorView& view, DType dtype,
                                      const CastOptions& cast = {},
                                      const EncodeOptions& options = {});

@@ -118,7 +118,9 @@ def test_small_floats_round_as_tensorflows_types_do(convert, name):
 @pytest.mark.parametrize("values", ["mild", "extreme"])
 def test_the_tensorflow_policy_is_tf_cast(built, values, source):
     def load(dtype):
-        return tf.io.parse_tensor((built / f"cast-{values}-{source}-{dtype}.pb").read_bytes(), dtype)
+        return tf.io.parse_tensor(
+            (built / f"cast-{values}-{source}-{dtype}.pb").read_bytes(), dtype
+        )
 
     for target in map(tf.as_dtype, [*NUMPY_DTYPES, "bfloat16"]):
         defined = np.full(500, True)

@@ -61,9 +61,11 @@ def filling(out: Any, expected: Any, ways: Ways) -> Ways:
 def opencv_transpose(source: Any, order: list[int], out: Any) -> Ways:
     if source.dtype.name not in OPENCV_DEPTHS:
         return {}
-    ways: Ways = {"OpenCV-transposeND": partial(cv2.transposeND, source, order, out)}
+    ways: Ways = {}
+    if source.ndim > 3:  # OpenCV takes the last of three dims for channels.
+        ways["OpenCV-transposeND"] = partial(cv2.transposeND, source, order, out)
     if order == [1, 0] or (order == [1, 0, 2] and source.shape[2] <= 4):
-        ways = {"OpenCV-transpose": partial(cv2.transpose, source, out)}
+        ways["OpenCV-transpose"] = partial(cv2.transpose, source, out)
     elif order == [2, 0, 1]:
         ways["OpenCV-split"] = partial(cv2.split, source, list(out))
     elif order == [0, 2, 3, 1]:
@@ -78,7 +80,9 @@ def copy_ways(dtype: str, dims: str, axes: str, reversed_axis: str) -> Ways:
     out = np.empty(view.shape, view.dtype)
     if reversed_axis == "none":
         ways: Ways = {"PyTorch": partial(shared(out).copy_, shared(view))}
-        return filling(out, view, ways | opencv_transpose(source, order, out) | numpy_copy(out, view))
+        return filling(
+            out, view, ways | opencv_transpose(source, order, out) | numpy_copy(out, view)
+        )
     axis = int(reversed_axis)
     ways = numpy_copy(out, np.flip(view, axis))
     if axis == 1:
@@ -100,21 +104,29 @@ def normalize_ways(source: Any, order: list[int], out: Any) -> tuple[Any, Ways]:
     result, torch_scale, torch_offset = shared(out), shared(scale), shared(offset)
     ways: Ways = {
         "NumPy": lambda: np.add(np.multiply(view, scale, out=out), offset, out=out),
-        "PyTorch": lambda: torch.addcmul(torch_offset, result.copy_(shared(view)), torch_scale, out=result),
+        "PyTorch": lambda: torch.addcmul(
+            torch_offset, result.copy_(shared(view)), torch_scale, out=result
+        ),
     }
     if order == [2, 0, 1]:
         planes = list(np.empty(view.shape, view.dtype))
 
         def with_opencv() -> None:
             for i, plane in enumerate(cv2.split(source, planes)):
-                cv2.addWeighted(plane, float(SCALE[i]), plane, 0, float(OFFSET[i]), out[i], cv2.CV_32F)
+                cv2.addWeighted(
+                    plane, float(SCALE[i]), plane, 0, float(OFFSET[i]), out[i], cv2.CV_32F
+                )
 
         ways["OpenCV"] = with_opencv
     return view * scale + offset, ways
 
 
-def cast_ways(folder: Path, dtype: str, to: str, dims: str, axes: str, normalized: str = "") -> Ways:
+def cast_ways(
+    folder: Path, dtype: str, to: str, dims: str, axes: str, normalized: str = ""
+) -> Ways:
     source, order = random_array(dtype, dims, whole="float" not in to), numbers(axes)
+    if dtype == "float64":  # The peers narrow by way of float32, which would round twice.
+        source = source.astype(np.float32).astype(dtype)
     view = source.transpose(order)
     out = np.empty(view.shape, kind(to))
     expected = view.astype(out.dtype)
@@ -145,7 +157,10 @@ def summary_ways(folder: Path, source: Any, order: list[int]) -> Ways:
     }
     if source.dtype.name in OPENCV_DEPTHS:
         rows = source.reshape(1, -1)
-        ways["OpenCV"] = lambda: (*cv2.minMaxLoc(rows)[:2], real and np.count_nonzero(np.isnan(rows)))
+        ways["OpenCV"] = lambda: (
+            *cv2.minMaxLoc(rows)[:2],
+            real and np.count_nonzero(np.isnan(rows)),
+        )
     if any([float(x) for x in way()] != [float(x) for x in expected] for way in ways.values()):
         raise RuntimeError("the ranges differ")
     return ways

@@ -81,7 +81,9 @@ def start(stack: ExitStack, *command: str | Path) -> tuple[subprocess.Popen[str]
 
 def measure(case: cases.Case, rounds: int) -> report.Result:
     with ExitStack() as stack:
-        words = case.words.format(scratch=stack.enter_context(tempfile.TemporaryDirectory())).split()
+        words = case.words.format(
+            scratch=stack.enter_context(tempfile.TemporaryDirectory())
+        ).split()
         rivals: dict[str, Timer] = {}
         if case.peers is cases.Peers.ARRAYS:
             tunables = f"GLIBC_TUNABLES={KEEP_FREED_MEMORY}"

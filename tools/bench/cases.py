@@ -31,7 +31,9 @@ def both_ways(name: str, words: str, peer: float | None, memcpy: float | None = 
     return [Case(f"{way}/{name}", f"{way} {words}", peer, memcpy) for way in ("encode", "decode")]
 
 
-def on_arrays(name: str, words: str, peer: float | None = None, memcpy: float | None = None) -> Case:
+def on_arrays(
+    name: str, words: str, peer: float | None = None, memcpy: float | None = None
+) -> Case:
     job, rest = words.split(" ", 1)
     folder = "" if job in ("copy", "gather", "scatter") else "{scratch} "
     return Case(name, f"{job} {folder}{rest}", peer, memcpy, Peers.ARRAYS)

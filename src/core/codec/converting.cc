@@ -1,12 +1,24 @@
 // The codec, with a cast on the way.
 
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
 #include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "core/codec/decode.h"
 #include "core/codec/encoder.h"
+#include "core/codec/tensor_scan.h"
+#include "core/codec/typed_field.h"
+#include "core/numeric/cast_blocks.h"
+#include "core/numeric/converter.h"
 #include "core/tensor/overlap.h"
+#include "core/wire/packed_varints.h"
 #include "tensorwire/cast.h"
 
 namespace tensorwire {
+namespace internal {
 namespace {
 
 absl::StatusOr<Tensor> CastWith(const TensorView& source, DType dtype,
@@ -17,105 +29,210 @@ absl::StatusOr<Tensor> CastWith(const TensorView& source, DType dtype,
   return std::move(buffer).Freeze();
 }
 
-// Sizes the message, and calls `finish(size, write)`. `write(out)` writes it.
-template <typename Finish>
-absl::StatusOr<size_t> PlanEncodingAs(const TensorView& view, DType dtype,
-                                      const CastOptions& cast,
-                                      const EncodeOptions& options,
-                                      Finish finish) {
-  // The size of tensor_content does not depend on the values, so a repeated
-  // zero stands in for them, and they are cast straight into the message.
-  const bool direct =
-      !internal::HoldsViews(dtype) && (options.encoding == Encoding::kDefault ||
-                                       options.encoding == Encoding::kContent);
-  static constexpr std::array<std::byte, 16> kZero = {};
-  const internal::DimVector no_strides(view.rank(), 0);
-  Tensor values;
-  if (direct) {
-    TW_ASSIGN_OR_RETURN(
-        const TensorView zeros,
-        TensorView::FromBytes(kZero, dtype, view.shape().dims(), no_strides));
-    values = Tensor::Borrow(zeros);
-  } else {
-    TW_ASSIGN_OR_RETURN(values, CastWith(view, dtype, cast));
+// A repeated zero stands in for the values while the header is planned, and
+// they are cast straight into the message. Borrows its arguments.
+class CastingEncoder {
+ public:
+  CastingEncoder(const TensorView& view, DType dtype, const CastOptions& cast)
+      : view_(view), cast_(cast), dtype_(dtype) {}
+
+  absl::StatusOr<size_t> Plan(const EncodeOptions& options) {
+    TW_RETURN_IF_ERROR(DTypeFromNumber(static_cast<int32_t>(dtype_)).status());
+    // The smallest encoding depends on the last values, so it needs them all.
+    whole_ = options.encoding == Encoding::kSmallest || HoldsViews(dtype_) ||
+             unchanged();
+    varints_ = !whole_ && options.encoding == Encoding::kFields &&
+               GetTypedField(GetDTypeInfo(dtype_).typed_field).kind ==
+                   FieldKind::kVarint;
+    TW_ASSIGN_OR_RETURN(planned_, whole_ ? WholeValues() : Zeros());
+    int64_t varint_bytes = varints_ ? 0 : -1;
+    const auto measure = [&](const std::byte* elements, int64_t count) {
+      varint_bytes +=
+          kernels::MeasureVarints(elements, count, IntegerType::Of(dtype_));
+    };
+    if (varints_)
+      TW_RETURN_IF_ERROR(CastToBlocks(view_, dtype_, cast_, measure));
+    encoder_ = TensorEncoder(planned_.view(), varint_bytes);
+    TW_RETURN_IF_ERROR(encoder_.Plan(options));
+    return encoder_.size();
   }
-  internal::TensorEncoder encoder(values.view());
-  TW_RETURN_IF_ERROR(encoder.Plan(options));
-  const auto write = [&](char* out) -> absl::Status {
-    if (!direct) {
-      encoder.Write(out);
+
+  absl::Status Write(char* out) const {
+    if (whole_) {
+      encoder_.Write(out);
       return absl::OkStatus();
     }
-    const std::span payload(encoder.WriteHeader(out), encoder.payload_size());
+    const std::span payload(encoder_.WriteHeader(out), encoder_.payload_size());
+    if (varints_) {
+      out = payload.data();
+      return CastToBlocks(
+          view_, dtype_, cast_, [&](const std::byte* elements, int64_t count) {
+            out =
+                kernels::EncodeVarints(elements, count, IntegerType::Of(dtype_),
+                                       out, payload.data() + payload.size());
+          });
+    }
     TW_ASSIGN_OR_RETURN(
         const MutableTensorView destination,
-        MutableTensorView::FromBytes(std::as_writable_bytes(payload), dtype,
-                                     view.shape().dims()));
-    TW_RETURN_IF_ERROR(CastInto(view, destination, cast));
-    // A bool that is only copied may be any byte.
-    return dtype == DType::kBool ? EncodedSize(destination).status()
-                                 : absl::OkStatus();
-  };
-  TW_RETURN_IF_ERROR(finish(encoder.size(), write));
-  return encoder.size();
-}
+        MutableTensorView::FromBytes(std::as_writable_bytes(payload), dtype_,
+                                     view_.shape().dims()));
+    return CastInto(view_, destination, cast_);
+  }
 
-absl::StatusOr<Tensor> DecodeInPlace(std::string_view bytes,
-                                     DecodeOptions options) {
+ private:
+  bool unchanged() const {
+    return view_.dtype() == dtype_ && cast_.scale.empty() &&
+           cast_.offset.empty();
+  }
+
+  absl::StatusOr<Tensor> WholeValues() const {
+    return unchanged() ? Tensor::Borrow(view_) : CastWith(view_, dtype_, cast_);
+  }
+
+  absl::StatusOr<Tensor> Zeros() const {
+    static constexpr std::array<std::byte, 16> kZero = {};
+    TW_ASSIGN_OR_RETURN(
+        const TensorView zeros,
+        TensorView::FromBytes(kZero, dtype_, view_.shape().dims(),
+                              DimVector(view_.rank(), 0)));
+    return Tensor::Borrow(zeros);
+  }
+
+  const TensorView& view_;
+  const CastOptions& cast_;
+  DType dtype_;
+  bool whole_ = false;
+  bool varints_ = false;
+  Tensor planned_;
+  TensorEncoder encoder_{planned_.view()};
+};
+
+// Decodes packed varints a few at a time.
+class VarintBlocks {
+ public:
+  VarintBlocks(std::string_view packed, DType dtype)
+      : packed_(packed), type_(IntegerType::Of(dtype)) {}
+
+  const std::byte* Next(int64_t count) {
+    if (end_ - next_ < count * type_.size) {
+      end_ = std::copy(next_, end_, elements_.data());
+      next_ = elements_.data();
+    }
+    while (end_ - next_ < count * type_.size) {
+      size_t size = std::min(packed_.size(), kBytesAtOnce);
+      while (static_cast<uint8_t>(packed_[size - 1]) >= 0x80) --size;
+      const kernels::DecodedVarints decoded = kernels::DecodeVarints(
+          packed_.substr(0, size), type_, end_, kBytesAtOnce);
+      packed_.remove_prefix(size);
+      end_ += decoded.count * type_.size;
+      in_range_ &= decoded.in_range;
+    }
+    return std::exchange(next_, next_ + count * type_.size);
+  }
+
+  bool in_range() const { return in_range_; }
+
+ private:
+  static constexpr size_t kBytesAtOnce = 2048;
+
+  std::string_view packed_;
+  IntegerType type_;
+  bool in_range_ = true;
+  std::array<std::byte, (Converter::kBlock + kBytesAtOnce) * sizeof(int64_t)>
+      elements_;
+  std::byte* next_ = elements_.data();
+  std::byte* end_ = elements_.data();
+};
+
+// `destination_for(dims)` gives the view to write to.
+template <typename DestinationFor>
+absl::Status DecodeCasting(std::string_view bytes, const CastOptions& cast,
+                           DecodeOptions options,
+                           DestinationFor destination_for) {
+  TensorFields fields;
+  TW_RETURN_IF_ERROR(
+      ScanTensor(bytes, options.limits, ScanDepth::kWhole, fields));
+  if (const std::string_view packed = WholePackedVarints(fields, options);
+      !packed.empty()) {
+    const auto dtype = static_cast<DType>(fields.dtype);
+    VarintBlocks blocks(packed, dtype);
+    TW_ASSIGN_OR_RETURN(const MutableTensorView destination,
+                        destination_for(fields.dims));
+    absl::Status status = CastFromBlocks(
+        dtype, [&](int64_t count) { return blocks.Next(count); }, destination,
+        cast);
+    // The decoder words the error of an integer out of range.
+    if (blocks.in_range() || options.lenient) return status;
+  }
   options.aliasing = Aliasing::kAlways;
-  return Decode(bytes, options);
+  TW_ASSIGN_OR_RETURN(const Tensor decoded,
+                      DecodeFields(fields, nullptr, options));
+  TW_ASSIGN_OR_RETURN(const MutableTensorView destination,
+                      destination_for(fields.dims));
+  return CastInto(decoded, destination, cast);
 }
 
 }  // namespace
+}  // namespace internal
 
 absl::StatusOr<size_t> EncodedSizeAs(const TensorView& view, DType dtype,
                                      const CastOptions& cast,
                                      const EncodeOptions& options) {
-  return PlanEncodingAs(view, dtype, cast, options,
-                        [](int64_t, auto) { return absl::OkStatus(); });
+  return internal::CastingEncoder(view, dtype, cast).Plan(options);
 }
 
 absl::StatusOr<size_t> EncodeAsTo(const TensorView& view, DType dtype,
                                   std::span<char> out, const CastOptions& cast,
                                   const EncodeOptions& options) {
-  return PlanEncodingAs(
-      view, dtype, cast, options,
-      [&](int64_t size, auto write) -> absl::Status {
-        TW_RETURN_IF_ERROR(internal::CheckRoom(size, out));
-        if (internal::MayOverlap(view, internal::AsText(out.data(), size))) {
-          return internal::Invalid("the buffer overlaps the tensor");
-        }
-        return write(out.data());
-      });
+  internal::CastingEncoder encoder(view, dtype, cast);
+  TW_ASSIGN_OR_RETURN(const size_t size, encoder.Plan(options));
+  TW_RETURN_IF_ERROR(internal::CheckRoom(static_cast<int64_t>(size), out));
+  if (internal::MayOverlap(view, {out.data(), size}))
+    return internal::Invalid("the buffer overlaps the tensor");
+  TW_RETURN_IF_ERROR(encoder.Write(out.data()));
+  return size;
 }
 
 absl::StatusOr<std::string> EncodeAs(const TensorView& view, DType dtype,
                                      const CastOptions& cast,
                                      const EncodeOptions& options) {
+  internal::CastingEncoder encoder(view, dtype, cast);
+  TW_ASSIGN_OR_RETURN(const size_t size, encoder.Plan(options));
   std::string out;
-  const auto write_new = [&](int64_t size, auto write) -> absl::Status {
-    TW_RETURN_IF_ERROR(internal::Reserve(out, size));
-    out.resize(size);
-    return write(out.data());
-  };
-  TW_RETURN_IF_ERROR(
-      PlanEncodingAs(view, dtype, cast, options, write_new).status());
+  TW_RETURN_IF_ERROR(internal::Reserve(out, size));
+  out.resize(size);
+  TW_RETURN_IF_ERROR(encoder.Write(out.data()));
   return out;
 }
 
 absl::StatusOr<Tensor> DecodeAs(std::string_view bytes, DType dtype,
                                 const CastOptions& cast,
                                 const DecodeOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Tensor decoded, DecodeInPlace(bytes, options));
-  return CastWith(decoded, dtype, cast);
+  std::optional<Buffer> buffer;
+  const auto allocate = [&](Dims dims) -> absl::StatusOr<MutableTensorView> {
+    TW_ASSIGN_OR_RETURN(buffer, Buffer::Uninitialized(dtype, dims));
+    return buffer->view();
+  };
+  TW_RETURN_IF_ERROR(internal::DecodeCasting(bytes, cast, options, allocate));
+  return std::move(*buffer)
+      .Freeze();  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 absl::Status DecodeAsInto(std::string_view bytes,
                           const MutableTensorView& destination,
                           const CastOptions& cast,
                           const DecodeOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Tensor decoded, DecodeInPlace(bytes, options));
-  return CastInto(decoded, destination, cast);
+  if (internal::MayOverlap(destination, bytes))
+    return internal::Invalid("the destination overlaps the message");
+  return internal::DecodeCasting(
+      bytes, cast, options,
+      [&](Dims dims) -> absl::StatusOr<MutableTensorView> {
+        if (std::ranges::equal(dims, destination.shape().dims()))
+          return destination;
+        return internal::Invalid(
+            "the message has the shape ", internal::ListToString(dims),
+            ", but the destination is ", destination.spec());
+      });
 }
 
 }  // namespace tensorwire

@@ -72,6 +72,14 @@ class Decoder {
     return whole ? typed_values().array : nullptr;
   }
 
+  std::string_view packed_varints() const {
+    if (has_content() || count_ == 0 || typed_count_ != count_ ||
+        GetTypedField(info_.typed_field).kind != FieldKind::kVarint) {
+      return {};
+    }
+    return OnlyPackedRun(typed_values(), info_.typed_field);
+  }
+
   // String elements view the message.
   absl::Status Read(std::byte* out) const {
     if (!has_content()) return ReadTypedField(out);
@@ -236,6 +244,12 @@ int64_t CountFilled(const TensorFields& fields) {
   const DecodeOptions lenient = {.lenient = true};
   Decoder decoder(fields, lenient);
   return decoder.Check().ok() ? decoder.filled() : 0;
+}
+
+std::string_view WholePackedVarints(const TensorFields& fields,
+                                    const DecodeOptions& options) {
+  Decoder decoder(fields, options);
+  return decoder.Check().ok() ? decoder.packed_varints() : "";
 }
 
 absl::StatusOr<Tensor> DecodeWithin(FillBudget& budget,

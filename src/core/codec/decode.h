@@ -11,6 +11,11 @@ namespace tensorwire::internal {
 // How many elements the fill rule gives.
 int64_t CountFilled(const TensorFields& fields);
 
+// The bytes of the typed field, if the message is sound and one packed run of
+// varints has all its values. Otherwise empty.
+std::string_view WholePackedVarints(const TensorFields& fields,
+                                    const DecodeOptions& options);
+
 // Decodes one of many tensors that share `budget`, which replaces the limits of
 // `options`.
 absl::StatusOr<Tensor> DecodeWithin(FillBudget& budget,

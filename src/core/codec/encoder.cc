@@ -163,6 +163,7 @@ TensorEncoder::Payload TensorEncoder::MeasureFields(int64_t count) const {
     return {Form::kStringFields, field, count,
             count + MeasureStrings(*view_, count)};
   }
+  if (varint_bytes_ >= 0) return {Form::kVarints, field, count, varint_bytes_};
   const IntegerType type = IntegerType::Of(view_->dtype());
   int64_t size = 0;
   VisitPrefix(*view_, count, [&](const std::byte* elements, int64_t n) {

@@ -18,6 +18,9 @@ namespace tensorwire::internal {
 class TensorEncoder {
  public:
   explicit TensorEncoder(const TensorView& view) : view_(&view) {}
+  // For a caller that writes the payload itself, and has measured its varints.
+  TensorEncoder(const TensorView& view, int64_t varint_bytes)
+      : view_(&view), varint_bytes_(varint_bytes) {}
 
   // Chooses the encoding and measures it; the other methods need its success.
   // `offset` is where the message will start, for payload_alignment.
@@ -52,6 +55,7 @@ class TensorEncoder {
   char* WritePayload(char* out) const;
 
   const TensorView* view_;
+  int64_t varint_bytes_ = -1;
   Payload payload_;
   int64_t shape_size_ = 0;
   int64_t padding_ = 0;

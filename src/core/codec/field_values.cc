@@ -124,6 +124,15 @@ absl::Status OutOfRange(const FieldValues& values, const DTypeInfo& info) {
 
 }  // namespace
 
+std::string_view OnlyPackedRun(const FieldValues& values, int number) {
+  std::string_view run;
+  int64_t pieces = 0;
+  ForEachPiece(values, number, [&](const WireField& field) {
+    run = ++pieces == 1 && field.tag == BytesTag(number) ? field.bytes : "";
+  });
+  return run;
+}
+
 absl::Status ReadTypedValues(const FieldValues& values, const DTypeInfo& info,
                              int64_t count, bool lenient, std::byte* out) {
   const int number = info.typed_field;

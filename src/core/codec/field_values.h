@@ -25,6 +25,9 @@ absl::Status Misread(const Pieces&... pieces) {
 absl::Status ReadTypedValues(const FieldValues& values, const DTypeInfo& info,
                              int64_t count, bool lenient, std::byte* out);
 
+// Empty unless field `number` is one packed run. `values` are on the wire.
+std::string_view OnlyPackedRun(const FieldValues& values, int number);
+
 // Splits tensor_content into `count` strings: all the lengths, then all the
 // characters. With a null `out` it only checks.
 absl::Status ReadContentStrings(std::string_view content, DType dtype,

@@ -8,6 +8,7 @@
 #include "core/base/memory.h"
 #include "core/copy/paired_runs.h"
 #include "core/copy/strided_copy.h"
+#include "core/numeric/cast_blocks.h"
 #include "core/numeric/channel_numbers.h"
 #include "core/numeric/converter.h"
 #include "core/numeric/scalar.h"
@@ -24,7 +25,7 @@ bool IsScaled(const CastOptions& options) {
 }
 
 // The axis along which the scale or the offset changes, or -1.
-absl::StatusOr<int> FindChannelAxis(const TensorView& source,
+absl::StatusOr<int> FindChannelAxis(const Shape& shape,
                                     const CastOptions& options) {
   int axis = -1;
   for (const std::vector<double>* numbers : {&options.scale, &options.offset}) {
@@ -35,124 +36,155 @@ absl::StatusOr<int> FindChannelAxis(const TensorView& source,
       return Invalid("the ", name, " is not finite");
     }
     if (numbers->size() <= 1) continue;
-    axis =
-        options.channel_axis + (options.channel_axis < 0 ? source.rank() : 0);
-    TW_RETURN_IF_ERROR(
-        Annotate(CheckAxis(axis, source.rank()), "channel_axis"));
-    if (std::ssize(*numbers) != source.shape().dim(axis)) {
+    axis = options.channel_axis + (options.channel_axis < 0 ? shape.rank() : 0);
+    TW_RETURN_IF_ERROR(Annotate(CheckAxis(axis, shape.rank()), "channel_axis"));
+    if (std::ssize(*numbers) != shape.dim(axis)) {
       return Invalid("the ", name, " has ", numbers->size(),
-                     " numbers, but axis ", axis, " of ", source.spec(),
-                     " has ", source.shape().dim(axis));
+                     " numbers, but axis ", axis, " of ", shape, " has ",
+                     shape.dim(axis));
     }
   }
   return axis;
 }
 
+// Blocks of whole pixels can share their scales. Whole cache lines are better.
+int64_t BlockOfPixels(const Channels& channels) {
+  const int64_t period = channels.repeat * channels.size;
+  const int64_t unit = 16 * period <= Converter::kBlock ? 16 * period : period;
+  return unit > Converter::kBlock ? Converter::kBlock
+                                  : Converter::kBlock / unit * unit;
+}
+
 class Caster {
  public:
-  Caster(const TensorView& source, DType dtype, const CastOptions& options,
-         int channel_axis)
-      : scales_(options.scale, 1, ArithmeticOf(source.dtype(), dtype)),
+  Caster(DType from, DType to, const CastOptions& options, int channel_axis)
+      : scales_(options.scale, 1, ArithmeticOf(from, to)),
         // Adding 0 would turn -0 into 0.
-        offsets_(options.offset, -0.0, ArithmeticOf(source.dtype(), dtype)),
-        source_(source),
-        target_(GetDTypeInfo(dtype)),
-        converter_(source.dtype(), dtype, options.policy, IsScaled(options)),
+        offsets_(options.offset, -0.0, ArithmeticOf(from, to)),
+        from_(GetDTypeInfo(from)),
+        to_(GetDTypeInfo(to)),
+        converter_(from, to, options.policy, IsScaled(options)),
         channel_axis_(channel_axis),
         scaled_(IsScaled(options)) {}
 
-  absl::Status WriteTo(const MutableTensorView& destination) {
+  absl::Status Write(const TensorView& source,
+                     const MutableTensorView& destination) {
     const bool streaming =
-        source_.size_bytes() + destination.size_bytes() >= 2 * kStreamingBytes;
+        source.size_bytes() + destination.size_bytes() >= 2 * kStreamingBytes;
     const bool fit = ForEachRun<std::byte>(
-        source_, destination, {.channel_axis = channel_axis_},
+        source, destination, {.channel_axis = channel_axis_},
         [&](const PairedRun<std::byte>& run) {
-          return Write(run, streaming && !run.staged);
+          return WriteRun(run, streaming && !run.staged);
         });
     if (streaming) kernels::FinishStreaming();
-    return fit ? absl::OkStatus() : NameFirstMisfit();
+    // The first misfit in that order need not be the first in row-major order.
+    return fit ? absl::OkStatus()
+               : ToBlocks(source, [](const std::byte*, int64_t) {});
+  }
+
+  absl::Status ToBlocks(const TensorView& source, TakeBlock take) {
+    return InRowMajorOrder(
+        source, [&](const auto& run, int64_t start, int64_t count) {
+          if (!ConvertNext(run.source + start * from_.size, staged_.data(),
+                           run.channels, start, count))
+            return false;
+          take(staged_.data(), count);
+          return true;
+        });
+  }
+
+  absl::Status FromBlocks(NextBlock next,
+                          const MutableTensorView& destination) {
+    return InRowMajorOrder(
+        destination, [&](const auto& run, int64_t start, int64_t count) {
+          return ConvertNext(next(count), run.target + start * to_.size,
+                             run.channels, start, count);
+        });
   }
 
  private:
-  template <typename Byte>
-  bool Convert(const PairedRun<Byte>& run, int64_t start, int64_t count,
-               std::byte* out) {
-    const std::byte* const in = run.source + start * source_.element_size();
+  // `count` elements, which are `start` into a run with those channels.
+  bool Convert(const std::byte* in, std::byte* out, const Channels& channels,
+               int64_t start, int64_t count) {
     if (!scaled_) return converter_.Convert(in, out, count);
     return converter_.Convert(in, out, count,
-                              scales_.Spread(run.channels, start, count),
-                              offsets_.Spread(run.channels, start, count));
+                              scales_.Spread(channels, start, count),
+                              offsets_.Spread(channels, start, count));
+  }
+
+  // The same, but it keeps the position, and the value that is refused.
+  bool ConvertNext(const std::byte* in, std::byte* out,
+                   const Channels& channels, int64_t start, int64_t count) {
+    if (Convert(in, out, channels, start, count)) {
+      position_ += count;
+      return true;
+    }
+    for (; Convert(in, out, channels, start++, 1); in += from_.size)
+      ++position_;
+    misfit_ = LoadScalar(from_.dtype, in);
+    return false;
+  }
+
+  template <typename Byte, typename VisitBlock>
+  absl::Status InRowMajorOrder(const BasicTensorView<Byte>& view,
+                               VisitBlock visit) {
+    const auto visit_run = [&](const PairedRun<Byte>& run) {
+      for (int64_t start = 0; start < run.count; start += Converter::kBlock) {
+        if (!visit(run, start, std::min(Converter::kBlock, run.count - start)))
+          return false;
+      }
+      return true;
+    };
+    if (ForEachRun<Byte>(view, view,
+                         {.row_major = true, .channel_axis = channel_axis_},
+                         visit_run)) {
+      return absl::OkStatus();
+    }
+    return Invalid(
+        "element ", ListToString(Unravel(position_, view.shape().dims())), ": ",
+        to_.dtype, " cannot hold ", FormatScalar(misfit_, DType::kFloat64),
+        scaled_ ? " after the scale and the offset" : "");
   }
 
   // The hardware's own prefetching stops while a block is streamed out.
   void PrefetchAfter(const PairedRun<std::byte>& run, int64_t start) const {
-    const int64_t size = source_.element_size();
-    const int64_t first = (start + 2 * Converter::kBlock) * size;
-    const int64_t end =
-        std::min(first + Converter::kBlock * size, run.count * size);
+    const int64_t first = (start + 2 * Converter::kBlock) * from_.size;
+    const int64_t end = std::min(first + Converter::kBlock * from_.size,
+                                 run.count * from_.size);
     for (int64_t at = first; at < end; at += kCacheLine) {
       __builtin_prefetch(run.source + at, /*write=*/0, /*locality=*/2);
     }
   }
 
-  bool Write(const PairedRun<std::byte>& run, bool streaming) {
-    // Blocks of whole pixels and whole cache lines can share their scales.
-    const int64_t period = run.channels.repeat * run.channels.size;
-    const int64_t unit =
-        16 * period <= Converter::kBlock ? 16 * period : period;
-    const int64_t block = unit > Converter::kBlock
-                              ? Converter::kBlock
-                              : Converter::kBlock / unit * unit;
-    int64_t count = block;
-    if (const int64_t head = BytesToLineEnd(run.target) / target_.size;
-        streaming && head > 0) {
-      count = std::min(head, block);
-    }
+  bool WriteRun(const PairedRun<std::byte>& run, bool streaming) {
+    const int64_t block = scaled_     ? BlockOfPixels(run.channels)
+                          : streaming ? Converter::kBlock
+                                      : converter_.longest_block();
+    const int64_t head = streaming ? BytesToLineEnd(run.target) / to_.size : 0;
+    int64_t count = head > 0 ? std::min(head, block) : block;
     for (int64_t start = 0; start < run.count; start += count, count = block) {
       count = std::min(count, run.count - start);
-      std::byte* const out = run.target + start * target_.size;
+      std::byte* const out = run.target + start * to_.size;
       if (streaming) PrefetchAfter(run, start);
-      if (!Convert(run, start, count, streaming ? staged_.data() : out))
+      if (!Convert(run.source + start * from_.size,
+                   streaming ? staged_.data() : out, run.channels, start,
+                   count))
         return false;
       if (streaming)
-        kernels::StreamBytes(out, staged_.data(), count * target_.size);
+        kernels::StreamBytes(out, staged_.data(), count * to_.size);
     }
     return true;
-  }
-
-  absl::Status NameFirstMisfit() {
-    int64_t position = 0;
-    ForEachRun<const std::byte>(
-        source_, source_, {.row_major = true, .channel_axis = channel_axis_},
-        [&](const PairedRun<const std::byte>& run) {
-          int64_t block = Converter::kBlock;
-          for (int64_t start = 0; start < run.count;) {
-            const int64_t count = std::min(block, run.count - start);
-            if (Convert(run, start, count, staged_.data())) {
-              start += count;
-              position += count;
-            } else if (std::exchange(block, 1) == 1) {
-              return false;
-            }
-          }
-          return true;
-        });
-    const Scalar value =
-        LoadScalar(source_.dtype(), AddressAt(source_, position));
-    return Invalid("element ",
-                   ListToString(Unravel(position, source_.shape().dims())),
-                   ": ", target_.dtype, " cannot hold ",
-                   FormatScalar(value, DType::kFloat64),
-                   scaled_ ? " after the scale and the offset" : "");
   }
 
   ChannelNumbers scales_;
   ChannelNumbers offsets_;
   alignas(kCacheLine) std::array<
       std::byte, Converter::kBlock * sizeof(std::complex<double>)> staged_;
-  const TensorView& source_;
-  const DTypeInfo& target_;
+  const DTypeInfo& from_;
+  const DTypeInfo& to_;
   Converter converter_;
+  int64_t position_ = 0;
+  Scalar misfit_;
   int channel_axis_;
   bool scaled_;
 };
@@ -169,7 +201,32 @@ absl::Status CheckCastable(DType from, DType to, bool scaled) {
   return absl::OkStatus();
 }
 
+// Returns the channel axis.
+absl::StatusOr<int> CheckCast(DType from, DType to, const Shape& shape,
+                              const CastOptions& options) {
+  TW_RETURN_IF_ERROR(CheckCastable(from, to, IsScaled(options)));
+  return FindChannelAxis(shape, options);
+}
+
 }  // namespace
+
+absl::Status CastToBlocks(const TensorView& source, DType dtype,
+                          const CastOptions& options, TakeBlock take) {
+  TW_ASSIGN_OR_RETURN(const int axis, CheckCast(source.dtype(), dtype,
+                                                source.shape(), options));
+  return Caster(source.dtype(), dtype, options, axis).ToBlocks(source, take);
+}
+
+absl::Status CastFromBlocks(DType dtype, NextBlock next,
+                            const MutableTensorView& destination,
+                            const CastOptions& options) {
+  TW_ASSIGN_OR_RETURN(const int axis, CheckCast(dtype, destination.dtype(),
+                                                destination.shape(), options));
+  TW_RETURN_IF_ERROR(CheckWritable(destination));
+  return Caster(dtype, destination.dtype(), options, axis)
+      .FromBlocks(next, destination);
+}
+
 }  // namespace internal
 
 absl::Status CastInto(const TensorView& source,
@@ -179,20 +236,18 @@ absl::Status CastInto(const TensorView& source,
     return internal::Invalid("cannot cast ", source.spec(), " into ",
                              destination.spec());
   }
-  const bool scaled = internal::IsScaled(options);
-  if (source.dtype() == destination.dtype() && !scaled)
+  if (source.dtype() == destination.dtype() && !internal::IsScaled(options))
     return Copy(source, destination);
-  TW_RETURN_IF_ERROR(
-      internal::CheckCastable(source.dtype(), destination.dtype(), scaled));
-  TW_ASSIGN_OR_RETURN(const int channel_axis,
-                      internal::FindChannelAxis(source, options));
+  TW_ASSIGN_OR_RETURN(const int axis,
+                      internal::CheckCast(source.dtype(), destination.dtype(),
+                                          source.shape(), options));
   TW_RETURN_IF_ERROR(internal::CheckWritable(destination));
   if (internal::MayOverlap(source, internal::Extent(destination))) {
     TW_ASSIGN_OR_RETURN(const Tensor apart, Tensor::CopyOf(source));
     return CastInto(apart, destination, options);
   }
-  return internal::Caster(source, destination.dtype(), options, channel_axis)
-      .WriteTo(destination);
+  return internal::Caster(source.dtype(), destination.dtype(), options, axis)
+      .Write(source, destination);
 }
 
 absl::StatusOr<Tensor> Cast(const TensorView& source, DType dtype) {

@@ -19,7 +19,12 @@ class Converter {
   Converter(DType from, DType to, CastPolicy policy = CastPolicy::kRefuse,
             bool scaled = false);
 
-  // Converts at most kBlock elements. Returns false if one is refused.
+  // A single loop has nothing to keep in the cache, and takes longer blocks.
+  int64_t longest_block() const {
+    return loops_.size() == 1 ? 8 * kBlock : kBlock;
+  }
+
+  // Converts at most longest_block() elements. Returns false if one is refused.
   bool Convert(const std::byte* in, std::byte* out, int64_t count,
                const std::byte* scales = nullptr,
                const std::byte* offsets = nullptr) const;

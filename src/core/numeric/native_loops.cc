@@ -36,12 +36,8 @@ HWY_INLINE void Put(std::byte* elements, int64_t i, T value) {
 }
 template <typename T>
 HWY_INLINE T Clamp(T value, T low, T high) {
-  const T raised = value < low ? low : value;
-  return raised > high ? high : raised;
-}
-template <typename T>
-HWY_INLINE bool IsFinite(T value) {
-  return std::abs(value) <= Limit<T>::max();
+  const T raised = value > low ? value : low;  // Also for NaN.
+  return raised < high ? raised : high;
 }
 
 template <typename From, typename To>
@@ -73,7 +69,8 @@ bool IntegerToInteger(In in, Out out, int64_t count,
 }
 
 template <typename From, typename To>
-bool IntegerToFloat(In in, Out out, int64_t count, const LoopArguments&) {
+bool IntegerToFloat(In in, Out out, int64_t count,
+                    const LoopArguments& /*arguments*/) {
   if constexpr (sizeof(From) == 8) {
     // Vectors convert only 32 bits, which most blocks do not exceed.
     constexpr uint64_t kShift = std::is_signed_v<From> ? uint64_t{1} << 31 : 0;
@@ -103,13 +100,13 @@ bool WholeFloatToInteger(In in, Out out, int64_t count,
                          const LoopArguments& arguments) {
   const auto low =
       static_cast<From>(std::max<int64_t>(arguments.min, Limit<Via>::min()));
-  const auto end =
-      Above<From>(std::min<uint64_t>(arguments.max, Limit<Via>::max()));
+  const auto high = std::nextafter(
+      Above<From>(std::min<uint64_t>(arguments.max, Limit<Via>::max())),
+      From{0});
   Flag<From> misfit = 0;
   for (int64_t i = 0; i < count; ++i) {
     const From value = Get<From>(in, i);
-    const From raised = value >= low ? value : 0;
-    const auto whole = static_cast<Via>(raised < end ? raised : 0);
+    const auto whole = static_cast<Via>(Clamp(value, low, high));
     misfit |= static_cast<From>(whole) != value ? ~Flag<From>{0} : 0;
     Put(out, i, static_cast<To>(whole));
   }
@@ -157,7 +154,7 @@ HWY_INLINE bool CatchOverflow(In in, Out out, int64_t count, CastPolicy policy,
   if (suspect == 0 || policy == CastPolicy::kTensorFlow) return true;
   for (int64_t i = 0; i < count; ++i) {
     const To result = Get<To>(out, i);
-    if (!std::isinf(result) || !IsFinite(Get<From>(in, i))) continue;
+    if (!std::isinf(result) || !std::isfinite(Get<From>(in, i))) continue;
     if (policy == CastPolicy::kRefuse) return false;
     Put(out, i, std::copysign(Limit<To>::max(), result));
   }
@@ -183,34 +180,39 @@ bool Scale(In in, Out out, int64_t count, const LoopArguments& arguments) {
 }
 
 template <typename From>
-bool ToBool(In in, Out out, int64_t count, const LoopArguments&) {
+bool ToBool(In in, Out out, int64_t count, const LoopArguments& /*arguments*/) {
   for (int64_t i = 0; i < count; ++i)
     Put<uint8_t>(out, i, Get<From>(in, i) != 0);
   return true;
 }
 
-// The bits that do not fit are kept as one sticky bit.
+// Sets the bit above `low` if any of `low` is set, and clears those.
+template <typename T>
+HWY_INLINE T MakeSticky(T bits, T low) {
+  return (bits | ((bits & low) + low)) & ~low;
+}
+
+// Keeps 13 bits: two more than any small float has, and few enough to be exact
+// in float32 even where bfloat16 is subnormal.
 template <typename From>
-bool ToOddFloat(In in, Out out, int64_t count, const LoopArguments&) {
-  for (int64_t i = 0; i < count; ++i) {
-    From value = Get<From>(in, i);
-    if constexpr (Limit<From>::digits > Limit<double>::digits) {
-      constexpr From kLow = 0x7FF;
-      const bool exact = std::abs(static_cast<double>(value)) < 0x1p53;
-      value = exact ? value : (value | ((value & kLow) + kLow)) & ~kLow;
-    }
-    const auto wide = static_cast<double>(value);
-    const auto nearest = static_cast<float>(wide);
-    const double excess = std::abs(double{nearest}) - std::abs(wide);
-    const uint32_t toward_zero =
-        std::bit_cast<uint32_t>(nearest) - (excess > 0 ? 1 : 0);
-    Put<uint32_t>(out, i, toward_zero | (std::abs(excess) > 0 ? 1 : 0));
-  }
-  return true;
+bool ToOddFloat(In in, Out out, int64_t count,
+                const LoopArguments& /*arguments*/) {
+  return CatchOverflow<From, float>(
+      in, out, count, CastPolicy::kSaturate, [in](int64_t i) HWY_ATTR {
+        From value = Get<From>(in, i);
+        if constexpr (Limit<From>::digits > Limit<double>::digits) {
+          const bool exact = std::abs(static_cast<double>(value)) < 0x1p53;
+          value = exact ? value : MakeSticky<From>(value, 0x7FF);
+        }
+        const auto bits = std::bit_cast<uint64_t>(static_cast<double>(value));
+        return static_cast<float>(
+            std::bit_cast<double>(MakeSticky(bits, (uint64_t{1} << 40) - 1)));
+      });
 }
 
 template <typename T>
-bool FromNibble(In in, Out out, int64_t count, const LoopArguments&) {
+bool FromNibble(In in, Out out, int64_t count,
+                const LoopArguments& /*arguments*/) {
   constexpr int kSign = std::is_signed_v<T> ? 8 : 0;
   for (int64_t i = 0; i < count; ++i) {
     Put(out, i, static_cast<T>(((Get<uint8_t>(in, i) & 15) ^ kSign) - kSign));
@@ -219,7 +221,8 @@ bool FromNibble(In in, Out out, int64_t count, const LoopArguments&) {
 }
 
 template <typename T>
-bool ToRealPart(In in, Out out, int64_t count, const LoopArguments&) {
+bool ToRealPart(In in, Out out, int64_t count,
+                const LoopArguments& /*arguments*/) {
   Flag<T> imaginary = 0;
   for (int64_t i = 0; i < count; ++i) {
     Put(out, i, Get<Flag<T>>(in, 2 * i));
@@ -229,7 +232,8 @@ bool ToRealPart(In in, Out out, int64_t count, const LoopArguments&) {
 }
 
 template <typename T>
-bool ToComplex(In in, Out out, int64_t count, const LoopArguments&) {
+bool ToComplex(In in, Out out, int64_t count,
+               const LoopArguments& /*arguments*/) {
   for (int64_t i = 0; i < count; ++i) {
     Put(out, 2 * i, Get<Flag<T>>(in, i));
     Put(out, 2 * i + 1, Flag<T>{0});

@@ -47,6 +47,7 @@ HWY_INLINE void ForEachVector(const std::byte* in, std::byte* out,
                               int64_t count, Convert convert) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(Ints()));
   int64_t i = 0;
+  HWY_UNROLL(4)
   for (; i + lanes <= count; i += lanes)
     convert(in + i * kInSize, out + i * kOutSize);
   if (i >= count) return;
@@ -132,7 +133,7 @@ struct SmallFloat {
   }
 
   static bool Unpack(const std::byte* in, std::byte* out, int64_t count,
-                     const LoopArguments&) {
+                     const LoopArguments& /*arguments*/) {
     ForEachVector<sizeof(Unit), 4>(in, out, count,
                                    [](const std::byte* from, std::byte* to)
                                        HWY_ATTR { StoreAt(Widen(from), to); });

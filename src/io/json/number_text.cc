@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "core/base/raw_bytes.h"
 #include "core/numeric/converter.h"
 #include "dragonbox/dragonbox.h"
@@ -26,15 +27,23 @@ char* PrintText(std::string_view text, char* out) {
 
 // The digits of a number below kEightDigits, one in each byte, first to last.
 uint64_t SpreadDigits(uint64_t number) {
-  const uint64_t fours = number / 10000 | number % 10000 << 32;
-  const uint64_t high_twos = (fours * 10486 >> 20) & 0x7F0000007F;
-  const uint64_t twos = (fours - 100 * high_twos) << 16 | high_twos;
-  const uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-  return (twos - 10 * tens) << 8 | tens;
+  static constexpr auto kTriples = [] {
+    std::array<uint32_t, 1000> triples = {};
+    for (uint32_t i = 0; i < triples.size(); ++i)
+      triples[i] = i / 100 | i / 10 % 10 << 8 | i % 10 << 16;
+    return triples;
+  }();
+  const auto whole = static_cast<uint32_t>(number);
+  const uint32_t millions = whole / 1'000'000;
+  const uint32_t thousands = whole / 1000;
+  return kTriples[millions] >> 8 |
+         uint64_t{kTriples[thousands - 1000 * millions]} << 16 |
+         uint64_t{kTriples[whole - 1000 * thousands]} << 40;
 }
 
 // May overwrite eight bytes after the digits.
-inline char* PrintDigits(uint64_t number, char* out) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PrintDigits(uint64_t number,
+                                                      char* out) {
   const auto print_short = [&](uint64_t part) {
     const uint64_t digits = SpreadDigits(part);
     const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
@@ -66,10 +75,25 @@ int CountDigits(uint64_t number) {
   return guess + (number >= kPowers[guess] ? 1 : 0);
 }
 
+struct Decimal {
+  uint64_t significand;
+  int exponent;
+};
+
+template <typename Float>
+Decimal ShortestDecimal(Float value) {
+  if (!std::isfinite(value) || value == 0) return {};
+  const auto decimal =
+      jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
+  return {decimal.significand, decimal.exponent};
+}
+
 // The text of std::to_chars, but a whole number keeps a fraction, so that it
 // reads back as a float.
 template <typename Float>
-char* PrintFloat(Float value, char* out) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PrintFloat(Float value,
+                                                     Decimal decimal,
+                                                     char* out) {
   if (!std::isfinite(value)) [[unlikely]] {
     if (std::isnan(value)) return PrintText(R"("NaN")", out);
     return PrintText(value > 0 ? R"("Infinity")" : R"("-Infinity")", out);
@@ -77,8 +101,6 @@ char* PrintFloat(Float value, char* out) {
   *out = '-';
   out += std::signbit(value) ? 1 : 0;
   if (value == 0) return PrintText("0.0", out);
-  const auto decimal =
-      jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
   const int count = CountDigits(decimal.significand);
   const int point = count + decimal.exponent;  // The digits before the point.
   const int more_for_exponent = count > 1 ? 5 : 4;
@@ -124,21 +146,32 @@ char* PrintNumber(const std::byte* element, char* out) {
     const auto bits = static_cast<uint64_t>(+value);
     *out = '-';
     return PrintDigits(negative ? -bits : bits, out + (negative ? 1 : 0));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return PrintFloat(Load<T>(element), out);
   } else {
-    const T value = Load<T>(element);
-    out = PrintFloat(value.real(), PrintText(R"({"real": )", out));
-    return PrintText("}",
-                     PrintFloat(value.imag(), PrintText(R"(, "imag": )", out)));
+    std::string_view key = R"({"real": )";
+    for (const auto part :
+         Load<std::array<typename T::value_type, 2>>(element)) {
+      out = PrintFloat(part, ShortestDecimal(part), PrintText(key, out));
+      key = R"(, "imag": )";
+    }
+    return PrintText("}", out);
   }
 }
 
 template <typename T>
 char* PrintNumbers(DType /*dtype*/, const std::byte* first, int64_t stride,
                    int64_t count, char* out) {
-  for (int64_t i = 0; i < count; ++i)
-    out = PrintText(", ", PrintNumber<T>(first + i * stride, out));
+  if constexpr (std::is_floating_point_v<T>) {
+    // Two passes, as the branches of the first would hold up the second.
+    std::array<Decimal, kMaxNumbersAtOnce> decimals;
+    for (int64_t i = 0; i < count; ++i)
+      decimals[i] = ShortestDecimal(Load<T>(first + i * stride));
+    for (int64_t i = 0; i < count; ++i)
+      out = PrintText(
+          ", ", PrintFloat(Load<T>(first + i * stride), decimals[i], out));
+  } else {
+    for (int64_t i = 0; i < count; ++i)
+      out = PrintText(", ", PrintNumber<T>(first + i * stride, out));
+  }
   return out;
 }
 
@@ -148,13 +181,11 @@ char* PrintUnpacked(DType dtype, const std::byte* first, int64_t stride,
   const DType native = NativeOf(dtype);
   const Converter converter(dtype, native);
   const NumberPrinter print = ChooseNumberPrinter(native);
-  const int64_t block =
-      stride == GetDTypeInfo(dtype).size ? Converter::kBlock : 1;
-  std::array<std::byte, Converter::kBlock * sizeof(float)> unpacked;
+  const int64_t block = stride == GetDTypeInfo(dtype).size ? count : 1;
+  std::array<std::byte, kMaxNumbersAtOnce * sizeof(float)> unpacked;
   for (int64_t i = 0; i < count; i += block) {
-    const int64_t now = std::min(block, count - i);
-    converter.Convert(first + i * stride, unpacked.data(), now);
-    out = print(native, unpacked.data(), GetDTypeInfo(native).size, now, out);
+    converter.Convert(first + i * stride, unpacked.data(), block);
+    out = print(native, unpacked.data(), GetDTypeInfo(native).size, block, out);
   }
   return out;
 }

@@ -13,8 +13,10 @@ namespace tensorwire::internal {
 // Room for one element with its separator, and for what printing it overwrites.
 inline constexpr int64_t kMaxNumberText = 112;
 
-// Prints `count` elements, `stride` bytes apart, each followed by ", ". Returns
-// the end of the text.
+inline constexpr int64_t kMaxNumbersAtOnce = 64;
+
+// Prints up to kMaxNumbersAtOnce elements, `stride` bytes apart, each followed
+// by ", ". Returns the end of the text.
 using NumberPrinter = char* (*)(DType dtype, const std::byte* first,
                                 int64_t stride, int64_t count, char* out);
 

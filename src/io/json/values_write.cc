@@ -57,7 +57,6 @@ class ValuesWriter {
 
  private:
   static constexpr std::string_view kSeparator = ", ";
-  static constexpr int64_t kNumbersAtOnce = 64;
 
   // A tensor without elements can still have any number of empty rows.
   absl::Status CheckEmptyLists(const Shape& shape) const {
@@ -122,13 +121,13 @@ class ValuesWriter {
   }
 
   void PutElements(const std::byte* first, int64_t stride, int64_t count) {
-    const int64_t step = print_ != nullptr ? kNumbersAtOnce : 1;
+    const int64_t step = print_ != nullptr ? kMaxNumbersAtOnce : 1;
     for (int64_t i = 0; i < count && status_.ok(); i += step) {
       if (print_ == nullptr) {
         PutString(Load<std::string_view>(first + i * stride));
         continue;
       }
-      MakeRoom(kNumbersAtOnce * kMaxNumberText);
+      MakeRoom(kMaxNumbersAtOnce * kMaxNumberText);
       end_ = print_(view_->dtype(), first + i * stride, stride,
                     std::min(step, count - i), end_);
     }

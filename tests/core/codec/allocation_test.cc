@@ -61,6 +61,9 @@ TEST(AllocationTest, CastingAllocatesNothing) {
   Must(CastInto(planes, out.view(), options));
   Must(EncodeAsTo(planes, DType::kFloat32, message, options));
   Must(DecodeAsInto({message.data(), message.size()}, out.view()));
+  const size_t size = Must(
+      EncodeAsTo(planes, DType::kInt64, message, options, {Encoding::kFields}));
+  Must(DecodeAsInto({message.data(), size}, out.view()));
   EXPECT_EQ(allocations, before);
   EXPECT_EQ(Summarize(out.view()).max, "3");
 }

@@ -134,10 +134,38 @@ TEST(CastTest, MayOverlapAndRefusesOptionsThatDoNotFit) {
                kInvalidArgument, "real numbers");
 }
 
+TEST(CastTest, TheCodecGivesWhatACastBeforeOrAfterItGives) {
+  Generator random(6, {.max_rank = 3, .max_dim = 30});
+  const CastOptions saturate = {CastPolicy::kSaturate};
+  for (int trial = 0; trial < 150; ++trial) {
+    const Tensor values = random.Rearrange(random.NextTensor());
+    const DType dtype = AllDTypes()[trial % AllDTypes().size()].dtype;
+    const EncodeOptions options = {static_cast<Encoding>(trial % 4)};
+    const std::string bytes = Must(Encode(values, options));
+    const absl::StatusOr<Tensor> cast = CastBy(values, dtype, saturate);
+    if (!cast.ok()) {
+      EXPECT_EQ(EncodeAs(values, dtype, saturate, options).status(),
+                cast.status());
+      EXPECT_EQ(DecodeAs(bytes, dtype, saturate).status(), cast.status());
+      continue;
+    }
+    ASSERT_EQ(Must(EncodeAs(values, dtype, saturate, options)),
+              Must(Encode(*cast, options)));
+    ASSERT_THAT(DecodeAs(bytes, dtype, saturate), TensorEq(*cast));
+    ASSERT_EQ(DecodeAs(bytes, dtype).status(), Cast(values, dtype).status());
+  }
+  const std::string int8_of_300 = Hex("0806 1200 3a02ac02");
+  EXPECT_EQ(DecodeAs(int8_of_300, DType::kInt32).status(),
+            Decode(int8_of_300).status());
+  EXPECT_THAT(DecodeAs(int8_of_300, DType::kInt32, {}, {.lenient = true}),
+              TensorEq(Literal<int32_t>({}, {44})));
+}
+
 TEST(CastTest, TheCodecConvertsOnTheWay) {
   const Tensor ids = Int64s({1, 200, 3});
   const Tensor halves = Must(Cast(ids, DType::kFloat16));
-  for (const Encoding encoding : {Encoding::kDefault, Encoding::kFields}) {
+  for (const Encoding encoding :
+       {Encoding::kDefault, Encoding::kFields, Encoding::kSmallest}) {
     const EncodeOptions options = {encoding, 16};
     const std::string bytes = Must(Encode(halves, options));
     EXPECT_EQ(Must(EncodeAs(ids, DType::kFloat16, {}, options)), bytes);

@@ -96,7 +96,7 @@ def measure(case: cases.Case, rounds: int) -> report.Result:
         if case.name == "cli/inspect":
             command, *calls = peers.inspect_calls()
             ours = partial(time_in_python, command)
-        timers = [*rivals.values(), *(partial(time_in_python, call) for call in calls)]
+        timers: list[Timer] = [*rivals.values(), *(partial(time_in_python, call) for call in calls)]
         if case.peers is cases.Peers.OWN and not timers:
             timers = [partial(time_in_worker, worker, "peer")]
         memcpy = partial(time_in_worker, worker, "memcpy")

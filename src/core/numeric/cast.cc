@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
@@ -25,15 +26,18 @@ bool IsScaled(const CastOptions& options) {
 }
 
 // The axis along which the scale or the offset changes, or -1.
-absl::StatusOr<int> FindChannelAxis(const Shape& shape,
+absl::StatusOr<int> FindChannelAxis(const Shape& shape, DType arithmetic,
                                     const CastOptions& options) {
+  const double largest = arithmetic == DType::kFloat32
+                             ? std::numeric_limits<float>::max()
+                             : std::numeric_limits<double>::max();
   int axis = -1;
   for (const std::vector<double>* numbers : {&options.scale, &options.offset}) {
     const std::string_view name =
         numbers == &options.scale ? "scale" : "offset";
-    if (!std::ranges::all_of(*numbers,
-                             [](double x) { return std::isfinite(x); })) {
-      return Invalid("the ", name, " is not finite");
+    if (!std::ranges::all_of(
+            *numbers, [&](double x) { return std::abs(x) <= largest; })) {
+      return Invalid("the ", name, " is not finite in ", arithmetic);
     }
     if (numbers->size() <= 1) continue;
     axis = options.channel_axis + (options.channel_axis < 0 ? shape.rank() : 0);
@@ -205,7 +209,7 @@ absl::Status CheckCastable(DType from, DType to, bool scaled) {
 absl::StatusOr<int> CheckCast(DType from, DType to, const Shape& shape,
                               const CastOptions& options) {
   TW_RETURN_IF_ERROR(CheckCastable(from, to, IsScaled(options)));
-  return FindChannelAxis(shape, options);
+  return FindChannelAxis(shape, ArithmeticOf(from, to), options);
 }
 
 }  // namespace

@@ -128,6 +128,9 @@ TEST(CastTest, MayOverlapAndRefusesOptionsThatDoNotFit) {
   EXPECT_THAT(
       ErrorOf(CastInto(view, view, {.scale = {1, 2, 3}, .channel_axis = 1})),
       HasSubstr("channel_axis"));
+  EXPECT_ERROR(
+      CastBy(Literal<float>({}, {0}), DType::kFloat32, {.scale = {1e300}}),
+      kInvalidArgument, "not finite in float32");
   EXPECT_ERROR(CastInto(Int64s({1}), view), kInvalidArgument,
                "cannot cast int64[1] into int32[3]");
   EXPECT_ERROR(CastBy(view, DType::kComplex64, {.scale = {2}}),

@@ -20,7 +20,7 @@ constexpr JsonToken kEndToken = {};
 constexpr size_t kWindowSize = 16 << 10;
 
 std::string_view WithoutTrailingSpace(std::string_view text) {
-  return ToStd(absl::StripTrailingAsciiWhitespace(ToAbsl(text)));
+  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
 }
 
 // What simdjson takes for no number: Python's words, and very long integers.

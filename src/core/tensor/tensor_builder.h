@@ -63,7 +63,8 @@ class TensorBuilder {
   void AppendCopy(std::string_view text) {
     characters_.Append(text);
     Append(std::string_view(nullptr, 0));
-    Store(elements_.data() + elements_.size() - sizeof(text), text.size());
+    Store(elements_.data() + elements_.size() - sizeof(std::string_view),
+          text.size());
     copied_ = true;
   }
 

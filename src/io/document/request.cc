@@ -46,7 +46,7 @@ absl::Status CopyWarmupRecords(const Signatures& signatures,
 
 // Returns what passed.
 absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
-                                       SharedBytes bytes,
+                                       const SharedBytes& bytes,
                                        const std::string& path,
                                        const ReadOptions& options,
                                        internal::Remarks& remarks) {

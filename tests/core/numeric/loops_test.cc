@@ -57,7 +57,7 @@ Bytes Probes(const DTypeInfo& info) {
       info.kind == DTypeKind::kSigned || info.kind == DTypeKind::kUnsigned;
   const bool narrow = internal::AlignmentOf(info) == 4;
   ForEachEdge([&](double edge) {
-    if (integer && !(edge >= 0 && edge < 0x1p64 && edge == std::floor(edge)))
+    if (integer && (edge < 0 || edge >= 0x1p64 || edge != std::floor(edge)))
       return;
     for (const int sign : {1, -1}) {
       for (const int step : {-1, 0, 1}) {

@@ -153,6 +153,14 @@ void TransposeInTiles(const Plane& plane, bool streaming) {
   if (plane.rows >= rows && (streaming || lines_are_lost())) {
     return TransposeByLines(plane, rows, columns, streaming);
   }
+  if (size == 3) {
+    // That kernel prefetches along its rows, so it takes them whole.
+    constexpr int64_t kBand = 64;
+    for (int64_t row = 0; row < plane.rows; row += kBand) {
+      Transpose(CutTile(plane, row, kBand, 0, plane.columns));
+    }
+    return;
+  }
   for (int64_t row = 0; row < plane.rows; row += rows) {
     for (int64_t column = 0; column < plane.columns; column += columns) {
       Transpose(CutTile(plane, row, rows, column, columns));

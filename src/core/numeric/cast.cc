@@ -152,11 +152,12 @@ class Caster {
 
   // The hardware's own prefetching stops while a block is streamed out.
   void PrefetchAfter(const PairedRun<std::byte>& run, int64_t start) const {
-    const int64_t first = (start + 2 * Converter::kBlock) * from_.size;
+    constexpr int64_t kAheadBytes = 4096;
+    const int64_t first = start * from_.size + kAheadBytes;
     const int64_t end = std::min(first + Converter::kBlock * from_.size,
                                  run.count * from_.size);
     for (int64_t at = first; at < end; at += kCacheLine) {
-      __builtin_prefetch(run.source + at, /*write=*/0, /*locality=*/2);
+      __builtin_prefetch(run.source + at);
     }
   }
 

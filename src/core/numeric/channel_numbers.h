@@ -25,9 +25,11 @@ class ChannelNumbers {
   // For at most a block of elements, from `start` in a run.
   const std::byte* Spread(Channels channels, int64_t start, int64_t count) {
     if (numbers_.size() <= 1) channels = {};
-    start %= channels.repeat * channels.size;
-    if (channels.size == 1 ||
-        start % channels.repeat + count <= channels.repeat) {
+    if (channels.size > 1) start %= channels.repeat * channels.size;
+    if (channels.size == 1) {
+      channels.repeat = Converter::kBlock;
+      start = 0;
+    } else if (start % channels.repeat + count <= channels.repeat) {
       channels = {channels.first + start / channels.repeat, Converter::kBlock,
                   1};
       start = 0;

@@ -51,9 +51,13 @@ Converter::Converter(DType from, DType to, CastPolicy policy, bool scaled)
   }
   DType native = AddUnpacking(source);
   if (scaled) {
-    AddConversion(native, ArithmeticOf(from, to));
-    native = ArithmeticOf(from, to);
-    loops_.push_back(NativeLoop(kernels::Step::kScale, native));
+    const DType arithmetic = ArithmeticOf(from, to);
+    // Pixels are what is scaled most, so one loop widens them too.
+    const bool fused = native == DType::kUInt8 && arithmetic == DType::kFloat32;
+    if (!fused) AddConversion(native, arithmetic);
+    loops_.push_back(
+        NativeLoop(kernels::Step::kScale, fused ? native : arithmetic));
+    native = arithmetic;
   }
   AddPacking(native, target);
 }

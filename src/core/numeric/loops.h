@@ -36,9 +36,9 @@ enum class Step {
   kToBool,      // Native to whether it is not 0.
   kToOddFloat,  // Native to a float32 that can be rounded again without error.
   kFromNibble,  // To int8 or uint8.
-  kToRealPart,  // These three take the dtype of a part.
+  kToRealPart,  // These two take the dtype of a part.
   kToComplex,
-  kScale,
+  kScale,  // Of float32 or float64; or of uint8, to float32.
 };
 Loop NativeLoop(Step step, DType from, DType to = DType::kInvalid);
 

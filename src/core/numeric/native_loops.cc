@@ -169,13 +169,14 @@ bool FloatToFloat(In in, Out out, int64_t count,
       [in](int64_t i) HWY_ATTR { return static_cast<To>(Get<From>(in, i)); });
 }
 
-template <typename T>
+template <typename From, typename T>
 bool Scale(In in, Out out, int64_t count, const LoopArguments& arguments) {
   In scales = arguments.scales;
   In offsets = arguments.offsets;
-  return CatchOverflow<T, T>(
+  return CatchOverflow<From, T>(
       in, out, count, arguments.policy, [=](int64_t i) HWY_ATTR {
-        return Get<T>(in, i) * Get<T>(scales, i) + Get<T>(offsets, i);
+        return static_cast<T>(Get<From>(in, i)) * Get<T>(scales, i) +
+               Get<T>(offsets, i);
       });
 }
 
@@ -290,7 +291,8 @@ Loop ChooseNativeLoop(Step step, DType from, DType to) {
     case Step::kToComplex:
       return wide ? ToComplex<double> : ToComplex<float>;
     default:
-      return wide ? Scale<double> : Scale<float>;
+      if (from == DType::kUInt8) return Scale<uint8_t, float>;
+      return wide ? Scale<double, double> : Scale<float, float>;
   }
 }
 

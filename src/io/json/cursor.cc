@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "absl/base/attributes.h"
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
 #include "core/base/raw_bytes.h"
@@ -121,7 +122,8 @@ class JsonCursor::Parser {
   }
 
  private:
-  simdjson::error_code Add(simdjson::ondemand::value& value) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE simdjson::error_code Add(
+      simdjson::ondemand::value& value) {
     const std::string_view written = value.raw_json_token();
     fault_at_ = written.data() - buffer_.data();
     if (written[0] == '[') return AddList(value);
@@ -144,7 +146,8 @@ class JsonCursor::Parser {
   }
 
   // Not by get_number, which loses a number of many digits in simdjson 3.0.
-  static bool ReadNumber(simdjson::ondemand::value& value, JsonToken& token) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE static bool ReadNumber(
+      simdjson::ondemand::value& value, JsonToken& token) {
     const char* const start = token.text.data();
     const char* end = start + (*start == '-' ? 1 : 0);
     while (absl::ascii_isdigit(*end)) ++end;

@@ -25,7 +25,7 @@ enum class CastPolicy {
   kSaturate,  // The nearest value that it can hold. As an integer, NaN is 0.
   // As tf.cast: integers wrap, fractions are cut off, floats overflow, and all
   // but 0 is true. A float beyond an integer's range, for which TensorFlow has
-  // no defined result, saturates.
+  // no defined result, saturates. Subnormals, which it flushes to 0, are kept.
   kTensorFlow,
 };
 

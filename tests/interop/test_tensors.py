@@ -122,11 +122,17 @@ def test_the_tensorflow_policy_is_tf_cast(built, values, source):
             (built / f"cast-{values}-{source}-{dtype}.pb").read_bytes(), dtype
         )
 
+    def subnormal(tensor):
+        """TensorFlow's kernels flush these to 0, and we keep them."""
+        wide = tensor.numpy().astype(np.complex128)
+        tiny = np.finfo("f8" if tensor.dtype in (tf.float64, tf.complex128) else "f4").tiny
+        return np.any([(part != 0) & (abs(part) < tiny) for part in (wide.real, wide.imag)], 0)
+
     for target in map(tf.as_dtype, [*NUMPY_DTYPES, "bfloat16"]):
-        defined = np.full(500, True)
+        defined = ~(subnormal(load(source)) | subnormal(load(target.name)))
         if target.is_integer and "int" not in source:
             real = load(source).numpy().astype(np.complex128).real
-            defined = (real > target.min - 1.0) & (real < target.max + 1.0)
+            defined &= (real > target.min - 1.0) & (real < target.max + 1.0)
         got, expected = load(target.name).numpy(), tf.cast(load(source), target).numpy()
         if target == tf.bfloat16:
             got, expected = got.astype(np.float32), expected.astype(np.float32)

@@ -44,9 +44,9 @@ function(tensorwire_install_pc name part public private)
     DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 endfunction()
 tensorwire_install_pc(tensorwire-core core
-  "absl_hash absl_inlined_vector absl_statusor absl_strings" "absl_str_format libhwy")
+  "absl_hash absl_inlined_vector absl_statusor absl_strings" "absl_flat_hash_map absl_str_format libhwy")
 tensorwire_install_pc(tensorwire-proto proto "tensorwire-core protobuf" "")
-tensorwire_install_pc(tensorwire io "tensorwire-proto" "absl_flat_hash_map libisal libzip simdjson zlib")
+tensorwire_install_pc(tensorwire io "tensorwire-proto" "libisal libzip simdjson zlib")
 tensorwire_install_pc(tensorwire-testing testing "tensorwire-proto gmock" "")
 
 set(CPACK_GENERATOR TGZ DEB)

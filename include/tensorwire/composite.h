@@ -5,6 +5,7 @@
 // immutable, share their tensors, and are safe to use from many threads.
 
 #include <concepts>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,10 @@ namespace tensorwire {
 
 class Composite;
 using Value = std::variant<Tensor, Composite>;
+
+// Use Tensor::Borrow to pass a view without a copy.
+using NamedTensors = std::map<std::string, Tensor>;
+using NamedValues = std::map<std::string, Value>;
 
 struct DenseOptions {
   // A scalar that stands where there is no value. The default is zero.

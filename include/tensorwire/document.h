@@ -23,6 +23,10 @@
 
 namespace tensorwire {
 
+namespace internal {
+class Outliner;
+}  // namespace internal
+
 // A value that is read when it is needed. It keeps its file alive.
 struct Entry {
   static Entry Of(std::string name, Value value);
@@ -66,6 +70,16 @@ struct Document {
   // Not OK if the file is as sound when read in another way, which this
   // advises.
   absl::Status doubt = {};
+  // Set if the records together make columns, as Examples do. It uses `records`
+  // up, and gives named values. Given a name, it may refuse to load the others.
+  std::function<absl::StatusOr<Document>(
+      const std::optional<std::string>& name)>
+      read_columns = {};
+  std::string record_type =
+      {};  // With it: "Example", also for SequenceExamples.
+  // Set if the same records can be read once more.
+  std::function<absl::StatusOr<RecordReader>()> reopen = {};
+  std::shared_ptr<internal::Outliner> outliner = {};  // For WriteSummary.
 };
 
 struct ReadOptions {
@@ -92,10 +106,12 @@ struct ReadOptions {
   std::function<void(int64_t)> on_progress = nullptr;
   // As in RecordReaderOptions: if set, damaged records are skipped.
   std::function<void(const absl::Status&)> on_damage = nullptr;
+  // For JSON Lines: the dtypes of the features that it names.
+  std::optional<ExampleSpec> features = {};
 };
 
-// `path` may be a SavedModel folder, or "-". A file must not shrink while its
-// tensors are in use.
+// `path` may be a SavedModel folder, a pattern for the shards of a dataset, or
+// "-". A file must not shrink while its tensors are in use.
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options = {});
 // `file_name` only lends its extension and its stem.

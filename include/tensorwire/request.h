@@ -8,6 +8,7 @@
 #include <string>
 
 #include "tensorwire/document.h"
+#include "tensorwire/example_calls.h"
 #include "tensorwire/report.h"
 #include "tensorwire/serving.h"
 
@@ -19,6 +20,7 @@ absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
                                           const ReadOptions& options = {});
 
 // Reads each file as its input's spec says, and binds them as BindInputs does.
+// A string input takes a file of Examples as their serialized records.
 absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
                                         std::span<const NamedFile> files,
                                         const ReadOptions& options = {});
@@ -27,6 +29,10 @@ absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
 absl::Status WriteRequest(const PredictRequest& request,
                           const std::string& path,
                           const WriteOptions& options = {});
+
+absl::Status WriteExampleRequest(const ExampleRequest& request,
+                                 const std::string& path,
+                                 const WriteOptions& options = {});
 
 struct WarmupFileOptions {
   bool append = false;  // Keeps the records that the file has.
@@ -41,6 +47,17 @@ absl::Status WriteWarmupFile(const Signatures& signatures,
                              const PredictRequest& request,
                              const std::string& path,
                              const WarmupFileOptions& options = {});
+
+// The same for several calls. The signature says whether Examples go to
+// Classify or to Regress.
+absl::Status WriteWarmupCalls(const Signatures& signatures,
+                              std::span<const PredictRequest> requests,
+                              const std::string& path,
+                              const WarmupFileOptions& options = {});
+absl::Status WriteWarmupCalls(const Signatures& signatures,
+                              std::span<const ExampleRequest> requests,
+                              const std::string& path,
+                              const WarmupFileOptions& options = {});
 
 // `path` holds a request or is a warmup file.
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,

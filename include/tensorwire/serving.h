@@ -23,10 +23,6 @@
 
 namespace tensorwire {
 
-// Use Tensor::Borrow to send a view without a copy.
-using NamedTensors = std::map<std::string, Tensor>;
-using NamedValues = std::map<std::string, Value>;
-
 struct ModelSpec {
   friend bool operator==(const ModelSpec&, const ModelSpec&) = default;
 
@@ -54,6 +50,10 @@ struct PredictResponse {
 template <typename T>
 concept PredictMessage =
     std::same_as<T, PredictRequest> || std::same_as<T, PredictResponse>;
+
+// One line for the model, and one for each tensor, cut short.
+template <PredictMessage T>
+std::string ToString(const T& message);
 
 // As their namesakes in wire.h, but EncodeTo allocates for more than four
 // tensors or for long names.

@@ -5,11 +5,13 @@
 // and every function is thread-safe.
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tensorwire/feature.h"
 #include "tensorwire/limits.h"
 #include "tensorwire/message.h"
 #include "tensorwire/type_spec.h"
@@ -44,6 +46,9 @@ struct Parameter {
   // False if its TensorInfo is coo_sparse or composite_tensor, which TensorFlow
   // Serving can neither feed nor fetch.
   bool servable = true;
+  // For a string input that the model parses as Examples: what it reads of
+  // them.
+  std::optional<ExampleSpec> examples = {};
 };
 
 struct Signature {

@@ -9,7 +9,9 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "tensorwire/file.h"
@@ -21,6 +23,7 @@ namespace tensorwire {
 namespace internal {
 class Inflater;
 class Deflater;
+class RecordFeed;
 }  // namespace internal
 
 enum class Compression { kNone, kGzip, kZlib };
@@ -43,13 +46,22 @@ class RecordReader {
   static absl::StatusOr<RecordReader> Open(
       InputFile input, const RecordReaderOptions& options = {});
 
+  // The records of several files in turn, each opened when it is reached. An
+  // error names its file.
+  static RecordReader OfShards(std::vector<std::string> paths,
+                               const RecordReaderOptions& options = {});
+  explicit RecordReader(std::shared_ptr<internal::RecordFeed> feed)
+      : input_(SharedBytes{}), feed_(std::move(feed)) {}
+
   // The next record, valid until the next call; empty at the end. Damage is a
   // kDataLoss that gives the record's number and byte offset (after
   // decompression), and every later call repeats it.
   absl::StatusOr<std::optional<std::string_view>> Next();
 
-  Compression compression() const { return compression_; }
+  Compression compression() const;  // Of the file that is being read.
   int64_t records_read() const { return records_read_; }
+  // Of the last record, for errors: "record 7", or "train-03: record 7".
+  std::string Where() const;
 
  private:
   RecordReader(InputFile input, RecordReaderOptions options)
@@ -62,9 +74,15 @@ class RecordReader {
   RecordReaderOptions options_;
   Compression compression_ = Compression::kNone;
   std::shared_ptr<internal::Inflater> inflater_;
+  std::shared_ptr<internal::RecordFeed>
+      feed_;  // If set, it takes the place of the input.
   int64_t records_read_ = 0;
   absl::Status status_;
 };
+
+// The files that a pattern such as "train-*" matches, in the order of their
+// names. It fails for none. Any other path stands for itself.
+absl::StatusOr<std::vector<std::string>> FindShards(const std::string& pattern);
 
 struct RecordWriterOptions {
   Compression compression = Compression::kNone;
@@ -101,7 +119,7 @@ absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,
                          const EncodeOptions& options = {});
 
 // Reports everything that would stop Serving from loading the model, one fault
-// on each line. The Examples of calls other than Predict are not checked.
+// on each line.
 absl::Status CheckWarmup(const Signatures& signatures, RecordReader* records,
                          const DecodeOptions& options = {});
 

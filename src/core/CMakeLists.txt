@@ -28,6 +28,13 @@ tensorwire_add_library(core
   copy/paired_runs.cc
   copy/strided_copy.cc
   copy/tiling.cc
+  example/census.cc
+  example/feature_rules.cc
+  example/gatherer.cc
+  example/owned_example.cc
+  example/payload.cc
+  example/row_encoder.cc
+  example/scanner.cc
   numeric/cast.cc
   numeric/compare.cc
   numeric/converter.cc
@@ -63,7 +70,7 @@ target_compile_definitions(tensorwire_core PRIVATE ${TENSORWIRE_HIGHWAY_TARGETS}
 
 target_link_libraries(tensorwire_core
   PUBLIC absl::hash absl::inlined_vector absl::status absl::statusor absl::strings
-  PRIVATE absl::cord absl::str_format hwy::hwy)
+  PRIVATE absl::cord absl::flat_hash_map absl::str_format hwy::hwy)
 
 # Header-only, so nothing that links the library needs it.
 find_path(TENSORWIRE_UTFCPP_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)

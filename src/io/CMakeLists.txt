@@ -12,7 +12,9 @@ tensorwire_add_library(io
   document/reports/summary.cc
   document/reports/summary_text.cc
   document/reports/verify.cc
-  document/request.cc
+  document/requests/check.cc
+  document/requests/inputs.cc
+  document/requests/write.cc
   document/source.cc
   document/unsupported_files.cc
   document/write.cc
@@ -23,12 +25,17 @@ tensorwire_add_library(io
   file/payload_writer.cc
   file/scratch_file.cc
   file/spool.cc
+  formats/examples/columns.cc
+  formats/examples/json_lines_read.cc
+  formats/examples/json_lines_write.cc
+  formats/examples/outline.cc
   formats/hurray/descriptor.cc
   formats/hurray/key_values.cc
   formats/hurray/read.cc
   formats/hurray/write.cc
   formats/message.cc
   formats/message_read.cc
+  formats/messages/examples.cc
   formats/messages/models.cc
   formats/messages/predict.cc
   formats/messages/specs.cc
@@ -47,18 +54,22 @@ tensorwire_add_library(io
   formats/values.cc
   json/cursor.cc
   json/element_reader.cc
+  json/feature_reader.cc
   json/json.cc
   json/list_reader.cc
   json/number_text.cc
   json/values_read.cc
   json/values_write.cc
+  json/values_writer.cc
   records/compression.cc
+  records/example_reader.cc
+  records/feed.cc
   records/tfrecord.cc
   records/warmup.cc)
 
 target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto
-  PRIVATE absl::flat_hash_map absl::flat_hash_set nlohmann_json::nlohmann_json
+  PRIVATE absl::flat_hash_map absl::str_format absl::flat_hash_set nlohmann_json::nlohmann_json
     PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip simdjson::simdjson ZLIB::ZLIB)
 
 # Header-only, so nothing that links the library needs it.

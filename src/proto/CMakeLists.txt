@@ -31,18 +31,26 @@ tensorwire_add_library(proto
   composite/components.cc
   composite/composite.cc
   composite/dense_form.cc
+  composite/example_encode.cc
+  composite/example_parse.cc
   composite/serialized_forms.cc
   message/conversions.cc
   message/json_scan.cc
   message/message.cc
   message/message_text.cc
   message/reflection.cc
+  model/graph.cc
   model/input_recovery.cc
   model/model.cc
+  model/parse_spec.cc
   model/signature.cc
   model/signature_diff.cc
   serving/binding.cc
+  serving/example_checks.cc
+  serving/example_requests.cc
+  serving/example_results.cc
   serving/model_metadata.cc
+  serving/model_spec.cc
   serving/predict.cc
   serving/serving_rules.cc
   spec/structured_value.cc
@@ -52,4 +60,5 @@ tensorwire_add_library(proto
 target_include_directories(tensorwire_proto SYSTEM
   PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
 target_link_libraries(tensorwire_proto
-  PUBLIC tensorwire::core protobuf::libprotobuf)
+  PUBLIC tensorwire::core protobuf::libprotobuf
+  PRIVATE absl::flat_hash_map)

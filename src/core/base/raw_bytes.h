@@ -22,6 +22,27 @@ void Store(void* address, const T& value) {
   std::memcpy(address, &value, sizeof(T));
 }
 
+// As memcpy, but without a call for up to 16 bytes. Returns the end.
+inline char* CopyFewBytes(std::string_view bytes, char* out) {
+  const size_t size = bytes.size();
+  const auto copy_ends = [&]<typename Word>(Word) {
+    Store(out, Load<Word>(bytes.data()));
+    Store(out + size - sizeof(Word),
+          Load<Word>(bytes.data() + size - sizeof(Word)));
+  };
+  if (size > 16) {
+    std::memcpy(out, bytes.data(), size);
+  } else if (size >= 8) {
+    copy_ends(uint64_t{});
+  } else if (size >= 4) {
+    copy_ends(uint32_t{});
+  } else if (size > 0) {
+    copy_ends(uint8_t{});
+    out[size / 2] = bytes[size / 2];
+  }
+  return out + size;
+}
+
 inline std::span<const std::byte> AsBytes(std::string_view text) {
   return std::as_bytes(std::span(text));
 }

@@ -28,6 +28,13 @@ class GrowingBytes {
         bytes.copy(Reserve(std::ssize(bytes)), bytes.size())));
   }
 
+  template <typename T>
+  void AppendItem(const T& item) {
+    Store(Reserve(sizeof(T)), item);
+    Advance(sizeof(T));
+  }
+  void Clear() { size_ = 0; }
+
   char* data() const { return data_.get(); }
   int64_t size() const { return size_; }
   std::shared_ptr<char> Release() &&;
@@ -55,16 +62,20 @@ class TensorBuilder {
   // For numbers, and for strings that are borrowed: T is the element.
   template <typename T>
   void Append(const T& element) {
-    Store(elements_.Reserve(sizeof(T)), element);
-    elements_.Advance(sizeof(T));
+    elements_.AppendItem(element);
   }
   GrowingBytes& elements() { return elements_; }
   // Copies the characters. A builder copies all its strings, or none.
   void AppendCopy(std::string_view text) {
-    characters_.Append(text);
+    text.copy(characters_.Reserve(std::ssize(text)), text.size());
+    AppendWritten(std::ssize(text));
+  }
+  // The same for characters that were written after a Reserve of these.
+  GrowingBytes& characters() { return characters_; }
+  void AppendWritten(int64_t size) {
+    characters_.Advance(size);
     Append(std::string_view(nullptr, 0));
-    Store(elements_.data() + elements_.size() - sizeof(std::string_view),
-          text.size());
+    Store(elements_.data() + elements_.size() - sizeof(std::string_view), size);
     copied_ = true;
   }
 

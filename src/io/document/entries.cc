@@ -94,8 +94,10 @@ absl::StatusOr<Document> OnlyRecord(const Document& stream) {
   const SharedBytes kept = SharedBytes::FromString(std::string(*first));
   TW_ASSIGN_OR_RETURN(const auto second, NextWholeValue(stream));
   if (second) {
-    return Advise(Invalid("the input has several records"),
-                  Remedy::Kind::kChooseRecord);
+    const absl::Status error = Advise(Invalid("the input has several records"),
+                                      Remedy::Kind::kChooseRecord);
+    return stream.read_columns ? Advise(error, Remedy::Kind::kChooseEntry)
+                               : error;
   }
   return Annotate(stream.read_record(kept), "record 0");
 }
@@ -135,7 +137,9 @@ Document::Kind Document::kind() const {
 
 absl::StatusOr<Value> Document::OnlyValue() const {
   if (kind() == Kind::kRecords) {
-    TW_ASSIGN_OR_RETURN(const Document only, internal::OnlyRecord(*this));
+    TW_ASSIGN_OR_RETURN(const Document only, read_columns
+                                                 ? read_columns(std::nullopt)
+                                                 : internal::OnlyRecord(*this));
     return only.OnlyValue();
   }
   if (entries.size() == 1) return entries[0].load();
@@ -146,6 +150,9 @@ absl::StatusOr<Value> Document::OnlyValue() const {
 }
 
 absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
+  if (document.read_columns) {
+    TW_ASSIGN_OR_RETURN(document, document.read_columns(std::nullopt));
+  }
   if (document.kind() == Document::Kind::kRecords) {
     return internal::Advise(internal::Invalid("a stream cannot be cast whole"),
                             Remedy::Kind::kChooseRecord);

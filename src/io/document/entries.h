@@ -29,8 +29,17 @@ absl::Status OfferEntries(const absl::Status& error, const Document& document);
 // The entry's value, or a refusal that names the entry if it is a composite.
 absl::StatusOr<Tensor> LoadDense(const Entry& entry, std::string_view format);
 
+// The columns of a stream that has them, or else the document itself.
+inline absl::StatusOr<Document> ColumnsIfAny(const Document& document) {
+  return document.read_columns ? document.read_columns(std::nullopt) : document;
+}
+
 // The document in a stream that has one record.
 absl::StatusOr<Document> OnlyRecord(const Document& stream);
+
+// A file's only value, or else its entry of that name.
+absl::StatusOr<Value> PickInput(const Document& document,
+                                const NamedFile& file);
 
 // The records of a stream as entries named "0", "1" and so on, which share one
 // fill limit.

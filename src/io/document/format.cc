@@ -23,6 +23,19 @@ bool HasExtension(const Format& format, std::string_view extension) {
          std::ranges::count(format.extensions, extension) > 0;
 }
 
+// Of "x.jsonl.gz" it is ".jsonl". Only records are compressed whole.
+std::string TellingExtension(std::string_view path) {
+  const std::string inner =
+      ExtensionOf(std::filesystem::path(path).stem().string());
+  const auto compresses = [&](const Format* format) {
+    return format->holds == Holds::kRecords && HasExtension(*format, inner);
+  };
+  return CompressionOf(path) != Compression::kNone &&
+                 std::ranges::any_of(FormatTable(), compresses)
+             ? inner
+             : ExtensionOf(path);
+}
+
 std::vector<std::string> FormatNames() {
   std::vector<std::string> names;
   for (const FormatInfo& format : AllFormats()) names.emplace_back(format.name);
@@ -70,7 +83,7 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
         "the folder has no saved_model.pb or saved_model.pbtxt; give a file, "
         "or the folder of one version of a SavedModel");
   }
-  const std::string extension = ExtensionOf(source.path());
+  const std::string extension = TellingExtension(source.path());
   // The later of two rows that fit is the more specific.
   const Format* best = FormatTable()[0];
   int best_score = 0;
@@ -97,7 +110,7 @@ absl::StatusOr<const Format*> FormatOfOutput(const std::string& path) {
                  : "";
   for (const Format* format : FormatTable()) {
     if (format->holds != Holds::kRecords && HasExtension(*format, inner)) break;
-    if (HasExtension(*format, ExtensionOf(path))) return format;
+    if (HasExtension(*format, TellingExtension(path))) return format;
   }
   return Advise(Invalid("cannot tell the output format from ", Quote(path)),
                 Remedy::Kind::kSetOutputFormat, FormatNames());

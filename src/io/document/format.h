@@ -46,6 +46,11 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
                                            const ReadOptions& options);
 absl::StatusOr<const Format*> FormatOfOutput(const std::string& path);
 
+// As ReadDocument. Unless it is empty, `label` starts the errors of later
+// loads.
+absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
+                                    const std::string& label);
+
 // `head` as UTF-8 from its first word on, or empty if it is not text.
 std::string LeadingText(std::string_view head);
 

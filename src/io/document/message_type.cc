@@ -11,6 +11,13 @@ const MessageType* FindMessageType(std::string_view name) {
   return nullptr;
 }
 
+const MessageType* RecognizeMessage(std::string_view bytes) {
+  for (const MessageType* type : MessageTypeTable()) {
+    if (type->recognizes != nullptr && type->recognizes(bytes)) return type;
+  }
+  return nullptr;
+}
+
 std::string TypeNamedBy(std::string_view path) {
   for (const MessageType* type : MessageTypeTable()) {
     if (type->names_file != nullptr && type->names_file(path)) {

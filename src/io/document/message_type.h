@@ -27,6 +27,10 @@ struct MessageType {
   // tensors that are entries.
   std::string (*describe)(const google::protobuf::Message&) = nullptr;
   void (*clear_entries)(google::protobuf::Message&) = nullptr;
+  // A test of binary that no other type passes by chance.
+  bool (*recognizes)(std::string_view bytes) = nullptr;
+  // For a stream of such records: sets read_columns and the outliner.
+  void (*tabulate)(Document& stream, const ReadOptions&) = nullptr;
 };
 
 // MessageType::read, or its first step.
@@ -51,6 +55,9 @@ std::span<const MessageType* const> MessageTypeTable();
 
 // With or without a package. Null if no row has the name.
 const MessageType* FindMessageType(std::string_view name);
+
+// Null unless a row recognizes the binary message.
+const MessageType* RecognizeMessage(std::string_view bytes);
 
 // Empty unless a file's name settles its type.
 std::string TypeNamedBy(std::string_view path);

@@ -8,6 +8,11 @@ namespace tensorwire {
 namespace internal {
 namespace {
 
+absl::StatusOr<Document> ValuesOfStream(const Document& stream) {
+  return stream.read_columns ? stream.read_columns(std::nullopt)
+                             : OnlyRecord(stream);
+}
+
 // Opens a file for each load, so that any number of them take no mappings. It
 // keeps open what it could not open again, and containers, which are slow to.
 class NamedFileReader {
@@ -22,10 +27,7 @@ class NamedFileReader {
         entry != opened->by_name.end()) {
       return entry->second->load();
     }
-    return OfferEntries(
-        absl::NotFoundError(
-            Cat(Printable(file.path), " has no entry ", Quote(file.name))),
-        opened->document);
+    return PickInput(opened->document, file);
   }
 
  private:
@@ -42,7 +44,7 @@ class NamedFileReader {
     const auto opened = std::make_shared<Opened>();
     TW_ASSIGN_OR_RETURN(opened->document, ReadDocument(path, options_));
     if (opened->document.kind() == Document::Kind::kRecords) {
-      TW_ASSIGN_OR_RETURN(opened->document, OnlyRecord(opened->document));
+      TW_ASSIGN_OR_RETURN(opened->document, ValuesOfStream(opened->document));
     }
     const std::vector<Entry>& entries = opened->document.entries;
     for (size_t i = 0; entries.size() > 1 && i < entries.size(); ++i) {
@@ -63,6 +65,23 @@ class NamedFileReader {
 };
 
 }  // namespace
+
+absl::StatusOr<Value> PickInput(const Document& document,
+                                const NamedFile& file) {
+  if (document.kind() == Document::Kind::kRecords) {
+    TW_ASSIGN_OR_RETURN(const Document values, ValuesOfStream(document));
+    return PickInput(values, file);
+  }
+  if (document.entries.size() <= 1) return document.OnlyValue();
+  const auto entry =
+      std::ranges::find(document.entries, file.name, &Entry::name);
+  if (entry != document.entries.end()) return entry->load();
+  return OfferEntries(
+      absl::NotFoundError(
+          Cat(Printable(file.path), " has no entry ", Quote(file.name))),
+      document);
+}
+
 }  // namespace internal
 
 absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,

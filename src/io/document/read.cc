@@ -39,6 +39,9 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
   if (options.index) {
     TW_ASSIGN_OR_RETURN(document, PickRecord(document, *options.index));
   }
+  if (options.name && document.read_columns) {
+    TW_ASSIGN_OR_RETURN(document, document.read_columns(options.name));
+  }
   if (!options.tags.empty()) {
     if (document.kind() != Document::Kind::kModel) {
       return Invalid("it is not a model, so it has no tags");
@@ -117,6 +120,21 @@ void ApplyToRecords(Aliasing aliasing, Document& stream) {
       };
 }
 
+void LabelColumns(const std::string& label, Document& stream) {
+  stream.read_columns = [label, read = std::move(stream.read_columns)](
+                            const std::optional<std::string>& name) {
+    absl::StatusOr<Document> columns =
+        CatchOutOfMemory([&] { return read(name); });
+    // They own their memory already.
+    if (columns.ok())
+      Apply(std::make_shared<LoadRules>(LoadRules{Aliasing::kAlways, label}),
+            columns->entries);
+    return label.empty() ? columns : Annotate(std::move(columns), label);
+  };
+}
+
+}  // namespace
+
 absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
                                     const std::string& label) {
   return CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
@@ -133,11 +151,13 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
     Apply(std::make_shared<LoadRules>(LoadRules{options.aliasing, label}),
           document->entries);
     if (document->read_record) ApplyToRecords(options.aliasing, *document);
-    return Narrow(*std::move(document), source.path(), options);
+    TW_ASSIGN_OR_RETURN(Document narrow,
+                        Narrow(*std::move(document), source.path(), options));
+    if (narrow.read_columns) LabelColumns(label, narrow);
+    return narrow;
   });
 }
 
-}  // namespace
 }  // namespace internal
 
 absl::StatusOr<Document> ReadDocument(InputFile input,

@@ -4,10 +4,28 @@
 #include <filesystem>
 
 #include "core/base/errors.h"
+#include "tensorwire/tfrecord.h"
 
 namespace tensorwire::internal {
 
 absl::StatusOr<Source> Source::Open(const std::string& path) {
+  TW_ASSIGN_OR_RETURN(std::vector<std::string> shards, FindShards(path));
+  const auto has_bytes = [](const std::string& shard) {
+    std::error_code ignored;
+    return std::filesystem::file_size(shard, ignored) != 0;
+  };
+  const auto first = std::find_if(shards.begin(), shards.end() - 1, has_bytes);
+  TW_ASSIGN_OR_RETURN(Source source, OpenOne(*first));
+  if (shards.size() > 1) source.shards_ = std::move(shards);
+  return source;
+}
+
+bool Source::can_reopen() const {
+  std::error_code ignored;
+  return folder_ && std::filesystem::is_regular_file(path_, ignored);
+}
+
+absl::StatusOr<Source> Source::OpenOne(const std::string& path) {
   if (std::error_code ignored;
       path != "-" && std::filesystem::is_directory(path, ignored)) {
     return Source(path);
@@ -27,6 +45,9 @@ absl::StatusOr<std::string_view> Source::Head() {
 
 absl::StatusOr<InputFile> Source::Stream() {
   if (is_folder()) return Invalid("it is a folder; expected a file");
+  if (!shards_.empty())
+    return Invalid("the pattern matches ", shards_.size(),
+                   " files, and only records come in shards");
   return std::move(*input_);
 }
 
@@ -41,8 +62,8 @@ absl::StatusOr<Source> Source::OpenSibling(std::string_view name) const {
     return Invalid(Quote(name), " leads outside the folder");
   }
   if (!folder_) return absl::NotFoundError("a stream has no " + Quote(name));
-  return Open(std::filesystem::path(folder_->empty() ? "." : *folder_) /
-              relative);
+  return OpenOne(std::filesystem::path(folder_->empty() ? "." : *folder_) /
+                 relative);
 }
 
 }  // namespace tensorwire::internal

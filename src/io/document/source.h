@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "tensorwire/file.h"
@@ -13,6 +14,7 @@ namespace tensorwire::internal {
 // What a format reads: a file, a pipe, bytes in memory, or a folder.
 class Source {
  public:
+  // Of the shards of a pattern, it opens the first that is not empty.
   static absl::StatusOr<Source> Open(const std::string& path);
   // It has no siblings: `file_name` only lends its extension and its stem.
   Source(InputFile input, std::string file_name)
@@ -20,6 +22,12 @@ class Source {
 
   const std::string& path() const { return path_; }
   bool is_folder() const { return !input_; }
+
+  // Empty unless a pattern matched several files. Only a format that asks for
+  // these can read those.
+  const std::vector<std::string>& shards() const { return shards_; }
+  // Whether Open(path()) would give the same bytes again.
+  bool can_reopen() const;
 
   // The first 4 KiB, valid until the source is read. Empty for a folder.
   absl::StatusOr<std::string_view> Head();
@@ -32,11 +40,13 @@ class Source {
   absl::StatusOr<Source> OpenSibling(std::string_view name) const;
 
  private:
+  static absl::StatusOr<Source> OpenOne(const std::string& path);
   explicit Source(std::string folder) : path_(folder), folder_(folder) {}
 
   std::string path_;
   std::optional<InputFile> input_;
   std::optional<std::string> folder_;
+  std::vector<std::string> shards_;
 };
 
 }  // namespace tensorwire::internal

@@ -8,33 +8,6 @@
 namespace tensorwire::internal {
 namespace {
 
-// Whether `message` has fields, and `accept` takes each of them.
-template <typename Accept>
-bool AllFields(std::string_view message, Accept accept) {
-  WireReader reader(message, /*max_depth=*/0);
-  for (WireField field; reader.Next(field);) {
-    if (field.type() != WireType::kBytes || !accept(field)) return false;
-  }
-  return !message.empty() && reader.status().ok();
-}
-
-// A map from names to lists of bytes (1), floats (2) or integers (3).
-bool IsFeatureMap(std::string_view message) {
-  return AllFields(message, [](const WireField& entry) {
-    bool has_list = false;
-    const auto is_list = [&](const WireField& list) {
-      has_list = true;
-      return list.number() <= 3;
-    };
-    const auto is_key_or_feature = [&](const WireField& part) {
-      return part.number() == 1 ||
-             (part.number() == 2 && AllFields(part.bytes, is_list));
-    };
-    return entry.number() == 1 && AllFields(entry.bytes, is_key_or_feature) &&
-           has_list;
-  });
-}
-
 // Nodes that each have a name (1) and an op (2).
 bool IsGraph(std::string_view message) {
   int64_t nodes = 0;
@@ -108,11 +81,6 @@ std::string_view Identify(std::string_view bytes) {
   if (IsSnappyShard(bytes)) {
     return "a shard that tf.data saved with Snappy, which is no TFRecord; save "
            "it with GZIP or without compression";
-  }
-  if (AllFields(bytes, [](const WireField& field) {
-        return field.number() == 1 && IsFeatureMap(field.bytes);
-      })) {
-    return "a tf.train.Example, which tensorwire does not read";
   }
   if (IsGraph(bytes) ||
       (LeadingText(bytes.substr(0, 4096)).starts_with("node {"))) {

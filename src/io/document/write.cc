@@ -31,15 +31,22 @@ absl::Status CheckNames(const Document& document) {
   return absl::OkStatus();
 }
 
+// A stream as the format can hold it.
+absl::StatusOr<Document> StreamFor(const Format& format, const Document& stream,
+                                   const Limits& limits) {
+  if (stream.read_columns && format.holds != Holds::kValueOrMessage)
+    return stream.read_columns(std::nullopt);
+  return format.holds == Holds::kNamedValues ? RecordsAsEntries(stream, limits)
+                                             : OnlyRecord(stream);
+}
+
 absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
                      const WriteOptions& options) {
   if (format.write == nullptr) return Invalid("cannot write a ", format.name);
   if (document.kind() == Document::Kind::kRecords &&
       format.holds != Holds::kRecords) {
     TW_ASSIGN_OR_RETURN(const Document entries,
-                        format.holds == Holds::kNamedValues
-                            ? RecordsAsEntries(document, options.limits)
-                            : OnlyRecord(document));
+                        StreamFor(format, document, options.limits));
     return WriteAs(format, entries, sink, options);
   }
   if (format.holds == Holds::kNamedValues) {

@@ -3,6 +3,7 @@
 
 // What the binary formats share: checksums, little-endian fields, and sizes.
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,6 +17,11 @@ namespace tensorwire::internal {
 
 // Continues the CRC32C `so_far` of the bytes before these.
 uint32_t Crc32c(std::string_view bytes, uint32_t so_far = 0);
+
+// As TensorFlow stores a checksum.
+constexpr uint32_t MaskCrc(uint32_t crc) {
+  return std::rotr(crc, 15) + 0xA282EAD8;
+}
 
 template <typename T>
 void AppendNumber(T value, std::string& out) {

@@ -42,4 +42,14 @@ absl::StatusOr<SharedBytes> Spool::Read(int64_t offset, int64_t size) const {
   return SharedBytes{std::string_view(memory.get(), size), memory};
 }
 
+InputFile Spool::Stream() const {
+  return InputFile([this, offset = int64_t{0}](
+                       std::span<char> out) mutable -> absl::StatusOr<size_t> {
+    out = out.first(std::min<size_t>(out.size(), size() - offset));
+    TW_RETURN_IF_ERROR(
+        ReadInto(std::exchange(offset, offset + std::ssize(out)), out));
+    return out.size();
+  });
+}
+
 }  // namespace tensorwire::internal

@@ -19,6 +19,8 @@ class Spool final : public Sink {
   // These copy bytes that were written.
   absl::Status ReadInto(int64_t offset, std::span<char> out) const;
   absl::StatusOr<SharedBytes> Read(int64_t offset, int64_t size) const;
+  // All that was written. It borrows the spool.
+  InputFile Stream() const;
 
  private:
   Descriptor file_;

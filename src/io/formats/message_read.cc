@@ -121,6 +121,10 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
   }
   absl::StatusOr<Document> document = ReadAsType(bytes, format, type, options);
   if (absl::IsInvalidArgument(document.status())) {
+    if (options.type.empty() && format == MessageFormat::kBinary) {
+      if (const MessageType* known = RecognizeMessage(bytes.bytes))
+        return known->read(bytes, format, options);
+    }
     const absl::Status advice =
         SuggestReading(document.status(), bytes, format, type, options);
     const std::vector<Remedy> remedies = RemediesOf(advice);

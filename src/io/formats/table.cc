@@ -13,7 +13,7 @@ std::span<const Format* const> FormatTable() {
       TW_ROW(Format, kNpyFormat),        TW_ROW(Format, kNpzFormat),
       TW_ROW(Format, kTwaFormat),        TW_ROW(Format, kHurrayFormat),
       TW_ROW(Format, kRecordsFormat),    TW_ROW(Format, kSafetensorsFormat),
-      TW_ROW(Format, kSavedModelFormat),
+      TW_ROW(Format, kSavedModelFormat), TW_ROW(Format, kJsonLinesFormat),
   };
   return table;
 }

@@ -1,11 +1,21 @@
 // A TFRecord file of binary messages.
 
 #include "io/document/message_type.h"
+#include "io/formats/examples/dataset.h"
 #include "io/formats/message.h"
 #include "io/records/compression.h"
+#include "io/records/feed.h"
 
 namespace tensorwire::internal {
 namespace {
+
+absl::StatusOr<RecordReader> OpenRecords(Source& source,
+                                         const RecordReaderOptions& options) {
+  if (!source.shards().empty())
+    return RecordReader::OfShards(source.shards(), options);
+  TW_ASSIGN_OR_RETURN(InputFile input, source.Stream());
+  return RecordReader::Open(std::move(input), options);
+}
 
 absl::StatusOr<Document> ReadRecords(Source& source,
                                      const ReadOptions& options) {
@@ -14,15 +24,34 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   }
   TW_ASSIGN_OR_RETURN(const std::string_view head, source.Head());
   if (!StartsWithRecord(head)) TW_RETURN_IF_ERROR(RefuseUnsupported(head));
-  TW_ASSIGN_OR_RETURN(InputFile input, source.Stream());
-  TW_ASSIGN_OR_RETURN(
-      RecordReader reader,
-      RecordReader::Open(std::move(input), {options.limits, options.on_progress,
-                                            options.on_damage}));
-  return Document{.records = std::make_shared<RecordReader>(std::move(reader)),
-                  .read_record = [options](const SharedBytes& record) {
-                    return ReadMessage(record, MessageFormat::kBinary, options);
-                  }};
+  const RecordReaderOptions reading = {options.limits, options.on_progress,
+                                       options.on_damage};
+  TW_ASSIGN_OR_RETURN(RecordReader reader, OpenRecords(source, reading));
+  const MessageType* const type =
+      options.type.empty() ? RecognizeMessage(PeekTellingRecord(reader))
+                           : FindMessageType(options.type);
+  Document stream = {
+      .records = std::make_shared<RecordReader>(std::move(reader)),
+      .read_record = [options](const SharedBytes& record) {
+        return ReadMessage(record, MessageFormat::kBinary, options);
+      }};
+  if (source.can_reopen()) {
+    stream.reopen = [paths = source.shards().empty()
+                                 ? std::vector{source.path()}
+                                 : source.shards(),
+                     again = ForSecondReading(reading)] {
+      return RecordReader::OfShards(paths, again);
+    };
+  }
+  if (type != nullptr && type->tabulate != nullptr)
+    type->tabulate(stream, options);
+  return stream;
+}
+
+bool AreNumbered(const std::vector<Entry>& entries) {
+  size_t number = 0;
+  return std::ranges::all_of(
+      entries, [&](const Entry& entry) { return entry.name == Cat(number++); });
 }
 
 absl::Status WriteRecords(const Document& document, Sink& sink,
@@ -43,16 +72,14 @@ absl::Status WriteRecords(const Document& document, Sink& sink,
   } else if (document.kind() != Document::Kind::kNamedValues ||
              document.entries.size() == 1) {
     TW_RETURN_IF_ERROR(write(document));
-  } else {
-    for (size_t i = 0; i < document.entries.size(); ++i) {
-      const Entry& entry = document.entries[i];
-      if (entry.name != Cat(i)) {
-        return OfferEntries(Invalid("a TFRecord has no names, so its entries "
-                                    "must be called 0, 1, 2 and so on"),
-                            document);
-      }
+  } else if (AreNumbered(document.entries)) {
+    for (const Entry& entry : document.entries)
       TW_RETURN_IF_ERROR(write({.entries = {entry}}));
-    }
+  } else {
+    TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
+    TW_RETURN_IF_ERROR(Annotate(WriteAsExamples(document, writer, options),
+                                "entries that are not called 0, 1, 2 and so on "
+                                "are the columns of Examples"));
   }
   return writer.Close();
 }

@@ -63,13 +63,6 @@ double ForRoundingTo(DType dtype, const JsonToken& token) {
   return side == 0 ? nearest : side > 0 ? outer : inner;
 }
 
-std::optional<double> FloatNamed(std::string_view word) {
-  if (word == "NaN") return std::nan("");
-  if (word == "Infinity") return HUGE_VAL;
-  if (word == "-Infinity") return -HUGE_VAL;
-  return std::nullopt;
-}
-
 absl::Status CannotHold(DType dtype, const JsonToken& token) {
   const std::string_view text = ToStd(
       absl::StripTrailingAsciiWhitespace(ToAbsl(token.text.substr(0, 100))));
@@ -86,6 +79,25 @@ int GuessRank(DType dtype) {
 }
 
 }  // namespace
+
+std::optional<double> FloatNamed(std::string_view word) {
+  if (word == "NaN") return std::nan("");
+  if (word == "Infinity") return HUGE_VAL;
+  if (word == "-Infinity") return -HUGE_VAL;
+  return std::nullopt;
+}
+
+absl::StatusOr<std::string> ReadBase64Object(JsonCursor& cursor) {
+  cursor.Next();
+  const JsonToken& encoded = cursor.Next();
+  std::string bytes;
+  if (encoded.kind != kString ||
+      !absl::Base64Unescape(ToAbsl(encoded.text), &bytes))
+    return Invalid("it is not base64");
+  if (cursor.Next().kind != kObjectEnd)
+    return Invalid(R"(an object must have "b64" alone)");
+  return bytes;
+}
 
 ElementReader::ElementReader(DType dtype, bool guessed)
     : dtype_(dtype),
@@ -190,13 +202,7 @@ absl::Status ElementReader::ReadObject(JsonCursor& cursor) {
   };
   if (cursor.Peek().kind == kKey && cursor.Peek().text == "b64") {
     TW_RETURN_IF_ERROR(Guess(DType::kString));
-    cursor.Next();
-    const JsonToken& encoded = cursor.Next();
-    std::string bytes;
-    if (encoded.kind != kString ||
-        !absl::Base64Unescape(ToAbsl(encoded.text), &bytes))
-      return Invalid("it is not base64");
-    if (cursor.Next().kind != kObjectEnd) return refuse();
+    TW_ASSIGN_OR_RETURN(const std::string bytes, ReadBase64Object(cursor));
     return info.kind == DTypeKind::kBytes
                ? ReadBytes(bytes)
                : Invalid(dtype_, " cannot hold a string");

@@ -8,6 +8,12 @@
 
 namespace tensorwire::internal {
 
+// For "NaN", "Infinity" and "-Infinity".
+std::optional<double> FloatNamed(std::string_view word);
+
+// The rest of {"b64": "..."}, from its key on.
+absl::StatusOr<std::string> ReadBase64Object(JsonCursor& cursor);
+
 // Appends JSON values as elements of one dtype. Each is rounded once, from what
 // was written.
 class ElementReader {
@@ -23,6 +29,7 @@ class ElementReader {
   // Set if a failure was that of the guess: start again with this dtype.
   std::optional<DType> better_guess() const { return better_guess_; }
 
+  GrowingBytes& elements() { return builder_.elements(); }
   absl::StatusOr<Tensor> Finish(Dims dims) &&;
 
  private:

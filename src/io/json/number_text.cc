@@ -93,10 +93,13 @@ Decimal ShortestDecimal(Float value) {
 template <typename Float>
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PrintFloat(Float value,
                                                      Decimal decimal,
+                                                     bool bare_words,
                                                      char* out) {
   if (!std::isfinite(value)) [[unlikely]] {
-    if (std::isnan(value)) return PrintText(R"("NaN")", out);
-    return PrintText(value > 0 ? R"("Infinity")" : R"("-Infinity")", out);
+    const std::string_view word = std::isnan(value) ? R"("NaN")"
+                                  : value > 0       ? R"("Infinity")"
+                                                    : R"("-Infinity")";
+    return PrintText(bare_words ? word.substr(1, word.size() - 2) : word, out);
   }
   *out = '-';
   out += std::signbit(value) ? 1 : 0;
@@ -150,7 +153,8 @@ char* PrintNumber(const std::byte* element, char* out) {
     std::string_view key = R"({"real": )";
     for (const auto part :
          Load<std::array<typename T::value_type, 2>>(element)) {
-      out = PrintFloat(part, ShortestDecimal(part), PrintText(key, out));
+      out = PrintFloat(part, ShortestDecimal(part), /*bare_words=*/false,
+                       PrintText(key, out));
       key = R"(, "imag": )";
     }
     return PrintText("}", out);
@@ -158,7 +162,7 @@ char* PrintNumber(const std::byte* element, char* out) {
 }
 
 template <typename T>
-char* PrintNumbers(DType /*dtype*/, const std::byte* first, int64_t stride,
+char* PrintNumbers(NumberStyle style, const std::byte* first, int64_t stride,
                    int64_t count, char* out) {
   if constexpr (std::is_floating_point_v<T>) {
     // Two passes, as the branches of the first would hold up the second.
@@ -166,8 +170,8 @@ char* PrintNumbers(DType /*dtype*/, const std::byte* first, int64_t stride,
     for (int64_t i = 0; i < count; ++i)
       decimals[i] = ShortestDecimal(Load<T>(first + i * stride));
     for (int64_t i = 0; i < count; ++i)
-      out = PrintText(
-          ", ", PrintFloat(Load<T>(first + i * stride), decimals[i], out));
+      out = PrintText(", ", PrintFloat(Load<T>(first + i * stride), decimals[i],
+                                       style.bare_words, out));
   } else {
     for (int64_t i = 0; i < count; ++i)
       out = PrintText(", ", PrintNumber<T>(first + i * stride, out));
@@ -176,8 +180,9 @@ char* PrintNumbers(DType /*dtype*/, const std::byte* first, int64_t stride,
 }
 
 // A dtype that C++ lacks.
-char* PrintUnpacked(DType dtype, const std::byte* first, int64_t stride,
+char* PrintUnpacked(NumberStyle style, const std::byte* first, int64_t stride,
                     int64_t count, char* out) {
+  const DType dtype = style.dtype;
   const DType native = NativeOf(dtype);
   const Converter converter(dtype, native);
   const NumberPrinter print = ChooseNumberPrinter(native);
@@ -185,7 +190,8 @@ char* PrintUnpacked(DType dtype, const std::byte* first, int64_t stride,
   std::array<std::byte, kMaxNumbersAtOnce * sizeof(float)> unpacked;
   for (int64_t i = 0; i < count; i += block) {
     converter.Convert(first + i * stride, unpacked.data(), block);
-    out = print(native, unpacked.data(), GetDTypeInfo(native).size, block, out);
+    out = print({native, style.bare_words}, unpacked.data(),
+                GetDTypeInfo(native).size, block, out);
   }
   return out;
 }

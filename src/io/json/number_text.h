@@ -15,9 +15,14 @@ inline constexpr int64_t kMaxNumberText = 112;
 
 inline constexpr int64_t kMaxNumbersAtOnce = 64;
 
+struct NumberStyle {
+  DType dtype;
+  bool bare_words = false;  // NaN and Infinity without quotes.
+};
+
 // Prints up to kMaxNumbersAtOnce elements, `stride` bytes apart, each followed
 // by ", ". Returns the end of the text.
-using NumberPrinter = char* (*)(DType dtype, const std::byte* first,
+using NumberPrinter = char* (*)(NumberStyle style, const std::byte* first,
                                 int64_t stride, int64_t count, char* out);
 
 // `dtype` does not hold strings.

@@ -1,11 +1,10 @@
 #include "tensorwire/tfrecord.h"
 
-#include <bit>
-
 #include "core/base/errors.h"
 #include "core/wire/wire_format.h"
 #include "io/file/binary_fields.h"
 #include "io/records/compression.h"
+#include "io/records/feed.h"
 
 namespace tensorwire {
 namespace {
@@ -13,12 +12,11 @@ namespace {
 using internal::Crc32c;
 using internal::Damaged;
 using internal::Load;
+using internal::MaskCrc;
 
 constexpr size_t kLengthSize = 8;
 constexpr size_t kCrcSize = 4;
 constexpr size_t kRecordHeaderSize = kLengthSize + kCrcSize;
-
-uint32_t MaskCrc(uint32_t crc) { return std::rotr(crc, 15) + 0xA282EAD8; }
 
 // Whether `bytes` starts with `size` bytes and their checksum.
 bool IsIntact(std::string_view bytes, size_t size) {
@@ -166,6 +164,12 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadPastDamage(
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
   TW_RETURN_IF_ERROR(status_);
+  if (feed_ != nullptr) {
+    auto fed = feed_->Next();
+    if (!fed.ok()) status_ = fed.status();
+    if (fed.ok() && fed->has_value()) ++records_read_;
+    return fed;
+  }
   auto record = ReadRecord();
   if (record.ok()) return record;
   record = Annotate(
@@ -178,6 +182,15 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
   }
   status_ = record.status();
   return record;
+}
+
+Compression RecordReader::compression() const {
+  return feed_ != nullptr ? feed_->compression() : compression_;
+}
+
+std::string RecordReader::Where() const {
+  return feed_ != nullptr ? feed_->Where()
+                          : internal::Cat("record ", records_read_ - 1);
 }
 
 RecordWriter::RecordWriter(Sink* sink, const RecordWriterOptions& options)

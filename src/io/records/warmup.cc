@@ -45,26 +45,27 @@ void AddOnce(std::string remark, std::vector<std::string>& remarks) {
   }
 }
 
-absl::Status CheckExampleCall(const Signatures& signatures, const Log& log) {
-  const auto check = [&](const v1::ModelSpec& model, const v1::Input& input) {
-    TW_RETURN_IF_ERROR(
-        FindSignature(signatures, model.signature_name()).status());
-    const bool empty = input.example_list().examples().empty() &&
-                       input.example_list_with_context().examples().empty();
-    return empty ? Invalid("the call has no Examples") : absl::OkStatus();
-  };
-  if (const auto& call = log.classify_log().request(); log.has_classify_log()) {
-    return check(call.model_spec(), call.input());
+absl::Status CheckLoggedExamples(const Signatures& signatures,
+                                 const LoggedCall& call,
+                                 const DecodeOptions& options,
+                                 Remarks& remarks) {
+  std::string bytes;
+  for (const SharedBytes& piece : call.request) bytes += piece.bytes;
+  if (call.number == Log::kMultiInferenceLog) {
+    TW_ASSIGN_OR_RETURN(const auto request,
+                        DecodeMultiInferenceRequest(bytes, options));
+    for (const InferenceTask& task : request.tasks)
+      AddRemarks(signatures, task.model_spec, remarks);
+    return CheckExamples(signatures, request, options.limits);
   }
-  if (const auto& call = log.regress_log().request(); log.has_regress_log()) {
-    return check(call.model_spec(), call.input());
-  }
-  const v1::MultiInferenceRequest& call = log.multi_inference_log().request();
-  for (const v1::InferenceTask& task : call.tasks()) {
-    TW_RETURN_IF_ERROR(check(task.model_spec(), call.input()));
-  }
-  return call.tasks().empty() ? Invalid("the call has no tasks")
-                              : absl::OkStatus();
+  TW_ASSIGN_OR_RETURN(const ExampleRequest request,
+                      DecodeExampleRequest(bytes, options));
+  AddRemarks(signatures, request.model_spec, remarks);
+  return CheckExampleCall(signatures, request,
+                          call.number == Log::kClassifyLog
+                              ? ExampleCall::kClassify
+                              : ExampleCall::kRegress,
+                          options.limits);
 }
 
 }  // namespace
@@ -74,23 +75,22 @@ absl::Status TooManyWarmupRecords() {
                  " warmup records");
 }
 
-absl::Status WriteLoggedRequest(const PredictRequest& request,
-                                const EncodeOptions& options,
-                                RecordWriter& writer) {
-  TW_ASSIGN_OR_RETURN(Segments pieces, EncodeSegments(request, options));
-  const int64_t size = TotalSize(pieces);
+absl::Status WriteLoggedCall(int log_field, Segments request,
+                             RecordWriter& writer) {
+  const int64_t size = TotalSize(request);
   std::string framing;
-  AppendBytesHeader(Log::kPredictLog, BytesFieldSize(kRequestField, size),
-                    framing);
+  AppendBytesHeader(log_field, BytesFieldSize(kRequestField, size), framing);
   AppendBytesHeader(kRequestField, size, framing);
-  pieces.insert(pieces.begin(), {framing, nullptr});
-  return writer.Write(pieces);
+  request.insert(request.begin(), {framing, nullptr});
+  return writer.Write(request);
 }
 
 absl::Status CheckWarmingCall(const Signatures& signatures,
-                              const PredictRequest& request) {
+                              const PredictRequest& request,
+                              const Limits& limits) {
   Faults faults;
-  faults.Check(CheckRequest(signatures, request));
+  if (faults.Check(CheckRequest(signatures, request)))
+    faults.Check(CheckExamples(signatures, request, limits));
   faults.Check(CheckFetchable(signatures, request));
   return faults.status();
 }
@@ -107,6 +107,17 @@ void AddRemarks(const Signatures& signatures, const PredictRequest& request,
     AddOnce(
         "whether inputs that make up a ragged or sparse value agree: the model "
         "has flat keys only",
+        remarks.unchecked);
+  }
+}
+
+void AddRemarks(const Signatures& signatures, const ModelSpec& example_call,
+                Remarks& remarks) {
+  const auto signature = FindSignature(signatures, example_call.signature_name);
+  if (signature.ok() && !(*signature)->inputs.empty() &&
+      !(*signature)->inputs[0].examples) {
+    AddOnce(
+        "the features of the Examples: the model does not show which it parses",
         remarks.unchecked);
   }
 }
@@ -131,7 +142,7 @@ absl::Status CheckWarmupRecord(const Signatures& signatures,
     TW_ASSIGN_OR_RETURN(const PredictRequest request,
                         DecodeRequest(call.request, in_place));
     AddRemarks(signatures, request, remarks);
-    return CheckWarmingCall(signatures, request);
+    return CheckWarmingCall(signatures, request, options.limits);
   }
   if (call.number == Log::LOG_TYPE_NOT_SET) {
     AddOnce("a record holds no call, and Serving skips it", remarks.warnings);
@@ -145,11 +156,8 @@ absl::Status CheckWarmupRecord(const Signatures& signatures,
       call.number == Log::kPredictStreamedLog) {
     return Invalid("it is a ", name, ", which cannot warm a model up");
   }
-  AddOnce(Cat("the Examples of each ", name), remarks.unchecked);
-  Log log;
-  TW_RETURN_IF_ERROR(ParseMessage(record, MessageFormat::kBinary, &log,
-                                  {.limits = options.limits}));
-  return Annotate(CheckExampleCall(signatures, log), name);
+  return Annotate(CheckLoggedExamples(signatures, call, in_place, remarks),
+                  name);
 }
 
 absl::Status CheckWarmupRecords(const Signatures& signatures,
@@ -188,7 +196,9 @@ absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,
   }
   RecordWriter writer(sink);
   for (const PredictRequest& request : requests) {
-    TW_RETURN_IF_ERROR(internal::WriteLoggedRequest(request, options, writer));
+    TW_ASSIGN_OR_RETURN(Segments pieces, EncodeSegments(request, options));
+    TW_RETURN_IF_ERROR(internal::WriteLoggedCall(v1::PredictionLog::kPredictLog,
+                                                 std::move(pieces), writer));
   }
   return writer.Close();
 }

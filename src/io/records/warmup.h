@@ -12,10 +12,9 @@ inline constexpr int kMaxWarmupRecords = 1000;
 
 absl::Status TooManyWarmupRecords();
 
-// Wraps the request in a PredictionLog.
-absl::Status WriteLoggedRequest(const PredictRequest& request,
-                                const EncodeOptions& options,
-                                RecordWriter& writer);
+// Wraps a serialized request in that member of a PredictionLog.
+absl::Status WriteLoggedCall(int log_field, Segments request,
+                             RecordWriter& writer);
 
 // What a check finds that is no fault.
 struct Remarks {
@@ -26,9 +25,13 @@ struct Remarks {
 void AddRemarks(const Signatures& signatures, const PredictRequest& request,
                 Remarks& remarks);
 
+void AddRemarks(const Signatures& signatures, const ModelSpec& example_call,
+                Remarks& remarks);
+
 // A Predict call that fails while it warms a model up keeps that from loading.
 absl::Status CheckWarmingCall(const Signatures& signatures,
-                              const PredictRequest& request);
+                              const PredictRequest& request,
+                              const Limits& limits);
 
 absl::Status CheckWarmupRecord(const Signatures& signatures,
                                std::string_view record,

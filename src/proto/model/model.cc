@@ -7,7 +7,9 @@
 #include "core/base/memory.h"
 #include "core/codec/tensor_scan.h"
 #include "proto/message/message_text.h"
+#include "proto/model/graph.h"
 #include "proto/model/input_recovery.h"
+#include "proto/model/parse_spec.h"
 #include "tensorwire/signature.h"
 #include "tensorwire/v1/saved_model.pb.h"
 
@@ -29,9 +31,10 @@ bool IsCallNode(WireReader node) {
   return false;
 }
 
-// Appends to `out` only the fields that saved_model.proto declares, so that the
-// generated parser never sees, or copies, a weight. Messages of the other
-// schemas are kept whole, with their unknown fields.
+// Appends to `out` only the fields that saved_model.proto declares, and of the
+// nodes only the calls, so that the generated parser never sees, or copies, a
+// weight. Messages of the other schemas are kept whole, with their unknown
+// fields.
 absl::Status KeepDeclaredFields(WireReader reader, const Descriptor& type,
                                 const Limits& limits, std::string& out) {
   for (WireField field; reader.Next(field);) {
@@ -87,6 +90,7 @@ absl::StatusOr<v1::SavedModel> ParseSavedModel(std::string_view bytes,
 }
 
 absl::StatusOr<MetaGraph> ReadMetaGraph(const v1::MetaGraphDef& graph,
+                                        std::string_view graph_def,
                                         const Limits& limits) {
   v1::SignatureDefMap definitions;
   *definitions.mutable_signature_def() = graph.signature_def();
@@ -97,6 +101,7 @@ absl::StatusOr<MetaGraph> ReadMetaGraph(const v1::MetaGraphDef& graph,
       signature.inputs_recovered = true;
     }
   }
+  internal::RecoverParseSpecs(graph_def, limits, signatures);
   const auto& tags = graph.meta_info_def().tags();
   return MetaGraph{{tags.begin(), tags.end()},
                    std::move(signatures),
@@ -134,9 +139,19 @@ absl::StatusOr<Model> Model::Parse(std::string_view bytes, MessageFormat format,
                         Annotate(ParseSavedModel(bytes, format, limits),
                                  "cannot read the SavedModel"));
     Model model;
-    for (const v1::MetaGraphDef& graph : saved.meta_graphs()) {
-      TW_ASSIGN_OR_RETURN(model.meta_graphs.emplace_back(),
-                          ReadMetaGraph(graph, limits));
+    const std::string binary =
+        format == MessageFormat::kText ? saved.SerializeAsString() : "";
+    for (const std::string_view whole : internal::RepeatedField(
+             format == MessageFormat::kText ? binary : bytes,
+             v1::SavedModel::kMetaGraphsFieldNumber)) {
+      TW_ASSIGN_OR_RETURN(
+          MetaGraph graph,
+          ReadMetaGraph(
+              saved.meta_graphs(static_cast<int>(model.meta_graphs.size())),
+              internal::LastField(whole,
+                                  v1::MetaGraphDef::kGraphDefFieldNumber),
+              limits));
+      model.meta_graphs.push_back(std::move(graph));
     }
     return model;
   });

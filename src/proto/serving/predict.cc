@@ -1,9 +1,9 @@
 #include "core/base/errors.h"
-#include "core/base/unicode.h"
 #include "core/codec/decode.h"
 #include "core/codec/message_plan.h"
 #include "core/codec/tensor_scan.h"
 #include "core/wire/scattered_message.h"
+#include "proto/serving/model_spec.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
@@ -17,42 +17,6 @@ using internal::Quote;
 
 constexpr int kMapKey = 1;
 constexpr int kMapValue = 2;
-
-absl::Status AppendText(int number, const std::string& text,
-                        MessagePlan& plan) {
-  if (!internal::IsUtf8(text)) {
-    return Invalid("the name ", Quote(text), " is not UTF-8");
-  }
-  plan.AddField(number, text);
-  return absl::OkStatus();
-}
-
-absl::Status AppendModelSpec(int number, const ModelSpec& spec,
-                             MessagePlan& plan) {
-  using Fields = v1::ModelSpec;
-  if (spec.version && !spec.version_label.empty()) {
-    return Invalid("a ModelSpec has a version or a version_label, not both");
-  }
-  std::string version;  // An Int64Value.
-  if (spec.version.value_or(0) != 0) {
-    internal::AppendVarintField(1, *spec.version, version);
-  }
-  // Every field has a tag of one byte.
-  int64_t size = spec.version ? BytesFieldSize(1, std::ssize(version)) : 0;
-  for (const std::string* text :
-       {&spec.name, &spec.signature_name, &spec.version_label}) {
-    if (!text->empty()) size += BytesFieldSize(1, std::ssize(*text));
-  }
-  if (size > 0) plan.AddHeader(number, size);
-  const auto append = [&](int field, const std::string& text) {
-    return text.empty() ? absl::OkStatus() : AppendText(field, text, plan);
-  };
-  TW_RETURN_IF_ERROR(append(Fields::kNameFieldNumber, spec.name));
-  if (spec.version) plan.AddField(Fields::kVersionFieldNumber, version);
-  TW_RETURN_IF_ERROR(
-      append(Fields::kSignatureNameFieldNumber, spec.signature_name));
-  return append(Fields::kVersionLabelFieldNumber, spec.version_label);
-}
 
 // With a `width`, the length is padded to that many bytes.
 void AppendHeader(int number, int64_t size, int width, MessagePlan& plan) {
@@ -168,11 +132,7 @@ class PredictReader {
           Invalid("it is a PredictionLog, not the call in it"),
           Remedy::Kind::kSetType, {"PredictionLog"});
     }
-    result_.model_spec = {model_spec_.name(), model_spec_.signature_name(),
-                          std::nullopt, model_spec_.version_label()};
-    if (model_spec_.has_version()) {
-      result_.model_spec.version = model_spec_.version().value();
-    }
+    result_.model_spec = internal::NativeModelSpec(model_spec_);
     return std::move(result_);
   }
 

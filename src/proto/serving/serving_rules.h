@@ -4,6 +4,7 @@
 // What TensorFlow Serving asks of a request beyond the signature. A server of
 // one's own need not.
 
+#include "tensorwire/example_calls.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire::internal {
@@ -18,6 +19,15 @@ absl::Status CheckRoutable(const PredictRequest& request);
 // Sparse inputs whose indices are not in strict row-major order.
 std::vector<std::string> FindUnorderedInputs(const Signatures& signatures,
                                              const PredictRequest& request);
+
+enum class ExampleCall { kClassify, kRegress, kEither };
+
+// The only input of a signature that `call` can use.
+absl::StatusOr<const Parameter*> FindExampleInput(const Signature& signature,
+                                                  ExampleCall call);
+absl::Status CheckExampleCall(const Signatures& signatures,
+                              const ExampleRequest& request, ExampleCall call,
+                              const Limits& limits);
 
 }  // namespace tensorwire::internal
 

@@ -9,7 +9,7 @@ class RequestCommand final : public Command {
  public:
   RequestCommand()
       : Command({"request",
-                 "Write a PredictRequest or a warmup file",
+                 "Write a request or a warmup file",
                  {"my_model/ image=cat.npy --model-name m -o request.pb",
                   "my_model/ image=dog.npy --model-name m --warmup --append -o "
                   "warmup"}}) {
@@ -25,6 +25,12 @@ class RequestCommand final : public Command {
           "TEXT"},
          {"--output-filter", &request_.output_filter,
           "The outputs to return, as in a,b", "TEXT", Flag::kCommaList},
+         Choice<std::string>("--call", &call_,
+                             {{"predict", "predict"},
+                              {"classify", "classify"},
+                              {"regress", "regress"}},
+                             "Classify and Regress take one input, of Examples "
+                             "(default: predict)"),
          {"--flat", &flat_, "Take raw signature keys as names"},
          {"--warmup", &warmup_, "Write a warmup file"},
          {"--append", &append_, "Add to the warmup file, if there is one", "",
@@ -49,23 +55,45 @@ class RequestCommand final : public Command {
     TW_ASSIGN_OR_RETURN(const auto files, SplitAssignments(inputs_));
     TW_ASSIGN_OR_RETURN(request_.inputs, ReadInputs(signature, files, read_));
     TW_RETURN_IF_ERROR(CheckRequest(signatures, request_));
-    for (const std::string& warning : RequestWarnings(signatures, request_)) {
-      Warn(warning);
-    }
     if (warmup_ && CompressionOf(output_) != Compression::kNone) {
       Warn(
           "TensorFlow Serving reads a warmup file only once it is "
           "decompressed");
     }
-    TW_RETURN_IF_ERROR(
-        warmup_ || IsWarmupPath(output_)
-            ? WriteWarmupFile(signatures, request_, output_,
-                              {append_, write_.encode, read_.limits})
-            : WriteRequest(request_, output_, WriteOptionsInFull()));
+    warmup_ |= IsWarmupPath(output_);
+    TW_RETURN_IF_ERROR(call_ == "predict" ? WritePredict(signatures)
+                                          : WriteExampleCall(signatures));
     return Verdict::kYes;
   }
 
  private:
+  absl::Status WritePredict(const Signatures& signatures) {
+    TW_RETURN_IF_ERROR(CheckExamples(signatures, request_, read_.limits));
+    for (const std::string& warning : RequestWarnings(signatures, request_))
+      Warn(warning);
+    return warmup_ ? WriteWarmupFile(signatures, request_, output_,
+                                     {append_, write_.encode, read_.limits})
+                   : WriteRequest(request_, output_, WriteOptionsInFull());
+  }
+
+  absl::Status WriteExampleCall(const Signatures& signatures) {
+    const ExampleRequest request = {
+        request_.model_spec,
+        {request_.inputs.empty() ? Tensor() : request_.inputs.begin()->second}};
+    // As one task, it is held against the rules of this very call.
+    TW_RETURN_IF_ERROR(
+        CheckExamples(signatures,
+                      MultiInferenceRequest{
+                          {{request.model_spec, "tensorflow/serving/" + call_}},
+                          request.input},
+                      read_.limits));
+    return warmup_
+               ? WriteWarmupCalls(signatures, std::array{request}, output_,
+                                  {append_, write_.encode, read_.limits})
+               : WriteExampleRequest(request, output_, WriteOptionsInFull());
+  }
+
+  std::string call_ = "predict";
   std::string model_;
   std::vector<std::string> inputs_;
   std::string output_;

@@ -23,7 +23,13 @@ class Differ {
       return a.kind() == kind && b.kind() == kind;
     };
     if (both(kModel)) return CompareModels(*a.model, *b.model);
-    if (both(kRecords)) return CompareStreams(a, b);
+    if (both(kRecords) && !(a.read_columns && b.read_columns))
+      return CompareStreams(a, b);
+    if (a.read_columns || b.read_columns) {
+      TW_ASSIGN_OR_RETURN(const Document first, ColumnsIfAny(a));
+      TW_ASSIGN_OR_RETURN(const Document second, ColumnsIfAny(b));
+      return Compare(first, second, where);
+    }
     if (a.message != nullptr && b.message != nullptr) {
       CompareMessages(a, b, where);
       if (HoldsNoValues(a) || HoldsNoValues(b)) return absl::OkStatus();

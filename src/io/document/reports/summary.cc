@@ -14,13 +14,6 @@ namespace {
 
 constexpr size_t kRecordsShown = 5;
 
-// Numbers stay numbers in JSON, where it has them.
-Report NumberOrText(const std::string& printed) {
-  const Report number =
-      Report::parse(printed, nullptr, /*allow_exceptions=*/false);
-  return number.is_number() || number.is_boolean() ? number : Report(printed);
-}
-
 void AddSpec(const ValueSpec& spec, Report& report) {
   report["type"] = ToString(spec);
   const auto* const dense = std::get_if<TensorSpec>(&spec);
@@ -70,6 +63,20 @@ const std::string& ShownName(const Parameter& parameter) {
   return placeholder && !parameter.keys.empty() ? parameter.keys[0] : name;
 }
 
+Report FeaturesReport(const ExampleSpec& spec) {
+  Report list = Report::array();
+  for (const bool is_list : {false, true}) {
+    for (const auto& [name, feature] :
+         is_list ? spec.feature_lists : spec.features) {
+      list.push_back({{"name", name},
+                      {"type", ToString(feature)},
+                      {"dtype", ToString(feature.dtype)},
+                      {"feature_list", is_list}});
+    }
+  }
+  return list;
+}
+
 Report ParametersReport(const std::vector<Parameter>& parameters) {
   Report list = Report::array();
   for (const Parameter& parameter : parameters) {
@@ -78,6 +85,8 @@ Report ParametersReport(const std::vector<Parameter>& parameters) {
     report["keys"] = parameter.keys;
     report["has_default"] = parameter.has_default;
     report["servable"] = parameter.servable;
+    if (parameter.examples)
+      report["features"] = FeaturesReport(*parameter.examples);
   }
   return list;
 }
@@ -163,6 +172,10 @@ class Summarizer {
     if (!document.metadata.empty()) report["metadata"] = document.metadata;
     if (document.kind() == Document::Kind::kRecords)
       AddStream(document, report);
+    if (document.outliner == nullptr) return;
+    const absl::StatusOr<Report> outline = document.outliner->Finish();
+    fault_.Update(outline.status());
+    if (outline.ok()) report.update(*outline);
   }
 
   Report EntryReport(const Document& document, const Entry& entry) {
@@ -199,10 +212,17 @@ class Summarizer {
       const std::string_view record = **next;
       bytes += std::ssize(record);
       largest = std::max(largest, std::ssize(record));
-      chunks.Add(record);
+      if (stream.outliner == nullptr) {
+        chunks.Add(record);
+      } else if (const absl::Status status = stream.outliner->Add(record);
+                 !status.ok() && fault_.ok()) {
+        fault_ = Annotate(status, Cat(Printable(options_.path), ": ",
+                                      stream.records->Where()));
+      }
       if (first.size() == kRecordsShown) continue;
       first.push_back({{"index", first.size()}, {"bytes", record.size()}});
-      AddRecord(stream.read_record({record, nullptr}), first.back());
+      if (stream.outliner == nullptr)
+        AddRecord(stream.read_record({record, nullptr}), first.back());
     }
     fault_.Update(next.status());
     constexpr std::array kCompressions = {"none", "gzip", "zlib"};

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/errors.h"
@@ -77,6 +78,13 @@ void PrintParameters(const Report& signature, const std::string& side,
           << Joined(parameter["keys"]);
     }
     out << (parameter["has_default"].get<bool>() ? ", optional\n" : "\n");
+    if (parameter.contains("features"))
+      out << "        parsed as Examples with:\n";
+    for (const Report& feature : parameter.value("features", Report::array())) {
+      out << "          " << TextOf(feature["name"]) << ": "
+          << (feature["feature_list"].get<bool>() ? "a feature list of " : "")
+          << TextOf(feature["type"]) << "\n";
+    }
     if (parameter["servable"].get<bool>()) continue;
     out << "        warning: TensorFlow Serving cannot "
         << (side == "inputs"
@@ -131,6 +139,43 @@ void PrintContents(const Report& report, const std::string& indent,
   }
 }
 
+// In characters, as a terminal mostly counts them.
+size_t WidthOf(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+// Leaves out the columns that are empty throughout.
+void PrintTable(const Report& rows, std::ostream& out) {
+  constexpr size_t kWidestAligned = 80;
+  std::vector<std::string> lines(rows.size() + 1, "  ");
+  for (const auto& column : rows[0].items()) {
+    std::vector<std::string> cells = {column.key()};
+    for (const Report& row : rows)
+      cells.push_back(row[column.key()].is_null() ? ""
+                                                  : TextOf(row[column.key()]));
+    if (std::ranges::count(cells, "") == std::ssize(rows)) continue;
+    size_t width = 0;
+    for (const std::string& cell : cells)
+      width = std::max(width, std::min(WidthOf(cell), kWidestAligned));
+    for (size_t i = 0; i < cells.size(); ++i) {
+      lines[i] +=
+          cells[i] +
+          std::string(2 + width - std::min(width, WidthOf(cells[i])), ' ');
+    }
+  }
+  for (const std::string& line : lines)
+    out << absl::StripTrailingAsciiWhitespace(line) << "\n";
+}
+
+void PrintOutline(const Report& report, std::ostream& out) {
+  out << TextOf(report["holds"]) << "\n";
+  for (const auto& table : report["tables"].items()) {
+    if (table.value().empty()) continue;
+    out << table.key() << ":\n";
+    PrintTable(table.value(), out);
+  }
+}
+
 void PrintStream(const Report& report, std::ostream& out) {
   const Report& records = report["records"];
   out << Counted(records["count"].get<int64_t>(), "record") << ", "
@@ -148,6 +193,7 @@ void PrintStream(const Report& report, std::ostream& out) {
     }
     out << "\n";
   }
+  if (report.contains("holds")) return;
   for (const Report& record : records["first"]) {
     out << "record " << record["index"] << ", "
         << FormatBytes(record["bytes"].get<int64_t>()) << "\n";
@@ -177,6 +223,7 @@ std::string ReportText(const Report& report) {
   out << TextOf(report["path"]) << " (" << TextOf(report["format"]) << ")\n";
   PrintContents(report, "", out);
   if (report.contains("records")) PrintStream(report, out);
+  if (report.contains("holds")) PrintOutline(report, out);
   return out.str();
 }
 

@@ -5,11 +5,9 @@
 
 #include <string>
 
-#include "nlohmann/json.hpp"
+#include "io/document/outliner.h"
 
 namespace tensorwire::internal {
-
-using Report = nlohmann::ordered_json;
 
 std::string ReportText(const Report& report);
 std::string EntryText(const Report& entry);

@@ -1,4 +1,4 @@
-#include "io/document/entries.h"
+#include "io/document/format.h"
 #include "io/document/reports/chunk_census.h"
 #include "tensorwire/report.h"
 
@@ -33,9 +33,9 @@ absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
                                        const ReadOptions& options) {
   if (!options.format.empty())
     TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
-  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+  TW_ASSIGN_OR_RETURN(internal::Source source, internal::Source::Open(path));
   const absl::StatusOr<Document> document =
-      ReadDocument(std::move(input), path, options);
+      ReadSource(std::move(source), options, "");
   const absl::StatusOr<std::string> count =
       document.ok() ? ReadEverything(*document, options) : document.status();
   if (absl::IsDataLoss(count.status()) ||

@@ -19,6 +19,11 @@ std::span<const MessageType* const> MessageTypeTable() {
       TW_ROW(MessageType, kPredictionLogType),
       TW_ROW(MessageType, kModelMetadataType),
       TW_ROW(MessageType, kSavedModelType),
+      TW_ROW(MessageType, kExampleType),
+      TW_ROW(MessageType, kSequenceExampleType),
+      TW_ROW(MessageType, kClassificationRequestType),
+      TW_ROW(MessageType, kRegressionRequestType),
+      TW_ROW(MessageType, kMultiInferenceRequestType),
   };
   return table;
 }

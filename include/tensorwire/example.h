@@ -1,0 +1,52 @@
+#ifndef TENSORWIRE_EXAMPLE_H_
+#define TENSORWIRE_EXAMPLE_H_
+
+// Batches of serialized tf.train.Examples and SequenceExamples, to and from
+// columns, with no generated message between. The functions are thread-safe,
+// and their results own their memory unless an option says otherwise.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/composite.h"
+#include "tensorwire/feature.h"
+
+namespace tensorwire {
+
+struct ExampleOptions {
+  // Other features are skipped unread. Without a spec every feature is read: as
+  // [N] if each record has one value, as [N, n] if each has n, and otherwise as
+  // ragged, where a missing feature is an empty row. A feature list is then
+  // ragged [N, (steps), (n)].
+  std::optional<ExampleSpec> spec = {};
+  // With any but kNever, strings borrow from the records, or share the owner of
+  // a tensor of records.
+  Aliasing aliasing = Aliasing::kNever;
+  Limits limits = {};  // Defaults and padding count as fill.
+};
+
+// A column for each feature and feature list. A feature list that has the name
+// of a feature is called "feature_lists/NAME". An error names the record and
+// the feature.
+absl::StatusOr<NamedValues> ParseExamples(
+    std::span<const std::string_view> records,
+    const ExampleOptions& options = {});
+// The elements of a string tensor, in row-major order.
+absl::StatusOr<NamedValues> ParseExamples(const Tensor& records,
+                                          const ExampleOptions& options = {});
+
+// string[N]: a record for each row, byte for byte as deterministic protobuf
+// writes it. Columns are dense, ragged, or sparse [N, n] in row-major order.
+// One with two ragged dims is a feature list, and makes the records
+// SequenceExamples. Integers and bools become int64, and floats float32.
+absl::StatusOr<Tensor> EncodeExamples(const NamedValues& columns);
+
+// One record. A dense value is a feature, and a ragged one a feature list.
+absl::StatusOr<std::string> EncodeExample(const NamedValues& row);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_EXAMPLE_H_

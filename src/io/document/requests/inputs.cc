@@ -1,0 +1,112 @@
+// Signatures and inputs, read from files.
+
+#include <algorithm>
+
+#include "core/codec/tensor_scan.h"
+#include "core/tensor/tensor_builder.h"
+#include "io/document/format.h"
+#include "io/records/feed.h"
+#include "proto/message/reflection.h"
+#include "tensorwire/request.h"
+
+namespace tensorwire {
+namespace {
+
+using internal::Quote;
+
+bool HasOtherDType(const Signature& signature, const NamedValues& values) {
+  return std::ranges::any_of(values, [&](const auto& named) {
+    const auto input = FindInput(signature, named.first);
+    const auto* const wanted =
+        input.ok() ? std::get_if<TensorSpec>(&(*input)->spec) : nullptr;
+    const auto* const given = std::get_if<Tensor>(&named.second);
+    return wanted != nullptr && given != nullptr &&
+           wanted->dtype != given->dtype();
+  });
+}
+
+// A batch of strings, in the rank that the input has.
+absl::StatusOr<Value> AsBatchFor(const TensorSpec& input,
+                                 internal::TensorBuilder strings) {
+  const int64_t count = strings.count();
+  if (input.shape.rank() == 0 && count == 1)
+    return std::move(strings).Finish({});
+  return input.shape.rank() == 2 ? std::move(strings).Finish({count, 1})
+                                 : std::move(strings).Finish({count});
+}
+
+// A string input takes Examples as they are serialized.
+absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
+                                ReadOptions options) {
+  options.tags.clear();  // Those are the model's.
+  options.spec = input.spec;
+  options.features = input.examples;
+  const auto* const dense = std::get_if<TensorSpec>(&input.spec);
+  TW_ASSIGN_OR_RETURN(const Document document,
+                      ReadDocument(file.path, options));
+  internal::TensorBuilder strings(DType::kString);
+  if (dense == nullptr || dense->dtype != DType::kString)
+    return internal::PickInput(document, file);
+  if (document.record_type == "Example") {
+    const auto keep = [&](std::string_view record) {
+      strings.AppendCopy(record);
+      return internal::CheckMessageSize(strings.characters().size(),
+                                        options.limits);
+    };
+    TW_RETURN_IF_ERROR(
+        Annotate(internal::ForEachRecord(*document.records, keep),
+                 Printable(file.path)));
+  } else if (document.message != nullptr &&
+             internal::TypeName(*document.message).ends_with("Example")) {
+    strings.AppendCopy(internal::Deterministic(*document.message));
+  } else {
+    return internal::PickInput(document, file);
+  }
+  return AsBatchFor(*dense, std::move(strings));
+}
+
+}  // namespace
+
+absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
+                                          const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(const Document document,
+                      ReadDocument(path, {.limits = options.limits}));
+  // A SavedModel under another name can pass for a tensor.
+  TW_ASSIGN_OR_RETURN(
+      const Model model,
+      document.model ? *document.model : Model::Load(path, {options.limits}));
+  TW_ASSIGN_OR_RETURN(const MetaGraph* graph,
+                      Annotate(model.Select(options.tags), Printable(path)));
+  return graph->signatures;
+}
+
+absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
+                                        std::span<const NamedFile> files,
+                                        const ReadOptions& options) {
+  NamedValues values;
+  internal::Faults faults;
+  Signature readable = signature;
+  for (const NamedFile& file : files) {
+    const std::string label = "input " + Quote(file.name);
+    absl::StatusOr<Value> value = Value();  // BindInputs refuses a wrong name.
+    if (const auto input = FindInput(signature, file.name); input.ok()) {
+      value = internal::CatchOutOfMemory(
+          [&] { return ReadInput(**input, file, options); });
+      // It is at fault once, and not missing as well.
+      readable.inputs[*input - signature.inputs.data()].has_default |=
+          !value.ok();
+    }
+    if (faults.Check(value.status(), label) &&
+        !values.emplace(file.name, *std::move(value)).second) {
+      faults.Add(label, " is given twice");
+    }
+  }
+  absl::StatusOr<NamedTensors> tensors = BindInputs(readable, values);
+  faults.Check(HasOtherDType(signature, values)
+                   ? internal::Advise(tensors.status(), Remedy::Kind::kCast)
+                   : tensors.status());
+  TW_RETURN_IF_ERROR(faults.status());
+  return tensors;
+}
+
+}  // namespace tensorwire

@@ -1,0 +1,194 @@
+#include "io/json/values_writer.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+#include "core/base/unicode.h"
+#include "core/tensor/fill_budget.h"
+#include "core/tensor/layout.h"
+#include "io/json/json.h"
+#include "proto/composite/components.h"
+
+namespace tensorwire::internal {
+
+void ValuesWriter::CheckEmptyLists(const Shape& shape) {
+  const auto zero = std::ranges::find(shape.dims(), 0);
+  if (zero == shape.dims().end()) return;
+  status_.Update(
+      Annotate(FillBudget(limits_).TakeTensor(
+                   DType::kInt32, std::span(shape.dims().begin(), zero), 0),
+               Cat("the empty lists of ", shape)));
+}
+
+// Keeps the last two bytes, which may be a separator.
+void ValuesWriter::MakeRoom(int64_t size) {
+  if (text_.data() + text_.size() - end_ >= size) [[likely]]
+    return;
+  if (status_.ok()) status_ = output_({text_.data(), end_ - kSeparator.size()});
+  end_ = std::copy(end_ - kSeparator.size(), end_, text_.data());
+}
+
+void ValuesWriter::PutLong(std::string_view text) {
+  constexpr size_t kPiece = 4096;
+  for (size_t at = 0; at < text.size(); at += kPiece)
+    PutShort(text.substr(at, kPiece));
+}
+
+void ValuesWriter::DropSeparator() {
+  if (std::string_view(text_.data(), end_).ends_with(kSeparator))
+    end_ -= kSeparator.size();
+}
+
+void ValuesWriter::Close(char bracket) {
+  DropSeparator();
+  PutShort({std::array{bracket, ',', ' '}.data(), 3});
+}
+
+void ValuesWriter::EndLine() {
+  DropSeparator();
+  PutShort("\n");
+}
+
+absl::Status ValuesWriter::Finish() {
+  DropSeparator();
+  return status_.ok()
+             ? output_({text_.data(), std::exchange(end_, text_.data())})
+             : status_;
+}
+
+void ValuesWriter::PutText(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+  };
+  if (!std::ranges::all_of(text, is_plain)) return PutLong(JsonString(text));
+  PutShort("\"");
+  PutLong(text);
+  PutShort("\"");
+}
+
+void ValuesWriter::PutKey(std::string_view key) {
+  PutText(key);
+  PutShort(": ");
+}
+
+void ValuesWriter::PutString(std::string_view bytes) {
+  if (style_.base64 || !IsUtf8(bytes)) {
+    PutShort(R"({"b64": ")");
+    PutLong(absl::Base64Escape(ToAbsl(bytes)));
+    PutShort(R"("})");
+  } else {
+    PutText(bytes);
+  }
+  PutShort(kSeparator);
+}
+
+void ValuesWriter::Select(DType dtype) {
+  if (std::exchange(dtype_, dtype) != dtype)
+    print_ = HoldsViews(dtype) ? nullptr : ChooseNumberPrinter(dtype);
+}
+
+void ValuesWriter::PutStrided(const std::byte* first, int64_t stride,
+                              int64_t count) {
+  const int64_t step = print_ != nullptr ? kMaxNumbersAtOnce : 1;
+  for (int64_t i = 0; i < count && status_.ok(); i += step) {
+    if (print_ == nullptr) {
+      PutString(Load<std::string_view>(first + i * stride));
+      continue;
+    }
+    MakeRoom(kMaxNumbersAtOnce * kMaxNumberText);
+    end_ = print_({dtype_, style_.bare_words}, first + i * stride, stride,
+                  std::min(step, count - i), end_);
+  }
+}
+
+void ValuesWriter::PutElements(DType dtype, const std::byte* first,
+                               int64_t count) {
+  Select(dtype);
+  PutStrided(first, GetDTypeInfo(dtype).size, count);
+}
+
+// `count` positions of `axis`, as a list.
+void ValuesWriter::PutList(const TensorView& view, int axis,
+                           const std::byte* first, int64_t count) {
+  const int64_t stride = view.byte_strides()[axis];
+  PutShort("[");
+  if (axis + 1 == view.rank()) {
+    PutStrided(first, stride, count);
+  } else {
+    for (int64_t i = 0; i < count && status_.ok(); ++i)
+      PutList(view, axis + 1, first + i * stride, view.shape().dim(axis + 1));
+  }
+  if (count > 0) end_ -= kSeparator.size();
+  PutShort("], ");
+}
+
+// All of the axes from `axis` on.
+void ValuesWriter::PutItem(const TensorView& view, int axis,
+                           const std::byte* first) {
+  Select(view.dtype());
+  if (axis == view.rank()) return PutStrided(first, 0, 1);
+  PutList(view, axis, first, view.shape().dim(axis));
+}
+
+void ValuesWriter::PutRows(const RaggedParts& parts, size_t level,
+                           int64_t begin, int64_t end) {
+  if (level == parts.row_splits.size()) {
+    const TensorView& view = parts.values;
+    Select(view.dtype());
+    return PutList(view, 0, view.data() + begin * view.byte_strides()[0],
+                   end - begin);
+  }
+  PutShort("[");
+  for (int64_t row = begin; row < end && status_.ok(); ++row) {
+    PutRows(parts, level + 1, IndexAt(parts.row_splits[level], row),
+            IndexAt(parts.row_splits[level], row + 1));
+  }
+  Close(']');
+}
+
+void ValuesWriter::PutRow(const RaggedParts& rows, int64_t row) {
+  const TensorView& view = rows.values;
+  if (rows.row_splits.empty())
+    return PutItem(view, 1, view.data() + row * view.byte_strides()[0]);
+  PutRows(rows, 1, IndexAt(rows.row_splits[0], row),
+          IndexAt(rows.row_splits[0], row + 1));
+}
+
+void ValuesWriter::Put(const TensorView& view) {
+  CheckEmptyLists(view.shape());
+  PutItem(view, 0, view.data());
+}
+
+void ValuesWriter::Put(const Composite& composite) {
+  if (const auto ragged = composite.AsRagged(); ragged.ok()) {
+    if (ragged->row_splits.empty()) return Put(ragged->values);
+    CheckEmptyLists(ragged->values.shape());
+    return PutRows(*ragged, 0, 0, ragged->row_splits[0].shape().dim(0) - 1);
+  }
+  const auto sparse = composite.AsSparse();
+  if (!sparse.ok()) {
+    return status_.Update(
+        Invalid("values JSON holds dense, ragged and sparse values, not ",
+                composite.spec()));
+  }
+  Open("{");
+  PutKey("indices");
+  Put(sparse->indices);
+  PutKey("values");
+  Put(sparse->values);
+  PutKey("dense_shape");
+  Put(sparse->dense_shape);
+  Close('}');
+}
+
+absl::Status AppendGrowing(std::string_view more, std::string& text) {
+  if (const size_t size = text.size() + more.size(); size > text.capacity()) {
+    TW_RETURN_IF_ERROR(Reserve(text, std::max(size, 2 * text.capacity())));
+  }
+  text += more;
+  return absl::OkStatus();
+}
+
+}  // namespace tensorwire::internal

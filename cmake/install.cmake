@@ -10,10 +10,10 @@ foreach(part IN LISTS TENSORWIRE_PARTS)
 endforeach()
 install(DIRECTORY include/tensorwire TYPE INCLUDE)
 if("proto" IN_LIST TENSORWIRE_PARTS)
-  # saved_model.proto has only the fields that the reader needs.
+  # Two schemas have only the fields that their readers need.
   install(DIRECTORY proto/tensorwire "${PROJECT_BINARY_DIR}/generated/tensorwire"
     TYPE INCLUDE FILES_MATCHING PATTERN "*.proto" PATTERN "*.pb.h"
-    PATTERN "saved_model.*" EXCLUDE)
+    PATTERN "saved_model.*" EXCLUDE PATTERN "training.*" EXCLUDE)
 endif()
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
@@ -37,6 +37,9 @@ function(tensorwire_install_pc name part public private)
     string(APPEND public " ${private}")
     set(private "")
   endif()
+  if(part STREQUAL "io")  # LevelDB has no file for pkg-config.
+    set(other_libraries " -lleveldb")
+  endif()
   file(RELATIVE_PATH prefix_from_pc
     "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
   configure_file(cmake/tensorwire.pc.in ${name}.pc @ONLY)
@@ -55,6 +58,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libabsl-dev, libhwy-dev, libprotobuf-dev, \
-libisal-dev, libzip-dev, libsimdjson-dev, zlib1g-dev, nlohmann-json3-dev, pkg-config")
+libisal-dev, libleveldb-dev, libzip-dev, libsimdjson-dev, zlib1g-dev, nlohmann-json3-dev, pkg-config")
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

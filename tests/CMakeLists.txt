@@ -31,6 +31,7 @@ tensorwire_add_test(core_test
   core/wire/packed_varints_test.cc)
 tensorwire_add_test(proto_test
   proto/composite/composite_test.cc
+  proto/composite/example_test.cc
   proto/message/message_test.cc
   proto/model/signature_test.cc
   proto/serving/binding_test.cc
@@ -38,10 +39,15 @@ tensorwire_add_test(proto_test
   proto/spec/type_spec_test.cc
   testing/matchers_test.cc)
 tensorwire_add_test(io_test
+  fuzz/checks.cc
+  fuzz/example_targets.cc
   fuzz/regression_test.cc
   fuzz/targets.cc
+  fuzz/training_targets.cc
   io/archive/archive_test.cc
   io/document/document_test.cc
+  io/formats/checkpoint_test.cc
+  io/formats/examples_test.cc
   io/formats/hurray_test.cc
   io/formats/npy_test.cc
   io/formats/safetensors_test.cc

@@ -36,6 +36,9 @@ struct Entry {
   std::vector<Entry> members = {};  // Parts that have names of their own.
   std::optional<CompositeForm> form = {};  // In which a TensorProto held it.
   int64_t filled = 0;  // Elements that its TensorProto left to the fill rule.
+  // Set if an index tells it, so that a listing need not load the value.
+  std::optional<TensorSpec> spec = {};
+  std::string full_name = {};  // If `name` is short for it, as in a checkpoint.
 };
 
 // What a file holds. Several parts can be set: a request is a message, and has
@@ -45,8 +48,8 @@ struct Document {
     kValue,        // One entry.
     kNamedValues,  // Any number of entries.
     kMessage,      // `message`, and an entry for each of its tensors.
-    kModel,        // `model`; `message` too, if it was a server's reply.
-    kRecords,      // `records` and `read_record`.
+    kModel,    // `model`, with a SavedModel's variables or a server's reply.
+    kRecords,  // `records` and `read_record`.
   };
 
   Kind kind() const;
@@ -75,11 +78,14 @@ struct Document {
   std::function<absl::StatusOr<Document>(
       const std::optional<std::string>& name)>
       read_columns = {};
-  std::string record_type =
-      {};  // With it: "Example", also for SequenceExamples.
+  // With it: "Event", or "Example", also for SequenceExamples.
+  std::string record_type = {};
   // Set if the same records can be read once more.
   std::function<absl::StatusOr<RecordReader>()> reopen = {};
   std::shared_ptr<internal::Outliner> outliner = {};  // For WriteSummary.
+  // What is no weight, such as a checkpoint's object graph. It can be chosen by
+  // name, and only a checkpoint is written with it.
+  std::vector<Entry> extras = {};
 };
 
 struct ReadOptions {
@@ -108,10 +114,15 @@ struct ReadOptions {
   std::function<void(const absl::Status&)> on_damage = nullptr;
   // For JSON Lines: the dtypes of the features that it names.
   std::optional<ExampleSpec> features = {};
+  // Keeps the entries whose names fit a shell's pattern, or else contain it.
+  std::string match = {};
+  // Hears of what is no fault, such as an event file that is still being
+  // written.
+  std::function<void(std::string_view)> on_note = nullptr;
 };
 
-// `path` may be a SavedModel folder, a pattern for the shards of a dataset, or
-// "-". A file must not shrink while its tensors are in use.
+// `path` may be a folder, the prefix of a checkpoint, a pattern for the shards
+// of a dataset, or "-". A file must not shrink while its tensors are in use.
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options = {});
 // `file_name` only lends its extension and its stem.
@@ -151,7 +162,7 @@ struct WriteOptions {
 // What the format cannot hold is refused by entry name and reason.
 absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options = {});
-// `options.format` must be set.
+// `options.format` must be set, and not to one of several files.
 absl::Status WriteDocument(const Document& document, Sink* sink,
                            const WriteOptions& options);
 

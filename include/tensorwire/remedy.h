@@ -29,6 +29,8 @@ struct Remedy {
     kAssembleChunks,     // Put the stream through an Assembler.
     kSetDType,           // ReadOptions::dtype.
     kSkipDamaged,        // `on_damage`, in the options that have it.
+    kReadValues,         // SummaryOptions::read_values.
+    kMatch,              // `match`, in the options that have it.
   };
 
   friend bool operator==(const Remedy&, const Remedy&) = default;

@@ -18,6 +18,10 @@ struct SummaryOptions {
   bool json = false;      // Otherwise text that is safe on a terminal.
   // Words an error that the summary shows. The default is its message.
   std::function<std::string(const absl::Status&)> explain = nullptr;
+  // Entries that have a spec are listed by it alone if they are a model's, or
+  // come to over 64 MiB. This reads their values too.
+  bool read_values = false;
+  std::string match = {};  // As in ReadOptions, and for the rows of tables.
 };
 
 // Reads one entry or record at a time. A fault in one does not stop the
@@ -36,10 +40,12 @@ struct CompareOptions {
   // What to call each document.
   std::string actual_name = "the first";
   std::string expected_name = "the second";
+  bool weights = false;  // Of two models, compares the variables too.
 };
 
 // Values by name, messages by field, and streams record by record. Of two
-// models, `actual` is the old one.
+// models or checkpoints, `actual` is the old one, and new NaNs and the largest
+// errors come first.
 absl::Status CompareDocuments(const Document& actual, const Document& expected,
                               absl::FunctionRef<void(const Difference&)> report,
                               const CompareOptions& options = {});

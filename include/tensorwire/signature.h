@@ -86,8 +86,8 @@ struct ModelOptions {
 };
 
 struct Model {
-  // `path` is a SavedModel folder, or its saved_model.pb or .pbtxt. Neither the
-  // variables nor the constants are read.
+  // `path` is a SavedModel folder, its saved_model.pb or .pbtxt, or a folder of
+  // numbered versions, of which it takes the latest. No weight is read.
   static absl::StatusOr<Model> Load(const std::string& path,
                                     const ModelOptions& options = {});
   // `format` is kBinary or kText.

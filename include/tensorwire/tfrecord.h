@@ -36,6 +36,9 @@ struct RecordReaderOptions {
   // hears of each loss. Damaged compression ends the stream. A file in which no
   // record is whole is still an error.
   std::function<void(const absl::Status&)> on_damage = nullptr;
+  // If set, a file that stops inside a record, as one does that is still being
+  // written, ends before that record, and this hears of it.
+  std::function<void(std::string_view)> on_unfinished = nullptr;
 };
 
 // Streams records, in the memory of the largest one, and verifies every
@@ -67,6 +70,8 @@ class RecordReader {
   RecordReader(InputFile input, RecordReaderOptions options)
       : input_(std::move(input)), options_(std::move(options)) {}
   absl::StatusOr<std::optional<std::string_view>> ReadRecord();
+  absl::StatusOr<std::optional<std::string_view>> EndInsideRecord(
+      const absl::Status& fault);
   absl::StatusOr<std::optional<std::string_view>> ReadPastDamage(
       const absl::Status& damage);
 
@@ -74,8 +79,7 @@ class RecordReader {
   RecordReaderOptions options_;
   Compression compression_ = Compression::kNone;
   std::shared_ptr<internal::Inflater> inflater_;
-  std::shared_ptr<internal::RecordFeed>
-      feed_;  // If set, it takes the place of the input.
+  std::shared_ptr<internal::RecordFeed> feed_;  // In place of the input.
   int64_t records_read_ = 0;
   absl::Status status_;
 };

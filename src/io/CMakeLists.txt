@@ -9,9 +9,11 @@ tensorwire_add_library(io
   document/read.cc
   document/reports/chunk_census.cc
   document/reports/compare.cc
+  document/reports/listing.cc
   document/reports/summary.cc
   document/reports/summary_text.cc
   document/reports/verify.cc
+  document/reports/weights.cc
   document/requests/check.cc
   document/requests/inputs.cc
   document/requests/write.cc
@@ -25,6 +27,14 @@ tensorwire_add_library(io
   file/payload_writer.cc
   file/scratch_file.cc
   file/spool.cc
+  formats/checkpoint/paths.cc
+  formats/checkpoint/payload.cc
+  formats/checkpoint/read.cc
+  formats/checkpoint/table.cc
+  formats/checkpoint/write.cc
+  formats/events/columns.cc
+  formats/events/outline.cc
+  formats/events/scanner.cc
   formats/examples/columns.cc
   formats/examples/json_lines_read.cc
   formats/examples/json_lines_write.cc
@@ -35,9 +45,12 @@ tensorwire_add_library(io
   formats/hurray/write.cc
   formats/message.cc
   formats/message_read.cc
+  formats/messages/event.cc
   formats/messages/examples.cc
+  formats/messages/graphs.cc
   formats/messages/models.cc
   formats/messages/predict.cc
+  formats/messages/run_metadata.cc
   formats/messages/specs.cc
   formats/messages/table.cc
   formats/messages/tensor.cc
@@ -46,6 +59,7 @@ tensorwire_add_library(io
   formats/npz/write.cc
   formats/npz/zip_members.cc
   formats/safetensors.cc
+  formats/saved_dataset.cc
   formats/saved_model.cc
   formats/sparse.cc
   formats/table.cc
@@ -69,8 +83,9 @@ tensorwire_add_library(io
 
 target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto
-  PRIVATE absl::flat_hash_map absl::str_format absl::flat_hash_set nlohmann_json::nlohmann_json
-    PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip simdjson::simdjson ZLIB::ZLIB)
+  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::str_format nlohmann_json::nlohmann_json
+    PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip simdjson::simdjson ZLIB::ZLIB
+    tensorwire_leveldb)
 
 # Header-only, so nothing that links the library needs it.
 target_include_directories(tensorwire_io SYSTEM PRIVATE

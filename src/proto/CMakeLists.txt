@@ -2,7 +2,7 @@ set(generated_dir "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated_dir}")
 set(generated "")
 foreach(name IN ITEMS archive description example saved_model serving signature
-    stream tensor type_spec)
+    stream tensor training type_spec)
   set(schema "${PROJECT_SOURCE_DIR}/proto/tensorwire/v1/${name}.proto")
   set(stem "${generated_dir}/tensorwire/v1/${name}.pb")
   add_custom_command(
@@ -45,6 +45,7 @@ tensorwire_add_library(proto
   model/parse_spec.cc
   model/signature.cc
   model/signature_diff.cc
+  model/versions.cc
   serving/binding.cc
   serving/example_checks.cc
   serving/example_requests.cc
@@ -52,6 +53,7 @@ tensorwire_add_library(proto
   serving/model_metadata.cc
   serving/model_spec.cc
   serving/predict.cc
+  serving/predict_text.cc
   serving/serving_rules.cc
   spec/structured_value.cc
   spec/type_spec.cc

@@ -7,12 +7,14 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
+#include "core/example/feature_rules.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/integer_type.h"
 #include "core/tensor/string_elements.h"
 #include "proto/composite/components.h"
 #include "proto/spec/structured_value.h"
 #include "tensorwire/copy.h"
+#include "tensorwire/example.h"
 
 namespace tensorwire {
 namespace {
@@ -278,6 +280,45 @@ Composite Generator::NextComposite() {
   }
   return ValueOrThrow(Composite::Extension(
       "generated.Pair", {{"dense", NextTensor()}, {"inner", NextComposite()}}));
+}
+
+std::optional<Value> Generator::NextFeature(const FeatureSpec& spec,
+                                            bool is_list) {
+  const bool fixed = spec.kind == FeatureSpec::Kind::kFixed;
+  if ((!fixed || spec.default_value) && NextInteger(0, 3) == 0)
+    return std::nullopt;
+  const int64_t item_size =
+      fixed ? *internal::CountElements(internal::ItemDims(spec)) : 1;
+  if (!is_list) {
+    const bool open = !fixed || internal::IsPadded(spec, is_list);
+    return NextTensor(
+        {spec.dtype,
+         {item_size * (open ? NextInteger(0, options_.max_dim) : 1)}});
+  }
+  int64_t total = 0;
+  const Tensor steps =
+      NextSplits(NextInteger(0, options_.max_dim),
+                 fixed ? item_size : kUnknownDim, DType::kInt64, total);
+  return ValueOrThrow(
+      Composite::Ragged(NextTensor({spec.dtype, {total}}), {steps}));
+}
+
+Tensor Generator::NextExamples(const ExampleSpec& spec, int64_t count) {
+  OkOrThrow(internal::CheckExampleSpec(spec));
+  std::vector<std::string> records(count);
+  for (std::string& record : records) {
+    // Messages that are joined merge, so a list may share a feature's name.
+    for (const bool is_list : {false, true}) {
+      NamedValues row;
+      for (const auto& [name, feature] :
+           is_list ? spec.feature_lists : spec.features) {
+        if (auto value = NextFeature(feature, is_list))
+          row.emplace(name, *std::move(value));
+      }
+      if (!row.empty()) record += ValueOrThrow(EncodeExample(row));
+    }
+  }
+  return ValueOrThrow(Tensor::CopyOf(records, {count}));
 }
 
 NamedValues Generator::NextInputs(const Signature& signature) {

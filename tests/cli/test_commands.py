@@ -213,7 +213,7 @@ class Commands(CommandTest):
         self.call("verify data/formats/request.pb --from nope", 2, "nope")
         self.call("check data/models/with_default data/formats/request.pb --from nope", 2, "nope")
 
-    def test_check_wants_a_name_and_says_what_it_left_out(self):
+    def test_check_wants_a_name_and_a_call_that_fits(self):
         self.write(
             "nameless.pbtxt", (DATA / "formats/request.pbtxt").read_text().replace('"m"', '""')
         )
@@ -222,7 +222,7 @@ class Commands(CommandTest):
             "log.pbtxt", "classify_log { request { input { example_list { examples {} } } } }"
         )
         self.call("convert log.pbtxt warmup --to tfrecord")
-        self.call("check data/models/with_default warmup", says="not checked: the Examples")
+        self.call("check data/models/with_default warmup", 1, "ClassifyLog")
         self.call("convert data/formats/warmup.tfrecord unframed.pb")
         self.call("check data/models/with_default unframed.pb", 1, "TFRecord")
 

@@ -1,11 +1,10 @@
 #include "fuzz/targets.h"
 
 #include <array>
-#include <cstdlib>
-#include <iostream>
 
 #include "absl/strings/str_split.h"
 #include "core/codec/tensor_scan.h"
+#include "fuzz/checks.h"
 #include "io/archive/layout.h"
 #include "io/file/binary_fields.h"
 #include "tensorwire/chunk.h"
@@ -14,20 +13,6 @@
 
 namespace tensorwire::fuzz {
 namespace {
-
-// Small, so that time goes into parsing and not into filling memory.
-constexpr Limits kLimits = {.max_fill_bytes = 1 << 14,
-                            .max_expanded_bytes = 1 << 16};
-
-void Require(bool condition, std::string_view what) {
-  if (condition) return;
-  std::cerr << "finding: " << what << "\n";
-  std::abort();
-}
-
-bool Parses(std::string_view bytes, google::protobuf::Message& message) {
-  return ParseMessage(bytes, MessageFormat::kBinary, &message).ok();
-}
 
 // Variant and resource elements are reserialized by the generated path.
 void RequireSameResult(const absl::StatusOr<Tensor>& wire,
@@ -90,48 +75,6 @@ void FuzzRequest(std::string_view input) {
   v1::PredictRequest message;
   Require(Parses(input, message),
           "libprotobuf refuses a request that we accept");
-}
-
-// Uses all of a value, as the commands would.
-void UseValue(const Value& value) {
-  for (const Tensor& part : Flatten(value)) {
-    Require(Summarize(part).bytes >= 0, "a negative size");
-  }
-  for (const char* format : {"values", "twa"}) {
-    StringSink sink;
-    std::ignore = WriteDocument({.entries = {Entry::Of("value", value)}}, &sink,
-                                {.format = format, .limits = kLimits});
-  }
-  const auto* const composite = std::get_if<Composite>(&value);
-  if (composite == nullptr) return;
-  Require(!ToString(*composite).empty(), "a composite prints as nothing");
-  std::ignore = composite->ToDense({.limits = kLimits});
-  std::ignore = composite->Field("values");
-  for (const CompositeForm form :
-       {CompositeForm::kVariant, CompositeForm::kRaggedRows}) {
-    std::ignore = SerializeComposite(*composite, form);
-  }
-}
-
-void UseFile(std::string_view input, const ReadOptions& options) {
-  ReadOptions limited = options;
-  limited.limits = kLimits;
-  const absl::StatusOr<Document> document =
-      ReadDocument(InputFile(SharedBytes{input, nullptr}), "input", limited);
-  if (!document.ok()) return;
-  for (const Entry& entry : document->entries) {
-    if (const absl::StatusOr<Value> value = entry.load(); value.ok()) {
-      UseValue(*value);
-    }
-  }
-  if (!document->model) return;
-  for (const MetaGraph& graph : document->model->meta_graphs) {
-    Require(CompareSignatures(graph.signatures, graph.signatures).empty(),
-            "a model differs from itself");
-    for (const auto& [name, signature] : graph.signatures) {
-      std::ignore = BindInputs(signature, {});
-    }
-  }
 }
 
 void FuzzComposite(std::string_view input) {
@@ -255,6 +198,11 @@ constexpr auto kTargets = std::to_array<Target>({
     {"hurray", FuzzHurray},
     {"npz", FuzzNpz},
     {"safetensors", FuzzSafetensors},
+    {"example", FuzzExample},
+    {"jsonl", FuzzJsonLines},
+    {"checkpoint", FuzzCheckpoint},
+    {"graph", FuzzGraph},
+    {"events", FuzzEvents},
 });
 
 }  // namespace

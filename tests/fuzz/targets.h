@@ -16,6 +16,13 @@ struct Target {
 
 std::span<const Target> AllTargets();
 
+// Those that have a file of their own.
+void FuzzExample(std::string_view input);
+void FuzzJsonLines(std::string_view input);
+void FuzzCheckpoint(std::string_view input);
+void FuzzGraph(std::string_view input);
+void FuzzEvents(std::string_view input);
+
 }  // namespace tensorwire::fuzz
 
 #endif  // TENSORWIRE_TESTS_FUZZ_TARGETS_H_

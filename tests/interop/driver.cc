@@ -5,6 +5,7 @@
 
 #include "tensorwire/cast.h"
 #include "tensorwire/document.h"
+#include "tensorwire/example.h"
 #include "tensorwire/scan.h"
 #include "tensorwire/testing/generators.h"
 
@@ -127,7 +128,34 @@ absl::Status SaveCasts(const std::string& folder) {
   return absl::OkStatus();
 }
 
+// The same spec is in test_examples.py.
+absl::Status SaveExamples(const std::string& folder) {
+  using enum DType;
+  const ExampleSpec spec = {
+      {{"box", FeatureSpec::Fixed(kFloat32, {2, 2})},
+       {"label", FeatureSpec::Fixed(kInt64, {}, Literal<int64_t>({}, {-1}))},
+       {"name", FeatureSpec::Fixed(kString, {2}, Literal({2}, {"a", "b"}))},
+       {"ids", FeatureSpec::Ragged(kInt64)},
+       {"words", FeatureSpec::Variable(kString)}},
+      {{"frames", FeatureSpec::Fixed(kFloat32, {3})},
+       {"tags", FeatureSpec::Ragged(kString)},
+       {"clicks", FeatureSpec::Variable(kInt64)}}};
+  for (int seed = 0; seed < 4; ++seed) {
+    const std::string stem = folder + "/examples-" + std::to_string(seed);
+    const Tensor records =
+        testing::Generator(seed).NextExamples(spec, 1 + 60 * seed);
+    TW_RETURN_IF_ERROR(SaveValue(records, stem + ".pb"));
+    TW_ASSIGN_OR_RETURN(const NamedValues columns,
+                        ParseExamples(records, {spec}));
+    for (const auto& [name, column] : columns) {
+      TW_RETURN_IF_ERROR(SaveValue(column, stem + "-" + name + ".pb"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status SaveAll(const std::string& folder) {
+  TW_RETURN_IF_ERROR(SaveExamples(folder));
   TW_RETURN_IF_ERROR(SaveSpecs(folder));
   TW_RETURN_IF_ERROR(SaveCasts(folder));
   TW_RETURN_IF_ERROR(SaveComposites(folder));

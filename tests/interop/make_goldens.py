@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import artifacts
 import models
 import numpy as np
 import safetensors.numpy
@@ -81,6 +82,7 @@ def write_models(scratch: Path) -> None:
         "detached": lambda path: models.save_structured(path, attach=False),
         "image_and_text": models.save_image_and_text,
         "with_default": models.save_with_default,
+        "classifier": models.save_classifier,
         "v1": models.save_v1,
         "v1_text": lambda path: models.save_v1(path, as_text=True),
     }
@@ -97,6 +99,11 @@ def write_files(scratch: Path) -> None:
             for number in range(3):
                 writer.write(serialize(tf.range(number + 1)))
         write(f"records/{path.name}", path.read_bytes())
+    sequence = tf.train.SequenceExample()
+    sequence.context.feature["ids"].int64_list.value.extend([1, -2])
+    sequence.context.feature["word"].bytes_list.value.append(b"cat")
+    sequence.feature_lists.feature_list["frames"].feature.add().float_list.value.append(0.5)
+    write("records/sequence_example.pb", sequence.SerializeToString(deterministic=True))
     counting = np.arange(6, dtype=np.int16).reshape(2, 3)
     for folder in ("npy", "containers"):
         (DATA / folder).mkdir()
@@ -111,15 +118,34 @@ def write_files(scratch: Path) -> None:
     write("containers/two.safetensors", safetensors.numpy.save(arrays, {"note": "two arrays"}))
 
 
+def write_training(scratch: Path) -> None:
+    folder = DATA / "training"
+    counting = np.arange(6, dtype=np.float32).reshape(2, 3)
+    values = {"kernel": counting, "bias": [0.5, 1.0], "step": np.int64(100)}
+    artifacts.save_checkpoint(folder / "run/ckpt-1", values)
+    values |= {"kernel": np.where(counting == 4, np.nan, counting), "bias": [0.25, 1.0]}
+    artifacts.save_checkpoint(folder / "run/ckpt-2", values | {"step": np.int64(200)})
+    artifacts.save_checkpoint(folder / "words", {"words": ["", "é", "cat"]})
+    artifacts.save_partitioned(folder / "sliced", np.arange(600, dtype=np.int16).reshape(200, 3))
+    (folder / "sliced.meta").unlink()
+    artifacts.save_graph_and_trace(folder)
+    events = artifacts.save_events(scratch / "logs", [4, 2, 1, 0.5, 3, np.nan])
+    write("training/logs/events.out.tfevents.1", events.read_bytes())
+    artifacts.save_dataset(scratch / "dataset")
+    write("training/dataset/dataset_spec.pb", (scratch / "dataset/dataset_spec.pb").read_bytes())
+
+
 def main() -> None:
     # The folder formats/ holds what released versions of tensorwire wrote, and stays.
-    for folder in ("tensors", "composites", "specs", "models", "records", "npy", "containers"):
-        shutil.rmtree(DATA / folder, ignore_errors=True)
+    for folder in DATA.iterdir():
+        if folder.is_dir() and folder.name != "formats":
+            shutil.rmtree(folder)
     write_tensors()
     write_composites()
     with tempfile.TemporaryDirectory() as scratch:
         write_models(Path(scratch))
         write_files(Path(scratch))
+        write_training(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -98,3 +98,17 @@ def save_recurrent(path: Path) -> None:
     specs = [tf.TensorSpec([None, None, 4]), tf.TensorSpec([None, 5])]
     module.serve = tf.function(serve, input_signature=specs, autograph=False)
     tf.saved_model.save(module, str(path), signatures=module.serve)
+
+
+def save_classifier(path: Path) -> None:
+    features = {
+        "box": tf.io.FixedLenFeature([2], tf.float32),
+        "label": tf.io.FixedLenFeature([], tf.int64, -1),
+        "ids": tf.io.RaggedFeature(tf.int64),
+        "words": tf.io.VarLenFeature(tf.string),
+    }
+
+    def serve(inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"scores": tf.nn.softmax(tf.io.parse_example(inputs, features)["box"])}
+
+    save(path, serve, [tf.TensorSpec([None], tf.string)])

@@ -8,10 +8,11 @@ import pytest
 import tensorflow  # noqa: F401  (it registers the descriptors)
 from conftest import BUILD
 from google.protobuf import descriptor_pb2, descriptor_pool
+from tensorflow.core.protobuf import tensor_bundle_pb2  # noqa: F401
 
 SCHEMAS = BUILD.parent / "proto"
-# Of these we mirror only what signatures need.
-PARTIAL = "saved_model"
+# Of these we mirror only what their readers need.
+PARTIAL = ("saved_model", "training")
 # It is TensorFlow Serving's, whose descriptors TensorFlow does not install.
 NOT_IN_TENSORFLOW = {"SignatureDefMap"}
 # They came after the TensorFlow that we test against.
@@ -63,7 +64,7 @@ def compare(ours, scope, whole):
 
 
 @pytest.mark.parametrize(
-    "name", ["tensor", "description", "type_spec", "signature", "example", PARTIAL]
+    "name", ["tensor", "description", "type_spec", "signature", "example", *PARTIAL]
 )
 def test_every_mirrored_field(tmp_path, name):
     protoc = Path(sys.executable).parent / "protoc"
@@ -71,7 +72,7 @@ def test_every_mirrored_field(tmp_path, name):
         [protoc, f"-I{SCHEMAS}", f"-o{tmp_path / 'set'}", f"tensorwire/v1/{name}.proto"], check=True
     )
     (file,) = descriptor_pb2.FileDescriptorSet.FromString((tmp_path / "set").read_bytes()).file
-    assert compare(file, "tensorflow", whole=name != PARTIAL) >= 9
+    assert compare(file, "tensorflow", whole=name not in PARTIAL) >= 9
 
 
 def test_our_libraries_define_no_tensorflow_symbol():

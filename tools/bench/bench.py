@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import cases
+import dataset_peers
 import peers
 import report
 
@@ -27,6 +28,8 @@ ARRAY_PEERS = Path(__file__).with_name("array_peers.py")
 KEEP_FREED_MEMORY = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={2**31 - 1}"
 SAMPLE_NS = 15e6
 LONG_CALL_NS = 100e6
+# The peers of other rows run in the C++ worker.
+FAMILIES = peers.FAMILIES | dataset_peers.FAMILIES
 
 # Takes a number of calls, and returns the nanoseconds that they took.
 Timer = Callable[[int], int]
@@ -90,7 +93,8 @@ def measure(case: cases.Case, rounds: int) -> report.Result:
             python = os.environ["TENSORWIRE_PEERS_PYTHON"]
             helper, names = start(stack, "env", tunables, python, "-B", ARRAY_PEERS, *words)
             rivals = {name: partial(time_in_worker, helper, name) for name in names}
-        calls = peers.for_words(words) if case.peers is cases.Peers.OWN else []
+        family = FAMILIES.get(words[0]) if case.peers is cases.Peers.OWN else None
+        calls = family(*words[1:]) if family else []
         worker, _ = start(stack, WORKER, *words)
         ours: Timer = partial(time_in_worker, worker, "ours")
         if case.name == "cli/inspect":

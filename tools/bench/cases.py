@@ -77,6 +77,13 @@ ROWS = [
     on_arrays("gather/patches", "copy float32 8,3,12,32,12,32 0,2,4,3,5,1 none", 2, 0.5),
     on_arrays("json/read", "json-read float32 16,224,224,3 0,1,2,3", 4),
     on_arrays("json/write", "json-write float32 16,224,224,3 0,1,2,3", 1.2),
+    Case("example/scalars", "examples {scratch}/in.pb scalars", 5),
+    Case("example/tokens", "examples {scratch}/in.pb tokens", 5),
+    Case("example/embedding", "examples {scratch}/in.pb embedding", 1.5),
+    Case("example/write", "examples-write {scratch}/in.pb", 5),
+    Case("checkpoint/read", "checkpoint-read {scratch}/ckpt", 3),
+    Case("checkpoint/write", "checkpoint-write {scratch}/ckpt", 1),
+    Case("events/read", "events {scratch}/events", 100),
 ]
 
 # Odd sizes, other widths and channel counts, odd addresses, and the scatter direction.

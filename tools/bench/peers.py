@@ -115,14 +115,11 @@ def inspect_calls() -> tuple[Call, Call]:
     )
 
 
-def for_words(words: list[str]) -> list[Call]:
-    """Empty where the peer runs in the C++ worker."""
-    families: dict[str, Callable[..., list[Call]]] = {
-        "copy": gather_peers,
+FAMILIES: dict[str, Callable[..., list[Call]]] = {
+    "copy": gather_peers,
         "gather": gather_peers,
         "scatter": gather_peers,
         "records": records_peers,
         "archive-open": archive_open_peers,
         "archive-write": archive_write_peers,
-    }
-    return families[words[0]](*words[1:]) if words[0] in families else []
+}

@@ -65,8 +65,9 @@ void Serve(const Workload& workload) {
 }
 
 void Run(const Words& words) {
-  for (const auto make : {MakeCodecWorkload, MakeGatherWorkload,
-                          MakeFileWorkload, MakeNumericWorkload}) {
+  for (const auto make :
+       {MakeDatasetWorkload, MakeCodecWorkload, MakeGatherWorkload,
+        MakeFileWorkload, MakeNumericWorkload}) {
     if (const std::optional<Workload> workload = make(words)) {
       return Serve(*workload);
     }

@@ -28,6 +28,7 @@ struct Workload {
 using Words = std::vector<std::string>;
 std::optional<Workload> MakeCodecWorkload(const Words& words);
 std::optional<Workload> MakeGatherWorkload(const Words& words);
+std::optional<Workload> MakeDatasetWorkload(const Words& words);
 std::optional<Workload> MakeFileWorkload(const Words& words);
 std::optional<Workload> MakeNumericWorkload(const Words& words);
 

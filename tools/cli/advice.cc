@@ -58,6 +58,10 @@ Advice AdviceFor(const Remedy& remedy) {
           "--skip-damaged",
           "--skip-damaged goes on with the records that are whole",
           "tensorwire convert --skip-damaged saves the records that are whole"};
+    case kReadValues:
+      return {"--values", "--values reads them"};
+    case kMatch:
+      return {"--match", "--match PATTERN lists those that fit, or '*' all"};
     case kAssembleChunks:
       return {"", "use join to put them together"};
   }

@@ -16,7 +16,7 @@ Command::Command(Help help) : help_(std::move(help)) {
     progress_.Update(event.bytes_written, "written");
     return absl::OkStatus();
   };
-  write_.on_omission = [](std::string_view what) {
+  read_.on_note = write_.on_omission = [](std::string_view what) {
     Progress::Clear();
     std::cerr << "note: " << what << "\n";
   };

@@ -51,6 +51,10 @@ Flags Command::ValueFlags() {
        "The dtype of values JSON; convert, describe and diff also cast to it",
        "DTYPE"},
       {"--name", &read_.name, "One entry of a container or request", "ENTRY"},
+      {"--match", &read_.match,
+       "The entries whose names fit a pattern such as 'dense*/bias', or "
+       "contain it",
+       "PATTERN"},
       {"--index", &read_.index, "One record of a TFRecord, from 0", "RECORD",
        Flag::kNonNegative},
       LenientFlag(),

@@ -67,12 +67,17 @@ class Generator {
   // size, as a batch has.
   NamedValues NextInputs(const Signature& signature);
 
+  // string[count]: records that parse with `spec`. A feature that may be absent
+  // sometimes is. With feature lists, they are SequenceExamples.
+  Tensor NextExamples(const ExampleSpec& spec, int64_t count);
+
  private:
   std::vector<int64_t> NextDims(const PartialShape& shape, int min_rank);
   Tensor NextStrings(DType dtype, Dims dims);
   Tensor NextSplits(int64_t rows, int64_t uniform_length, DType dtype,
                     int64_t& total);
   std::vector<Tensor> NextComponents(const TypeSpec& spec);
+  std::optional<Value> NextFeature(const FeatureSpec& spec, bool is_list);
 
   std::mt19937_64 random_;
   GeneratorOptions options_;

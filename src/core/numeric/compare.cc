@@ -10,6 +10,7 @@
 #include "core/base/errors.h"
 #include "core/copy/paired_runs.h"
 #include "core/numeric/converter.h"
+#include "core/numeric/difference.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/layout.h"
 
@@ -87,7 +88,7 @@ class Comparison {
         });
   }
 
-  std::optional<std::string> Report() const {
+  std::optional<internal::MeasuredDifference> Report() const {
     if (found_.count == 0) return std::nullopt;
     std::string report = absl::StrFormat(
         "%d of %d elements differ (%.3g%%)%s%s", found_.count, position_,
@@ -103,7 +104,7 @@ class Comparison {
           &report, "\n  largest absolute error %g, largest relative error %g",
           found_.largest_absolute, found_.largest_relative);
     }
-    return report;
+    return {{report, found_.largest_absolute, found_.nan_count > 0}};
   }
 
  private:
@@ -213,6 +214,14 @@ std::optional<std::string> FindDifference(const TensorView& actual,
     return Cat(actual.dtype() != expected.dtype() ? "dtypes" : "shapes",
                " differ: ", actual.spec(), " vs ", expected.spec());
   }
+  auto difference = internal::MeasureDifference(actual, expected, tolerance);
+  if (!difference) return std::nullopt;
+  return std::move(difference->report);
+}
+
+std::optional<internal::MeasuredDifference> internal::MeasureDifference(
+    const TensorView& actual, const TensorView& expected,
+    const Tolerance& tolerance) {
   const bool row_major = actual.is_contiguous() && expected.is_contiguous();
   if (!row_major && Comparison(actual, expected, tolerance).Walk(false))
     return std::nullopt;

@@ -1,5 +1,7 @@
 #include "io/document/entries.h"
 
+#include <fnmatch.h>
+
 #include "io/file/binary_fields.h"
 #include "io/file/spool.h"
 #include "tensorwire/chunk.h"
@@ -60,6 +62,11 @@ class SpooledRecords {
 
 Document LoneValue(Value value) {
   return {.entries = {Entry::Of("", std::move(value))}};
+}
+
+bool MatchesPattern(const std::string& name, const std::string& pattern) {
+  return name.find(pattern) != std::string::npos ||
+         fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
 Entry RefusedEntry(const std::string& name, const absl::Status& reason) {
@@ -157,6 +164,7 @@ absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
     return internal::Advise(internal::Invalid("a stream cannot be cast whole"),
                             Remedy::Kind::kChooseRecord);
   }
+  if (document.named) document.model.reset();
   if (document.kind() == Document::Kind::kMessage ||
       document.kind() == Document::Kind::kModel) {
     return internal::OfferEntries(
@@ -164,6 +172,7 @@ absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
         document);
   }
   for (Entry& entry : document.entries) {
+    if (entry.spec) entry.spec->dtype = dtype;
     entry.load = [load = entry.load, name = entry.name,
                   dtype]() -> absl::StatusOr<Value> {
       TW_ASSIGN_OR_RETURN(const Value value, load());

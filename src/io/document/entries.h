@@ -20,6 +20,9 @@ inline std::string EntryLabel(std::string_view name) {
   return "entry " + Quote(name);
 }
 
+// As ReadOptions::match.
+bool MatchesPattern(const std::string& name, const std::string& pattern);
+
 // An entry that is valid in its format, but that we cannot read.
 Entry RefusedEntry(const std::string& name, const absl::Status& reason);
 

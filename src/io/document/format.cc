@@ -80,8 +80,8 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
   }
   if (source.is_folder()) {
     return absl::NotFoundError(
-        "the folder has no saved_model.pb or saved_model.pbtxt; give a file, "
-        "or the folder of one version of a SavedModel");
+        "it is a folder, and has no saved_model.pb, numbered version, "
+        "checkpoint, event file or saved dataset");
   }
   const std::string extension = TellingExtension(source.path());
   // The later of two rows that fit is the more specific.
@@ -133,7 +133,8 @@ std::string LeadingText(std::string_view head) {
 std::vector<FormatInfo> AllFormats() {
   std::vector<FormatInfo> all;
   for (const internal::Format* format : internal::FormatTable()) {
-    if (format->write != nullptr) all.push_back(internal::InfoOf(*format));
+    if (format->write != nullptr || format->write_files != nullptr)
+      all.push_back(internal::InfoOf(*format));
   }
   return all;
 }

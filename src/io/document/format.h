@@ -25,9 +25,16 @@ struct Format {
   bool (*magic)(std::string_view) = nullptr;
   bool (*resembles)(std::string_view) = nullptr;
   bool (*takes_folder)(const Source&) = nullptr;
+  // What to open for a path that stands for another, as the prefix of a
+  // checkpoint does. Empty if the path means nothing to this format.
+  absl::StatusOr<std::string> (*locate)(const std::string& path) = nullptr;
   // Tensors alias the input wherever they can.
   absl::StatusOr<Document> (*read)(Source&, const ReadOptions&) = nullptr;
   absl::Status (*write)(const Document&, Sink&, const WriteOptions&) = nullptr;
+  // In place of `write`, for a format of several files.
+  absl::Status (*write_files)(const Document&, const std::string& path,
+                              const WriteOptions&) = nullptr;
+  bool keeps_extras = false;
   bool checksummed = false;
 };
 
@@ -38,7 +45,7 @@ absl::StatusOr<Document> ReadWhole(Source& source, const ReadOptions& options) {
   return kRead(bytes, options);
 }
 
-// The first is the default.
+// The first is the default, and the first that locates a path has it.
 std::span<const Format* const> FormatTable();
 
 absl::StatusOr<const Format*> FormatNamed(std::string_view name);

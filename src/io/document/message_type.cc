@@ -1,5 +1,8 @@
 #include "io/document/message_type.h"
 
+#include <algorithm>
+
+#include "io/document/format.h"
 #include "proto/message/reflection.h"
 
 namespace tensorwire::internal {
@@ -11,9 +14,20 @@ const MessageType* FindMessageType(std::string_view name) {
   return nullptr;
 }
 
-const MessageType* RecognizeMessage(std::string_view bytes) {
+const MessageType* RecognizeMessage(std::string_view bytes,
+                                    MessageFormat format) {
+  std::string text =
+      format == MessageFormat::kText ? LeadingText(bytes.substr(0, 4096)) : "";
+  while (text.starts_with('#'))
+    text = LeadingText(text.substr(std::min(text.find('\n'), text.size())));
+  const std::string word = text.substr(0, text.find_first_of(" \t\r\n:{<"));
   for (const MessageType* type : MessageTypeTable()) {
-    if (type->recognizes != nullptr && type->recognizes(bytes)) return type;
+    if (format == MessageFormat::kBinary
+            ? type->recognizes != nullptr && type->recognizes(bytes)
+            : !word.empty() &&
+                  std::ranges::count(type->first_fields, word) > 0) {
+      return type;
+    }
   }
   return nullptr;
 }

@@ -4,12 +4,16 @@
 // A message type is one constant in src/io/formats/messages, and one row of
 // table.cc there. A schema without a row still converts.
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "core/base/errors.h"
+#include "core/codec/tensor_scan.h"
 #include "io/document/entries.h"
+#include "proto/message/message_text.h"
 #include "tensorwire/message.h"
 
 namespace tensorwire::internal {
@@ -22,15 +26,19 @@ struct MessageType {
   // Binary messages do not name their type. One is recognized by its file's
   // name; or else if it explains every field, and what was read makes sense.
   bool (*names_file)(std::string_view path) = nullptr;
-  bool (*makes_sense)(const Document&);
+  bool (*makes_sense)(const Document&) = nullptr;
   // For summaries: what the message means in a line, and how to leave out the
   // tensors that are entries.
   std::string (*describe)(const google::protobuf::Message&) = nullptr;
   void (*clear_entries)(google::protobuf::Message&) = nullptr;
   // A test of binary that no other type passes by chance.
   bool (*recognizes)(std::string_view bytes) = nullptr;
+  // The fields of which one starts its text, and that of no other type.
+  std::array<std::string_view, 3> first_fields = {};
   // For a stream of such records: sets read_columns and the outliner.
   void (*tabulate)(Document& stream, const ReadOptions&) = nullptr;
+  // Whether such a stream is often read while it is being written.
+  bool grows = false;
 };
 
 // MessageType::read, or its first step.
@@ -42,6 +50,21 @@ absl::StatusOr<Document> ReadGenerated(const SharedBytes& bytes,
   TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, message.get(),
                                   {.limits = options.limits}));
   return Document{.message = std::move(message)};
+}
+
+// For a schema that has only some of a type's fields: its text as binary.
+template <typename Proto>
+absl::StatusOr<SharedBytes> AsBinary(const SharedBytes& bytes,
+                                     MessageFormat format,
+                                     const Limits& limits) {
+  if (format == MessageFormat::kBinary) return bytes;
+  if (format != MessageFormat::kText)
+    return Invalid("this type is read from binary or text only");
+  Proto message;
+  TW_RETURN_IF_ERROR(CheckMessageSize(std::ssize(bytes.bytes), limits));
+  TW_RETURN_IF_ERROR(
+      ParseText(bytes.bytes, UnknownFields::kSkip, limits, message));
+  return SharedBytes::FromString(message.SerializeAsString());
 }
 
 // `document` is the result of ReadGenerated<Proto>.
@@ -56,8 +79,9 @@ std::span<const MessageType* const> MessageTypeTable();
 // With or without a package. Null if no row has the name.
 const MessageType* FindMessageType(std::string_view name);
 
-// Null unless a row recognizes the binary message.
-const MessageType* RecognizeMessage(std::string_view bytes);
+// Null unless a row recognizes the message.
+const MessageType* RecognizeMessage(
+    std::string_view bytes, MessageFormat format = MessageFormat::kBinary);
 
 // Empty unless a file's name settles its type.
 std::string TypeNamedBy(std::string_view path);

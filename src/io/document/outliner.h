@@ -1,7 +1,9 @@
 #ifndef TENSORWIRE_IO_DOCUMENT_OUTLINER_H_
 #define TENSORWIRE_IO_DOCUMENT_OUTLINER_H_
 
+#include <algorithm>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "nlohmann/json.hpp"
@@ -25,11 +27,27 @@ class Outliner {
   virtual absl::StatusOr<Report> Finish() = 0;
 };
 
+// For a document that is no stream.
+class ReadyOutline final : public Outliner {
+ public:
+  explicit ReadyOutline(Report outline) : outline_(std::move(outline)) {}
+  absl::StatusOr<Report> Finish() override { return outline_; }
+
+ private:
+  Report outline_;
+};
+
 // Numbers stay numbers in JSON, where it has them.
 inline Report NumberOrText(const std::string& printed) {
   const Report number =
       Report::parse(printed, nullptr, /*allow_exceptions=*/false);
   return number.is_number() || number.is_boolean() ? number : Report(printed);
+}
+
+inline void SortByName(std::vector<Report>& rows) {
+  std::ranges::sort(rows, [](const Report& a, const Report& b) {
+    return a["name"] < b["name"];
+  });
 }
 
 }  // namespace tensorwire::internal

@@ -10,7 +10,9 @@ namespace {
 const Entry* FindEntry(const std::vector<Entry>& entries,
                        std::string_view name) {
   for (const Entry& entry : entries) {
-    if (entry.name == name) return &entry;
+    if (entry.name == name || (entry.full_name == name && !name.empty())) {
+      return &entry;
+    }
     if (const Entry* member = FindEntry(entry.members, name)) return member;
   }
   return nullptr;
@@ -31,6 +33,22 @@ absl::StatusOr<Document> PickRecord(const Document& stream, int64_t index) {
     return Annotate(stream.read_record({*record, stream.records}),
                     Cat("record ", index));
   }
+}
+
+absl::StatusOr<Document> KeepMatching(const Document& whole,
+                                      const std::string& pattern) {
+  TW_ASSIGN_OR_RETURN(Document document, ColumnsIfAny(whole));
+  const auto differs = [&](const Entry& entry) {
+    return !MatchesPattern(entry.name, pattern);
+  };
+  if (!document.named || std::ranges::all_of(document.entries, differs)) {
+    return OfferEntries(
+        absl::NotFoundError("no entry matches " + Quote(pattern)), document);
+  }
+  std::erase_if(document.entries, differs);
+  return Document{.entries = std::move(document.entries),
+                  .named = true,
+                  .metadata = document.metadata};
 }
 
 absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
@@ -55,13 +73,18 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
     document.entries[0].name =
         options.name.value_or(stem.empty() || stem == "-" ? "value" : stem);
   } else if (options.name) {
-    const Entry* const entry = FindEntry(document.entries, *options.name);
+    const Entry* entry = FindEntry(document.entries, *options.name);
+    if (entry == nullptr) entry = FindEntry(document.extras, *options.name);
     if (entry == nullptr) {
       return OfferEntries(
           absl::NotFoundError("no entry " + Quote(*options.name)), document);
     }
     document = {
         .entries = {*entry}, .named = true, .metadata = document.metadata};
+    document.entries[0].spec.reset();  // So that a summary shows its values.
+  }
+  if (!options.match.empty()) {
+    TW_ASSIGN_OR_RETURN(document, KeepMatching(document, options.match));
   }
   document.format = format;
   return document;
@@ -148,8 +171,10 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
       return document;
     }
     document->format = format->name;
-    Apply(std::make_shared<LoadRules>(LoadRules{options.aliasing, label}),
-          document->entries);
+    const auto rules =
+        std::make_shared<LoadRules>(LoadRules{options.aliasing, label});
+    Apply(rules, document->entries);
+    Apply(rules, document->extras);
     if (document->read_record) ApplyToRecords(options.aliasing, *document);
     TW_ASSIGN_OR_RETURN(Document narrow,
                         Narrow(*std::move(document), source.path(), options));

@@ -4,12 +4,25 @@
 #include <filesystem>
 
 #include "core/base/errors.h"
+#include "io/document/format.h"
 #include "tensorwire/tfrecord.h"
 
 namespace tensorwire::internal {
 
+bool StaysInsideFolder(std::string_view name) {
+  const std::filesystem::path relative(name);
+  return !relative.is_absolute() && std::ranges::count(relative, "..") == 0;
+}
+
 absl::StatusOr<Source> Source::Open(const std::string& path) {
-  TW_ASSIGN_OR_RETURN(std::vector<std::string> shards, FindShards(path));
+  std::string located;
+  for (const Format* format : FormatTable()) {
+    if (format->locate == nullptr || !located.empty() || path == "-") continue;
+    TW_ASSIGN_OR_RETURN(located,
+                        Annotate(format->locate(path), Printable(path)));
+  }
+  TW_ASSIGN_OR_RETURN(std::vector<std::string> shards,
+                      FindShards(located.empty() ? path : located));
   const auto has_bytes = [](const std::string& shard) {
     std::error_code ignored;
     return std::filesystem::file_size(shard, ignored) != 0;
@@ -56,14 +69,19 @@ absl::StatusOr<SharedBytes> Source::ReadAll() {
   return std::move(input).ReadAll();
 }
 
+Source Source::Folder() const {
+  Source folder(path_);
+  folder.folder_ = folder_;
+  return folder;
+}
+
 absl::StatusOr<Source> Source::OpenSibling(std::string_view name) const {
-  const std::filesystem::path relative(name);
-  if (relative.is_absolute() || std::ranges::count(relative, "..") > 0) {
+  if (!StaysInsideFolder(name)) {
     return Invalid(Quote(name), " leads outside the folder");
   }
   if (!folder_) return absl::NotFoundError("a stream has no " + Quote(name));
   return OpenOne(std::filesystem::path(folder_->empty() ? "." : *folder_) /
-                 relative);
+                 name);
 }
 
 }  // namespace tensorwire::internal

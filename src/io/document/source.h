@@ -11,6 +11,8 @@
 
 namespace tensorwire::internal {
 
+bool StaysInsideFolder(std::string_view name);
+
 // What a format reads: a file, a pipe, bytes in memory, or a folder.
 class Source {
  public:
@@ -38,6 +40,8 @@ class Source {
   // What lies beside this file, or inside this folder. `name` may come from a
   // file, so it is refused if it would lead anywhere else.
   absl::StatusOr<Source> OpenSibling(std::string_view name) const;
+  // A source with the same siblings, to keep for later.
+  Source Folder() const;
 
  private:
   static absl::StatusOr<Source> OpenOne(const std::string& path);

@@ -8,24 +8,6 @@
 namespace tensorwire::internal {
 namespace {
 
-// Nodes that each have a name (1) and an op (2).
-bool IsGraph(std::string_view message) {
-  int64_t nodes = 0;
-  WireReader graph(message, /*max_depth=*/1);
-  for (WireField member; graph.Next(member);) {
-    if (member.tag != BytesTag(1)) continue;
-    WireReader node = graph.Nested(member);
-    WireField name;
-    WireField op;
-    if (!node.Next(name) || name.tag != BytesTag(1) || !node.Next(op) ||
-        op.tag != BytesTag(2) || LeadingText(op.bytes).empty()) {
-      return false;
-    }
-    ++nodes;
-  }
-  return nodes > 0 && graph.status().ok();
-}
-
 // Blocks of a big-endian length and raw Snappy: a varint, and then a literal.
 bool IsSnappyShard(std::string_view bytes) {
   if (bytes.size() < 16 || bytes[0] != 0) return false;
@@ -82,9 +64,11 @@ std::string_view Identify(std::string_view bytes) {
     return "a shard that tf.data saved with Snappy, which is no TFRecord; save "
            "it with GZIP or without compression";
   }
-  if (IsGraph(bytes) ||
-      (LeadingText(bytes.substr(0, 4096)).starts_with("node {"))) {
-    return "a GraphDef, which is a graph without signatures and no SavedModel";
+  if (bytes.ends_with(
+          "\x57\xFB\x80\x8B\x24\x75\x47\xDB")) {  // LevelDB's table.
+    return "a checkpoint in the single file of TensorFlow's format V1, which "
+           "tensorwire does not read; restore it in TensorFlow, and save it "
+           "again";
   }
   return {};
 }

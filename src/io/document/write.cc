@@ -1,5 +1,7 @@
+#include <ranges>
 #include <set>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/unicode.h"
 #include "io/document/format.h"
 #include "io/document/message_type.h"
@@ -40,14 +42,15 @@ absl::StatusOr<Document> StreamFor(const Format& format, const Document& stream,
                                              : OnlyRecord(stream);
 }
 
-absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
-                     const WriteOptions& options) {
-  if (format.write == nullptr) return Invalid("cannot write a ", format.name);
+// Calls `write` with what the format can hold of the document.
+absl::Status WriteAs(const Format& format, const Document& document,
+                     const WriteOptions& options,
+                     absl::FunctionRef<absl::Status(const Document&)> write) {
   if (document.kind() == Document::Kind::kRecords &&
       format.holds != Holds::kRecords) {
     TW_ASSIGN_OR_RETURN(const Document entries,
                         StreamFor(format, document, options.limits));
-    return WriteAs(format, entries, sink, options);
+    return WriteAs(format, entries, options, write);
   }
   if (format.holds == Holds::kNamedValues) {
     TW_RETURN_IF_ERROR(CheckNames(document));
@@ -63,7 +66,13 @@ absl::Status WriteAs(const Format& format, const Document& document, Sink& sink,
       document.named && holds_values) {
     options.on_omission("only the tensors of the message are written");
   }
-  return format.write(document, sink, options);
+  if (options.on_omission && !document.extras.empty() && holds_values &&
+      !format.keeps_extras) {
+    options.on_omission(
+        "what is no weight is left out: " +
+        QuoteAll(document.extras | std::views::transform(&Entry::name)));
+  }
+  return write(document);
 }
 
 }  // namespace
@@ -75,12 +84,20 @@ absl::Status WriteDocument(const Document& document, Sink* sink,
                            const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const internal::Format* format,
                       internal::FormatNamed(options.format));
+  if (format->write == nullptr) {
+    return Invalid("cannot write a ", format->name,
+                   format->write_files != nullptr ? " to a stream" : "");
+  }
   // A format that is named by an extension such as "gz" is compressed.
   WriteOptions resolved = options;
   if (!resolved.compression)
     resolved.compression = CompressionOf("a." + options.format);
-  return internal::CatchOutOfMemory(
-      [&] { return internal::WriteAs(*format, document, *sink, resolved); });
+  return internal::CatchOutOfMemory([&] {
+    return internal::WriteAs(*format, document, resolved,
+                             [&](const Document& fitted) {
+                               return format->write(fitted, *sink, resolved);
+                             });
+  });
 }
 
 absl::Status WriteDocument(const Document& document, const std::string& path,
@@ -94,13 +111,21 @@ absl::Status WriteDocument(const Document& document, const std::string& path,
     return Invalid("only a model's signatures would be written to ",
                    internal::Quote(path), "; choose another name");
   }
+  const absl::StatusOr<const internal::Format*> format =
+      options.format.empty() ? internal::FormatOfOutput(path)
+                             : internal::FormatNamed(options.format);
+  if (format.ok() && (*format)->write_files != nullptr && path != "-") {
+    return internal::CatchOutOfMemory([&] {
+      return internal::WriteAs(
+          **format, document, options, [&](const Document& fitted) {
+            return (*format)->write_files(fitted, path, options);
+          });
+    });
+  }
   TW_ASSIGN_OR_RETURN(const auto file,
                       OutputFile::Create(path, options.output));
-  if (resolved.format.empty()) {
-    TW_ASSIGN_OR_RETURN(const internal::Format* format,
-                        internal::FormatOfOutput(path));
-    resolved.format = format->name;
-  }
+  TW_RETURN_IF_ERROR(format.status());
+  if (resolved.format.empty()) resolved.format = (*format)->name;
   TW_RETURN_IF_ERROR(WriteDocument(document, file.get(), resolved));
   return file->Commit();
 }

@@ -50,6 +50,22 @@ absl::StatusOr<Tensor> AliasTensor(const SharedBytes& bytes, DType dtype,
   return Tensor(std::move(view), bytes.owner);
 }
 
+absl::StatusOr<Tensor> ReadSwapped(std::string_view data, DType dtype,
+                                   Dims dims) {
+  TW_ASSIGN_OR_RETURN(Buffer buffer, Buffer::Uninitialized(dtype, dims));
+  const DTypeInfo& info = GetDTypeInfo(dtype);
+  WithUnsigned(info.kind == DTypeKind::kComplex ? info.size / 2 : info.size,
+               [&]<typename T>(T) {
+                 std::byte* const out = buffer.view().data();
+                 for (size_t at = 0; at < data.size(); at += sizeof(T)) {
+                   Store(out + at,
+                         static_cast<T>(__builtin_bswap64(Load<T>(&data[at])) >>
+                                        (64 - 8 * sizeof(T))));
+                 }
+               });
+  return std::move(buffer).Freeze();
+}
+
 absl::StatusOr<Tensor> ReverseAxes(const Tensor& tensor) {
   DimVector axes;
   for (int axis = tensor.shape().rank(); axis-- > 0;) axes.push_back(axis);

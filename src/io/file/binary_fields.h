@@ -69,6 +69,10 @@ absl::Status CheckExpansion(uint64_t compressed, uint64_t expanded,
 absl::StatusOr<Tensor> AliasTensor(const SharedBytes& bytes, DType dtype,
                                    Dims dims);
 
+// A copy of big-endian numbers, of which `data` has exactly the shape's.
+absl::StatusOr<Tensor> ReadSwapped(std::string_view data, DType dtype,
+                                   Dims dims);
+
 // The same elements with the order of the axes reversed, for column-major data.
 absl::StatusOr<Tensor> ReverseAxes(const Tensor& tensor);
 

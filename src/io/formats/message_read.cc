@@ -48,8 +48,9 @@ std::vector<std::string> OtherTypesThatFit(const SharedBytes& bytes,
                                            const ReadOptions& options) {
   std::vector<std::string> names;
   for (const MessageType* type : MessageTypeTable()) {
-    if (type->name == tried || (format == MessageFormat::kBinary &&
-                                !HasTopLevelFields(*type, bytes.bytes))) {
+    if (type->name == tried || type->makes_sense == nullptr ||
+        (format == MessageFormat::kBinary &&
+         !HasTopLevelFields(*type, bytes.bytes))) {
       continue;
     }
     const absl::StatusOr<Document> read = type->read(bytes, format, options);
@@ -103,7 +104,11 @@ absl::Status SuggestReading(const absl::Status& fault, const SharedBytes& bytes,
       !LeadingText(bytes.bytes.substr(0, 4096)).empty()) {
     return looks_like("text, not a binary message");
   }
-  const auto types = OtherTypesThatFit(bytes, format, tried, options);
+  auto types = OtherTypesThatFit(bytes, format, tried, options);
+  if (const MessageType* known = RecognizeMessage(bytes.bytes, format);
+      known != nullptr && known->name != tried && types.empty()) {
+    types.emplace_back(known->name);
+  }
   if (types.empty()) return absl::OkStatus();
   return Advise(looks_like("a " + absl::StrJoin(types, " or a ")),
                 Remedy::Kind::kSetType, types);
@@ -121,10 +126,9 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
   }
   absl::StatusOr<Document> document = ReadAsType(bytes, format, type, options);
   if (absl::IsInvalidArgument(document.status())) {
-    if (options.type.empty() && format == MessageFormat::kBinary) {
-      if (const MessageType* known = RecognizeMessage(bytes.bytes))
-        return known->read(bytes, format, options);
-    }
+    const MessageType* const known = RecognizeMessage(bytes.bytes, format);
+    if (known != nullptr && options.type.empty())
+      return known->read(bytes, format, options);
     const absl::Status advice =
         SuggestReading(document.status(), bytes, format, type, options);
     const std::vector<Remedy> remedies = RemediesOf(advice);

@@ -180,22 +180,6 @@ absl::StatusOr<NpyType> ParseDescr(std::string_view descr,
                  "; save numbers, bools, bytes or str");
 }
 
-absl::StatusOr<Tensor> ReadSwapped(std::string_view data, DType dtype,
-                                   Dims dims) {
-  TW_ASSIGN_OR_RETURN(Buffer buffer, Buffer::Uninitialized(dtype, dims));
-  const DTypeInfo& info = GetDTypeInfo(dtype);
-  WithUnsigned(info.kind == DTypeKind::kComplex ? info.size / 2 : info.size,
-               [&]<typename T>(T) {
-                 std::byte* const out = buffer.view().data();
-                 for (size_t at = 0; at < data.size(); at += sizeof(T)) {
-                   Store(out + at,
-                         static_cast<T>(__builtin_bswap64(Load<T>(&data[at])) >>
-                                        (64 - 8 * sizeof(T))));
-                 }
-               });
-  return std::move(buffer).Freeze();
-}
-
 // NumPy pads every string with NULs, and drops them when it reads one.
 absl::StatusOr<Tensor> ReadPadded(const SharedBytes& data, const NpyType& type,
                                   Dims dims, const Limits& limits) {

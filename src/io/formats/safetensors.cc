@@ -91,24 +91,29 @@ absl::StatusOr<Located> Locate(const std::string& name, const Json& record,
 
 struct Planned {
   const Entry* entry;
-  std::string_view code;
+  const SafetensorsType* type;
   int64_t element_size;
   Shape shape;
 };
 
 absl::StatusOr<Planned> PlanEntry(const Entry& entry) {
-  TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, "safetensors"));
-  const auto* const type = std::ranges::find(kSafetensorsTypes, tensor.dtype(),
-                                             &SafetensorsType::dtype);
+  TensorSpec spec = entry.spec.value_or(TensorSpec());
+  if (!spec.shape.has_rank() ||
+      !CountBytes(spec.dtype, spec.shape.dims()).ok()) {
+    TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, "safetensors"));
+    spec = tensor.spec();
+  }
+  const auto* const type =
+      std::ranges::find(kSafetensorsTypes, spec.dtype, &SafetensorsType::dtype);
   if (type == kSafetensorsTypes.end()) {
     return Invalid(EntryLabel(entry.name), ": safetensors cannot hold ",
-                   tensor.dtype(), "; use .twa");
+                   spec.dtype, "; use .twa");
   }
   if (entry.name == kMetadataKey) {
     return Invalid(EntryLabel(entry.name), ": safetensors reserves this name");
   }
-  return Planned{&entry, type->code, tensor.view().element_size(),
-                 tensor.shape()};
+  return Planned{&entry, type, GetDTypeInfo(spec.dtype).size,
+                 *spec.shape.ToShape()};
 }
 
 bool StartsLikeSafetensors(std::string_view head) {
@@ -165,7 +170,8 @@ absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
 
 absl::Status WriteSafetensors(const Document& document, Sink& sink,
                               const WriteOptions& /*options*/) {
-  // Entries are loaded twice, so that only one at a time takes memory.
+  // An entry without a spec is loaded twice, so that only one at a time takes
+  // memory.
   std::vector<Planned> plan;
   for (const Entry& entry : document.entries) {
     TW_ASSIGN_OR_RETURN(plan.emplace_back(), PlanEntry(entry));
@@ -184,7 +190,7 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
     const int64_t begin =
         std::exchange(end, end + one.shape.num_elements() * one.element_size);
     records.push_back(Cat(JsonString(one.entry->name), R"(:{"dtype":")",
-                          one.code, R"(","shape":)", one.shape,
+                          one.type->code, R"(","shape":)", one.shape,
                           R"(,"data_offsets":[)", begin, ",", end, "]}"));
   }
   std::string text = Cat("{", absl::StrJoin(records, ","), "}");
@@ -201,6 +207,10 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
   for (const Planned& one : plan) {
     TW_ASSIGN_OR_RETURN(const Tensor tensor,
                         LoadDense(*one.entry, "safetensors"));
+    if (tensor.dtype() != one.type->dtype || tensor.shape() != one.shape) {
+      return Invalid(EntryLabel(one.entry->name), " loads as ", tensor.spec(),
+                     ", against its spec");
+    }
     TW_RETURN_IF_ERROR(
         Annotate(out.WriteElements(tensor), EntryLabel(one.entry->name)));
   }

@@ -1,6 +1,9 @@
 // The folder of a SavedModel.
 
+#include "io/document/entries.h"
+#include "io/formats/checkpoint/checkpoint.h"
 #include "io/formats/message.h"
+#include "proto/model/versions.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -16,14 +19,39 @@ absl::StatusOr<Source> OpenModelFile(const Source& folder) {
       "read");
 }
 
+absl::StatusOr<std::string> LocateModel(const std::string& path) {
+  return path.empty() ? "" : FindModelFile(path).parent_path().string();
+}
+
+// The signatures are of use even if the variables are damaged.
+void AddVariables(const Source& folder, const ReadOptions& options,
+                  Document& model) {
+  absl::StatusOr<Source> index =
+      folder.OpenSibling("variables/variables.index");
+  if (absl::IsNotFound(index.status())) return;
+  absl::StatusOr<Document> variables =
+      index.ok() ? ReadCheckpoint(*index, options) : index.status();
+  model.named = true;
+  if (!variables.ok()) {
+    model.entries = {RefusedEntry("variables", variables.status())};
+    return;
+  }
+  model.entries = std::move(variables->entries);
+  model.extras = std::move(variables->extras);
+}
+
 absl::StatusOr<Document> ReadModelFolder(Source& folder,
                                          const ReadOptions& options) {
   TW_ASSIGN_OR_RETURN(Source file, OpenModelFile(folder));
   TW_ASSIGN_OR_RETURN(const SharedBytes bytes, file.ReadAll());
-  return ReadMessage(bytes,
-                     file.path().ends_with(".pb") ? MessageFormat::kBinary
-                                                  : MessageFormat::kText,
-                     {.type = "SavedModel", .limits = options.limits});
+  TW_ASSIGN_OR_RETURN(
+      Document model,
+      ReadMessage(bytes,
+                  file.path().ends_with(".pb") ? MessageFormat::kBinary
+                                               : MessageFormat::kText,
+                  {.type = "SavedModel", .limits = options.limits}));
+  AddVariables(folder, options, model);
+  return model;
 }
 
 }  // namespace
@@ -36,6 +64,7 @@ extern const Format kSavedModelFormat = {
         [](const Source& folder) {
           return !absl::IsNotFound(OpenModelFile(folder).status());
         },
+    .locate = LocateModel,
     .read = ReadModelFolder};
 
 }  // namespace tensorwire::internal

@@ -7,13 +7,14 @@ namespace tensorwire::internal {
 
 std::span<const Format* const> FormatTable() {
   static const std::array table = {
-      TW_ROW(Format, kBinaryFormat),     TW_ROW(Format, kDelimitedFormat),
-      TW_ROW(Format, kTextFormat),       TW_ROW(Format, kJsonFormat),
-      TW_ROW(Format, kValuesFormat),     TW_ROW(Format, kSparseFormat),
-      TW_ROW(Format, kNpyFormat),        TW_ROW(Format, kNpzFormat),
-      TW_ROW(Format, kTwaFormat),        TW_ROW(Format, kHurrayFormat),
-      TW_ROW(Format, kRecordsFormat),    TW_ROW(Format, kSafetensorsFormat),
-      TW_ROW(Format, kSavedModelFormat), TW_ROW(Format, kJsonLinesFormat),
+      TW_ROW(Format, kBinaryFormat),       TW_ROW(Format, kDelimitedFormat),
+      TW_ROW(Format, kTextFormat),         TW_ROW(Format, kJsonFormat),
+      TW_ROW(Format, kValuesFormat),       TW_ROW(Format, kSparseFormat),
+      TW_ROW(Format, kNpyFormat),          TW_ROW(Format, kNpzFormat),
+      TW_ROW(Format, kTwaFormat),          TW_ROW(Format, kHurrayFormat),
+      TW_ROW(Format, kSavedModelFormat),   TW_ROW(Format, kCheckpointFormat),
+      TW_ROW(Format, kRecordsFormat),      TW_ROW(Format, kSafetensorsFormat),
+      TW_ROW(Format, kSavedDatasetFormat), TW_ROW(Format, kJsonLinesFormat),
   };
   return table;
 }

@@ -1,6 +1,7 @@
 // A TFRecord file of binary messages.
 
 #include "io/document/message_type.h"
+#include "io/formats/events/events.h"
 #include "io/formats/examples/dataset.h"
 #include "io/formats/message.h"
 #include "io/records/compression.h"
@@ -17,6 +18,15 @@ absl::StatusOr<RecordReader> OpenRecords(Source& source,
   return RecordReader::Open(std::move(input), options);
 }
 
+bool MayBeGrowing(std::string_view head, const ReadOptions& options) {
+  auto first = RecordReader::Open(InputFile(SharedBytes{head, nullptr}));
+  const MessageType* const type =
+      options.type.empty() && first.ok()
+          ? RecognizeMessage(PeekTellingRecord(*first))
+          : FindMessageType(options.type);
+  return type != nullptr && type->grows;
+}
+
 absl::StatusOr<Document> ReadRecords(Source& source,
                                      const ReadOptions& options) {
   if (!options.type.empty() && FindMessageType(options.type) == nullptr) {
@@ -24,8 +34,12 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   }
   TW_ASSIGN_OR_RETURN(const std::string_view head, source.Head());
   if (!StartsWithRecord(head)) TW_RETURN_IF_ERROR(RefuseUnsupported(head));
-  const RecordReaderOptions reading = {options.limits, options.on_progress,
-                                       options.on_damage};
+  RecordReaderOptions reading = {options.limits, options.on_progress,
+                                 options.on_damage};
+  if (MayBeGrowing(head, options)) {
+    reading.on_unfinished =
+        options.on_note ? options.on_note : [](std::string_view) {};
+  }
   TW_ASSIGN_OR_RETURN(RecordReader reader, OpenRecords(source, reading));
   const MessageType* const type =
       options.type.empty() ? RecognizeMessage(PeekTellingRecord(reader))
@@ -92,6 +106,7 @@ extern const Format kRecordsFormat = {
     .summary = "a stream of messages",
     .holds = Holds::kRecords,
     .magic = StartsWithRecord,
+    .locate = LocateEventFiles,
     .read = ReadRecords,
     .write = WriteRecords,
     .checksummed = true};

@@ -46,6 +46,11 @@ class ShardFeed final : public RecordFeed {
         options_.on_damage(Annotate(loss, name_));
       };
     }
+    if (options_.on_unfinished) {
+      options.on_unfinished = [this](std::string_view note) {
+        options_.on_unfinished(Cat(name_, ": ", note));
+      };
+    }
     TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
     return RecordReader::Open(std::move(input), options);
   }

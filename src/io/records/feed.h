@@ -28,6 +28,7 @@ std::string_view PeekTellingRecord(RecordReader& reader);
 // Skips the same damage, without reporting it twice.
 inline RecordReaderOptions ForSecondReading(RecordReaderOptions options) {
   if (options.on_damage) options.on_damage = [](const absl::Status&) {};
+  if (options.on_unfinished) options.on_unfinished = [](std::string_view) {};
   return options;
 }
 

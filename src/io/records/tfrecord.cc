@@ -108,7 +108,9 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   if (inflater_ != nullptr) inflater_->StartItem();
   TW_ASSIGN_OR_RETURN(std::string_view bytes, input_.Peek(kRecordHeaderSize));
   if (bytes.empty()) return std::nullopt;
-  if (bytes.size() < kRecordHeaderSize) return Damaged("the file is truncated");
+  if (bytes.size() < kRecordHeaderSize) {
+    return EndInsideRecord(Damaged("the file is truncated"));
+  }
   if (!IsIntact(bytes, kLengthSize)) {
     return Damaged(
         "the checksum of the length is wrong",
@@ -123,8 +125,9 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   const size_t total = kRecordHeaderSize + size + kCrcSize;
   TW_ASSIGN_OR_RETURN(bytes, input_.Peek(total));
   if (bytes.size() < total) {
-    return Damaged("the file is truncated: the record needs ", total,
-                   " bytes, but ", bytes.size(), " remain");
+    return EndInsideRecord(Damaged("the file is truncated: the record needs ",
+                                   total, " bytes, but ", bytes.size(),
+                                   " remain"));
   }
   bytes.remove_prefix(kRecordHeaderSize);
   if (!IsIntact(bytes, size)) {
@@ -134,6 +137,16 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   ++records_read_;
   if (options_.on_progress) options_.on_progress(input_.position());
   return bytes.substr(0, size);
+}
+
+absl::StatusOr<std::optional<std::string_view>> RecordReader::EndInsideRecord(
+    const absl::Status& fault) {
+  if (!options_.on_unfinished) return fault;
+  options_.on_unfinished(internal::Cat("the file stops inside record ",
+                                       records_read_,
+                                       ", and may still be being written"));
+  input_ = InputFile(SharedBytes{});
+  return std::nullopt;
 }
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadPastDamage(

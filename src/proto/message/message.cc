@@ -9,6 +9,7 @@
 #include "tensorwire/v1/saved_model.pb.h"
 #include "tensorwire/v1/serving.pb.h"
 #include "tensorwire/v1/stream.pb.h"
+#include "tensorwire/v1/training.pb.h"
 
 namespace tensorwire {
 
@@ -132,7 +133,7 @@ absl::StatusOr<std::unique_ptr<Message>> NewMessage(
         v1::TypeSpecProto::descriptor(), v1::TensorInfo::descriptor(),
         v1::SavedModel::descriptor(), v1::PredictRequest::descriptor(),
         v1::TensorChunk::descriptor(), v1::ArchiveIndex::descriptor(),
-        v1::Example::descriptor()}) {
+        v1::Example::descriptor(), v1::Event::descriptor()}) {
     if (const Descriptor* type =
             sibling->file()->FindMessageTypeByName(std::string(name))) {
       return std::unique_ptr<Message>(

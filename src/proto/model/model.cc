@@ -10,6 +10,7 @@
 #include "proto/model/graph.h"
 #include "proto/model/input_recovery.h"
 #include "proto/model/parse_spec.h"
+#include "proto/model/versions.h"
 #include "tensorwire/signature.h"
 #include "tensorwire/v1/saved_model.pb.h"
 
@@ -112,14 +113,11 @@ absl::StatusOr<Model> LoadModelFile(std::filesystem::path path,
                                     const Limits& limits) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
-    path /= "saved_model.pb";
-    if (!std::filesystem::exists(path, ignored)) {
-      path.replace_extension(".pbtxt");
-    }
-    if (!std::filesystem::exists(path, ignored)) {
+    path = internal::FindModelFile(path);
+    if (path.empty() || path.extension() == ".cpb") {
       return absl::NotFoundError(
-          "the folder has no saved_model.pb or saved_model.pbtxt; give a file, "
-          "or the folder of one version of a SavedModel");
+          "the folder has no saved_model.pb or saved_model.pbtxt, and no "
+          "numbered version that has one");
     }
   }
   TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::MapFile(path));

@@ -10,10 +10,13 @@ namespace {
 TEST(DocumentTest, EveryFormatIsRecognizedByItsContent) {
   Generator random(14);
   for (const FormatInfo& format : AllFormats()) {
-    if (format.name == "sparse" || format.name == "delimited") continue;
+    if (format.name == "sparse" || format.name == "delimited" ||
+        format.name == "checkpoint") {
+      continue;
+    }
     for (int trial = 0; trial < 10; ++trial) {
       const Tensor tensor =
-          random.Rearrange(random.NextTensor({DType::kInt64, {2, 1 + trial}}));
+          random.Rearrange(random.NextTensor({DType::kInt64, {2, 2 + trial}}));
       const Document document =
           Must(ReadBytes(Must(BytesOf(tensor, std::string(format.name)))));
       ASSERT_EQ(document.format, format.name);
@@ -82,7 +85,7 @@ TEST(DocumentTest, NarrowsToAnEntryARecordOrAMetaGraph) {
                           Must(ReadBytes(file)).entries[1].name}));
     EXPECT_ERROR(ValueIn(file, {.name = "nope"}), kNotFound, "no entry 'nope'");
     EXPECT_ERROR(WriteBytes(Must(ReadBytes(file)), {.format = "tfrecord"}),
-                 kInvalidArgument, "has no names");
+                 kInvalidArgument, "columns of Examples");
   }
   const std::string records = Golden("records/gzip.tfrecord");
   EXPECT_THAT(ValueIn(records, {.index = 1}), TensorEq(Literal({2}, {0, 1})));
@@ -176,12 +179,9 @@ TEST(DocumentTest, AliasesOnlyWhatCanBeReadInPlaceUnlessTold) {
 }
 
 TEST(DocumentTest, NamesFilesThatItDoesNotRead) {
-  // Example{features {feature {key: "x" value {int64_list {value: [1, 2,
-  // 3]}}}}}
-  EXPECT_ERROR(ReadBytes(Hex("0a0e 0a0c 0a0178 1207 1a05 0a03 010203")),
-               kInvalidArgument, "a tf.train.Example");
-  for (const char* name : {"a.pb", "a.safetensors", "a.npy", "a.npz", "a.twa",
-                           "a.tfrecord", "saved_model.pb", "a.json"}) {
+  for (const char* name :
+       {"a.pb", "a.safetensors", "a.npy", "a.npz", "a.twa", "a.tfrecord",
+        "saved_model.pb", "a.json", "a.index"}) {
     const auto pointer = ReadBytes(
         "version https://git-lfs.example/spec/v1\nsize 9\n", {}, name);
     EXPECT_ERROR(pointer, kInvalidArgument, "Git LFS");

@@ -6,13 +6,17 @@ namespace {
 class ConvertCommand final : public Command {
  public:
   ConvertCommand()
-      : Command({"convert",
-                 "Convert between formats",
-                 {"image.npy image.pb", "image.pb - --to values",
-                  "ids.json ids.pb --dtype int32",
-                  "model.safetensors bias.npy --name bias"}}) {
+      : Command(
+            {"convert",
+             "Convert between formats",
+             {"image.npy image.pb", "image.pb - --to values",
+              "ids.json ids.pb --dtype int32", "my_model/ weights.safetensors",
+              "model.safetensors bias.npy --name bias",
+              "'train-*' rows.jsonl"}}) {
     using enum CompositeForm;
-    Add({Positional("IN", &input_, "A file, or a SavedModel folder"),
+    Add({Positional(
+             "IN", &input_,
+             "A file, a folder, a checkpoint's prefix, or a quoted pattern"),
          Positional("OUT", &output_, "The file to write")});
     Add(ValueFlags());
     Add({TagsFlag(),

@@ -8,9 +8,11 @@ namespace {
 class DiffCommand final : public Command {
  public:
   DiffCommand()
-      : Command({"diff",
-                 "Compare values, or the signatures of two models",
-                 {"got.pb want.npy --rtol 1e-5", "my_model/1 my_model/2"}}) {
+      : Command(
+            {"diff",
+             "Compare values, or the signatures of two models",
+             {"got.pb want.npy --rtol 1e-5", "my_model/1 my_model/2 --weights",
+              "run/ckpt-1 run/ckpt-2"}}) {
     Add({Positional("A", &first_, "A file, or the old model"),
          Positional("B", &second_, "The reference, or the new model"),
          {"--rtol", &tolerance_.relative,
@@ -23,12 +25,20 @@ class DiffCommand final : public Command {
                       {{"any", false}, {"breaking", true}},
                       "With breaking, a change that a model's clients survive "
                       "gives exit status 0"),
+         {"--weights", &weights_,
+          "Compare the variables of two models too; a tolerance implies it"},
          JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {
     TW_ASSIGN_OR_RETURN(const Document a, ReadAsDType(first_));
     TW_ASSIGN_OR_RETURN(const Document b, ReadAsDType(second_));
+    weights_ |= tolerance_.relative > 0 || tolerance_.absolute > 0;
+    if (weights_ && a.model && b.model && !a.named && !b.named) {
+      Warn(
+          "no weights were compared: only a model's folder has variables, and "
+          "these have none");
+    }
     TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());
     Verdict verdict = Verdict::kYes;
     Json differences = Json::array();
@@ -50,7 +60,8 @@ class DiffCommand final : public Command {
           .IgnoreError();  // Commit repeats it.
     };
     const absl::Status status = CompareDocuments(
-        a, b, note, {tolerance_, Printable(first_), Printable(second_)});
+        a, b, note,
+        {tolerance_, Printable(first_), Printable(second_), weights_});
     if (json_ && status.ok()) {
       TW_RETURN_IF_ERROR(
           out->Write(JsonText({{"ok", verdict == Verdict::kYes},
@@ -67,6 +78,7 @@ class DiffCommand final : public Command {
   std::string second_;
   Tolerance tolerance_;
   bool only_breaking_ = false;
+  bool weights_ = false;
 };
 
 }  // namespace

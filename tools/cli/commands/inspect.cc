@@ -9,19 +9,26 @@ class InspectCommand final : public Command {
       : Command({"inspect",
                  "Show what a file or a model holds",
                  {"image.pb", "my_model/", "request.pb --json"}}) {
-    Add({Positional("PATH", &path_, "A file, or a SavedModel folder"),
+    Add({Positional(
+             "PATH", &path_,
+             "A file, a folder, a checkpoint's prefix, or a quoted pattern"),
          JsonFlag()});
     Add(ValueFlags());
-    Add({TagsFlag()});
+    Add({TagsFlag(),
+         {"--values", &values_,
+          "Read the values of a model's variables, or of a large checkpoint, "
+          "too"}});
   }
 
   absl::StatusOr<Verdict> Run() override {
+    const std::string match = std::exchange(read_.match, {});
     TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path_, read_));
     TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());
     const absl::Status fault = WriteSummary(
-        document, out.get(), {path_, json_, [this](const absl::Status& error) {
-                                return Explain(error);
-                              }});
+        document, out.get(),
+        {path_, json_,
+         [this](const absl::Status& error) { return Explain(error); }, values_,
+         match});
     TW_RETURN_IF_ERROR(out->Commit());
     TW_RETURN_IF_ERROR(fault);
     return Verdict::kYes;
@@ -29,6 +36,7 @@ class InspectCommand final : public Command {
 
  private:
   std::string path_;
+  bool values_ = false;
 };
 
 }  // namespace

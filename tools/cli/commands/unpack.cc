@@ -49,7 +49,10 @@ class UnpackCommand final : public Command {
 
   absl::StatusOr<Verdict> Run() override {
     constexpr size_t kLongestFileName = 255;
-    TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(input_, read_));
+    TW_ASSIGN_OR_RETURN(Document document, ReadDocument(input_, read_));
+    if (document.read_columns) {
+      TW_ASSIGN_OR_RETURN(document, document.read_columns(std::nullopt));
+    }
     if (!document.named) {
       return absl::InvalidArgumentError(Printable(input_) +
                                         " has no named entries; use convert");

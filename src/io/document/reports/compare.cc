@@ -3,6 +3,7 @@
 #include "absl/strings/str_split.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "io/document/message_type.h"
+#include "io/document/reports/weights.h"
 #include "tensorwire/chunk.h"
 #include "tensorwire/report.h"
 
@@ -22,7 +23,13 @@ class Differ {
     const auto both = [&](auto kind) {
       return a.kind() == kind && b.kind() == kind;
     };
-    if (both(kModel)) return CompareModels(*a.model, *b.model);
+    if (both(kModel)) {
+      TW_RETURN_IF_ERROR(CompareModels(*a.model, *b.model));
+      return options_.weights ? CompareWeights(a, b, report_, options_)
+                              : absl::OkStatus();
+    }
+    if (HoldsWeights(a) && HoldsWeights(b))
+      return CompareWeights(a, b, report_, options_);
     if (both(kRecords) && !(a.read_columns && b.read_columns))
       return CompareStreams(a, b);
     if (a.read_columns || b.read_columns) {
@@ -89,10 +96,7 @@ class Differ {
 
   absl::Status CompareByName(const Document& a, const Document& b,
                              const std::string& where) {
-    std::map<std::string_view, std::pair<const Entry*, const Entry*>> pairs;
-    for (const Entry& entry : a.entries) pairs[entry.name].first = &entry;
-    for (const Entry& entry : b.entries) pairs[entry.name].second = &entry;
-    for (const auto& [name, pair] : pairs) {
+    for (const auto& [name, pair] : PairByName(a, b)) {
       const std::string label =
           Cat(where, where.empty() ? "" : ": ", Quote(name));
       if (pair.first == nullptr || pair.second == nullptr) {

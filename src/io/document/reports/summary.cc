@@ -1,8 +1,10 @@
 // Gathers what a file holds into a Report.
 
 #include "absl/strings/str_replace.h"
+#include "io/document/entries.h"
 #include "io/document/message_type.h"
 #include "io/document/reports/chunk_census.h"
+#include "io/document/reports/listing.h"
 #include "io/document/reports/summary_text.h"
 #include "proto/composite/components.h"
 #include "proto/message/reflection.h"
@@ -49,6 +51,13 @@ Report ValueReport(const std::string& name, const Value& value) {
     report["infinite_count"] = summary.infinite_count;
   }
   report["preview"] = Preview(view);
+  return report;
+}
+
+Report ListedReport(const Entry& entry) {
+  Report report = {{"name", entry.name}};
+  AddSpec(*entry.spec, report);
+  if (const auto bytes = KnownBytes(*entry.spec)) report["bytes"] = *bytes;
   return report;
 }
 
@@ -114,7 +123,8 @@ absl::Status AddMessage(const Document& document, Report& report) {
       type != nullptr && type->describe != nullptr) {
     report["describes"] = type->describe(*document.message);
   }
-  if (document.kind() == Document::Kind::kModel) return absl::OkStatus();
+  if (document.kind() == Document::Kind::kModel || document.outliner != nullptr)
+    return absl::OkStatus();
   TW_ASSIGN_OR_RETURN(
       report["text"],
       SerializeMessage(*WithoutEntries(document), MessageFormat::kText,
@@ -135,20 +145,29 @@ class Summarizer {
   absl::Status Write(const Document& document, Sink& sink) {
     Report head = {{"path", options_.path}, {"format", document.format}};
     AddAllButEntries(document, head);
+    const Listing listing = PlanListing(document, options_);
+    if (!listing.totals.is_null()) head["totals"] = listing.totals;
     std::string text = options_.json ? JsonText(head) : ReportText(head);
     const bool splices = options_.json && HasEntries(document);
     if (splices) text.replace(text.rfind('\n'), 2, ",\n  \"entries\": [");
     TW_RETURN_IF_ERROR(sink.Write(text));
     const char* separator = "";
-    for (const Entry& entry : document.entries) {
-      const Report report = EntryReport(document, entry);
+    for (const Entry* entry : listing.entries) {
+      const Report report = entry->spec && !listing.reads_values
+                                ? ListedReport(*entry)
+                                : EntryReport(document, *entry);
       TW_RETURN_IF_ERROR(
           sink.Write(splices ? std::exchange(separator, ",") +
                                    absl::StrReplaceAll("\n" + JsonText(report),
                                                        {{"\n", "\n    "}})
                              : EntryText(report)));
     }
-    if (splices) text = document.entries.empty() ? "]\n}" : "\n  ]\n}";
+    if (!options_.json && !listing.omission.ok()) {
+      TW_RETURN_IF_ERROR(sink.Write(
+          absl::StrReplaceAll(Explain(listing.omission), {{"\n", "; "}}) +
+          "\n"));
+    }
+    if (splices) text = listing.entries.empty() ? "]\n}" : "\n  ]\n}";
     if (options_.json)
       TW_RETURN_IF_ERROR(sink.Write(splices ? text + "\n" : "\n"));
     return fault_;
@@ -175,12 +194,19 @@ class Summarizer {
     if (document.outliner == nullptr) return;
     const absl::StatusOr<Report> outline = document.outliner->Finish();
     fault_.Update(outline.status());
-    if (outline.ok()) report.update(*outline);
+    if (!outline.ok()) return;
+    report.update(*outline);
+    for (Report& table : report["tables"]) {
+      std::erase_if(table.get_ref<Report::array_t&>(), [&](const Report& row) {
+        return !MatchesPattern(row["name"], options_.match);
+      });
+    }
   }
 
   Report EntryReport(const Document& document, const Entry& entry) {
     const absl::StatusOr<Value> value = entry.load();
-    fault_.Update(value.status());
+    // A model's signatures stand without its variables.
+    if (!document.model || options_.read_values) fault_.Update(value.status());
     if (!value.ok()) {
       return {{"name", entry.name}, {"error", Explain(value.status())}};
     }

@@ -50,7 +50,12 @@ void PrintEntry(const Report& entry, const std::string& indent,
     }
     return;
   }
-  out << ", " << FormatBytes(entry["bytes"].get<int64_t>());
+  if (entry.contains("bytes"))
+    out << ", " << FormatBytes(entry["bytes"].get<int64_t>());
+  if (!entry.contains("preview")) {
+    out << "\n";
+    return;
+  }
   if (entry.contains("min")) {
     out << ", min " << TextOf(entry["min"]) << ", max " << TextOf(entry["max"]);
   }
@@ -224,6 +229,12 @@ std::string ReportText(const Report& report) {
   PrintContents(report, "", out);
   if (report.contains("records")) PrintStream(report, out);
   if (report.contains("holds")) PrintOutline(report, out);
+  if (report.contains("totals")) {
+    const Report& totals = report["totals"];
+    out << Counted(totals["entries"].get<int64_t>(), "tensor") << ", "
+        << Counted(totals["parameters"].get<int64_t>(), "parameter") << ", "
+        << FormatBytes(totals["bytes"].get<int64_t>()) << "\n";
+  }
   return out.str();
 }
 

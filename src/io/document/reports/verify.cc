@@ -19,6 +19,8 @@ absl::StatusOr<std::string> ReadEverything(const Document& document,
     return internal::Counted(document.records->records_read(), "record");
   }
   int64_t bytes = 0;
+  for (const Entry& entry : document.extras)
+    TW_RETURN_IF_ERROR(entry.load().status());
   for (const Entry& entry : document.entries) {
     TW_ASSIGN_OR_RETURN(const Value value, entry.load());
     for (const Tensor& part : Flatten(value)) bytes += part.view().size_bytes();
@@ -34,8 +36,13 @@ absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
   if (!options.format.empty())
     TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
   TW_ASSIGN_OR_RETURN(internal::Source source, internal::Source::Open(path));
+  absl::Status unfinished;
+  ReadOptions whole = options;
+  whole.on_note = [&](std::string_view note) {
+    unfinished = internal::Damaged("it is truncated: ", note);
+  };
   const absl::StatusOr<Document> document =
-      ReadSource(std::move(source), options, "");
+      ReadSource(std::move(source), whole, "");
   const absl::StatusOr<std::string> count =
       document.ok() ? ReadEverything(*document, options) : document.status();
   if (absl::IsDataLoss(count.status()) ||
@@ -47,9 +54,13 @@ absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
     }
   }
   TW_RETURN_IF_ERROR(Annotate(count.status(), Printable(path)));
+  if (!unfinished.ok()) return CheckReport{unfinished};
   CheckReport report = {absl::OkStatus(), *count};
   if (!FormatInfoOf(document->format)->checksummed) {
     report.unchecked = {"the values: this format has no checksums of its data"};
+  }
+  if (document->kind() == Document::Kind::kModel && document->named) {
+    report.unchecked = {"the graph: only the variables have checksums"};
   }
   if (document->kind() == Document::Kind::kRecords) {
     report.unchecked = {"what the records hold"};

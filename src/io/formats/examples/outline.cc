@@ -30,9 +30,7 @@ class ExampleOutliner final : public Outliner {
     std::vector<Report> rows;
     for (size_t id = 0; id < names.size(); ++id)
       rows.push_back(RowOf(id, names[id]));
-    std::ranges::sort(rows, [](const Report& a, const Report& b) {
-      return a["name"] < b["name"];
-    });
+    SortByName(rows);
     return Report{
         {"holds", Counted(census_.records(),
                           census_.saw_lists() ? "SequenceExample" : "Example")},

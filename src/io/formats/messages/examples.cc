@@ -130,7 +130,7 @@ extern const MessageType kClassificationRequestType =
 // It has the very bytes of the other, so only its name can choose it.
 extern const MessageType kRegressionRequestType =
     ExampleCallType<v1::RegressionRequest, DecodeExampleRequest>(
-        "RegressionRequest", [](const Document&) { return false; });
+        "RegressionRequest", nullptr);
 extern const MessageType kMultiInferenceRequestType =
     ExampleCallType<v1::MultiInferenceRequest, DecodeMultiInferenceRequest>(
         "MultiInferenceRequest", [](const Document& document) {

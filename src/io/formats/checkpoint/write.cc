@@ -1,0 +1,121 @@
+// Replacing the index is the one step that turns the old checkpoint into the
+// new one, so the new data must not take the old data's name before it.
+
+#include <filesystem>
+
+#include "core/base/errors.h"
+#include "core/base/memory.h"
+#include "io/document/entries.h"
+#include "io/file/output_path.h"
+#include "io/formats/checkpoint/checkpoint.h"
+#include "io/formats/checkpoint/payload.h"
+#include "io/formats/checkpoint/table.h"
+#include "tensorwire/proto.h"
+#include "tensorwire/v1/training.pb.h"
+
+namespace tensorwire::internal {
+namespace {
+
+absl::Status AddToBundle(const Entry& entry, PayloadWriter& data,
+                         IndexTable& table) {
+  const std::string& key =
+      entry.full_name.empty() ? entry.name : entry.full_name;
+  if (key.empty() || key[0] == '\0' || table.contains(key)) {
+    return Invalid(EntryLabel(entry.name),
+                   ": a checkpoint cannot have this name");
+  }
+  TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, "a checkpoint"));
+  TW_RETURN_IF_ERROR(data.PadTo(kCacheLine));  // So that a reader can alias it.
+  v1::BundleEntryProto row;
+  row.set_dtype(static_cast<v1::DataType>(tensor.dtype()));
+  *row.mutable_shape() = ToProto(tensor.shape());
+  row.set_offset(data.position());
+  TW_ASSIGN_OR_RETURN(
+      const uint32_t crc,
+      Annotate(WriteStoredTensor(tensor, data), EntryLabel(entry.name)));
+  row.set_crc32c(crc);
+  row.set_size(data.position() - row.offset());
+  table[key] = row.SerializeAsString();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<IndexTable> WriteBundleData(const Document& document,
+                                           const std::string& path,
+                                           const OutputOptions& options) {
+  TW_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path, options));
+  PayloadWriter data(*file);
+  IndexTable table;
+  for (const auto* entries : {&document.entries, &document.extras}) {
+    for (const Entry& entry : *entries)
+      TW_RETURN_IF_ERROR(AddToBundle(entry, data, table));
+  }
+  TW_RETURN_IF_ERROR(file->Commit());
+  return table;
+}
+
+absl::Status WriteBundleIndex(IndexTable& table, int shard_count,
+                              const std::string& path,
+                              const OutputOptions& options) {
+  v1::BundleHeaderProto header;
+  header.set_num_shards(shard_count);
+  header.mutable_version()->set_producer(kBundleVersion);
+  table[""] = header.SerializeAsString();
+  TW_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path, options));
+  TW_RETURN_IF_ERROR(WriteIndexTable(table, *file));
+  return file->Commit();
+}
+
+std::vector<std::filesystem::path> ShardsOfPrefix(
+    const std::filesystem::path& prefix) {
+  std::vector<std::filesystem::path> shards;
+  std::error_code error;
+  for (std::filesystem::directory_iterator file(FolderOf(prefix), error), end;
+       file != end; file.increment(error)) {
+    if (PrefixOfShard(file->path().filename()) == prefix.filename())
+      shards.push_back(file->path());
+  }
+  return shards;
+}
+
+}  // namespace
+
+absl::Status WriteCheckpoint(const Document& document, const std::string& path,
+                             const WriteOptions& options) {
+  const std::string prefix = PrefixOfIndex(path);
+  if (std::filesystem::path(prefix).filename().empty())
+    return Invalid(Quote(path), " has no prefix for the checkpoint's files");
+  const std::string index = prefix + ".index";
+  if (options.on_omission && !document.metadata.empty())
+    options.on_omission("a checkpoint has no place for the metadata");
+  TW_ASSIGN_OR_RETURN(const Descriptor lock,
+                      Annotate(LockOutput(index), Printable(index)));
+  const auto old_shards = ShardsOfPrefix(prefix);
+  // The count is part of a shard's name. Readers open only the shards they
+  // need.
+  std::error_code error;
+  int count = 1;
+  while (std::filesystem::exists(ShardName(prefix, 0, count), error)) ++count;
+  const std::string data = ShardName(prefix, 0, count);
+  TW_ASSIGN_OR_RETURN(IndexTable table,
+                      WriteBundleData(document, data, options.output));
+  if (const absl::Status status =
+          WriteBundleIndex(table, count, index, options.output);
+      !status.ok()) {
+    std::filesystem::remove(data, error);
+    return status;
+  }
+
+  // The new checkpoint is whole after each of these steps, which give its data
+  // the usual name.
+  for (const auto& shard : old_shards) std::filesystem::remove(shard, error);
+  if (count == 1) return absl::OkStatus();
+  const std::string usual = ShardName(prefix, 0, 1);
+  std::filesystem::create_hard_link(data, usual, error);
+  const bool renamed =
+      !error &&
+      WriteBundleIndex(table, 1, index, {.sync = options.output.sync}).ok();
+  std::filesystem::remove(renamed ? data : usual, error);
+  return absl::OkStatus();
+}
+
+}  // namespace tensorwire::internal

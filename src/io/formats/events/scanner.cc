@@ -1,0 +1,143 @@
+#include "io/formats/events/scanner.h"
+
+#include <array>
+
+#include "core/base/errors.h"
+#include "core/codec/decode.h"
+#include "core/tensor/layout.h"
+#include "io/file/binary_fields.h"
+#include "proto/model/graph.h"
+#include "tensorwire/message.h"
+#include "tensorwire/v1/training.pb.h"
+
+namespace tensorwire::internal {
+namespace {
+
+using SummaryValue = v1::Summary::Value;
+
+constexpr uint32_t kSimpleValueTag =
+    internal::Tag(SummaryValue::kSimpleValueFieldNumber, WireType::kFixed32);
+
+absl::StatusOr<Tensor> HistogramBuckets(std::string_view bytes) {
+  v1::HistogramProto histogram;
+  TW_RETURN_IF_ERROR(ParseMessage(bytes, MessageFormat::kBinary, &histogram));
+  const int count = histogram.bucket_size();
+  if (count != histogram.bucket_limit_size())
+    return Invalid("a histogram has ", count, " buckets, but ",
+                   histogram.bucket_limit_size(), " limits");
+  std::vector<double> rows;
+  for (int i = 0; i < count; ++i) {
+    rows.push_back(i == 0 ? histogram.min() : histogram.bucket_limit(i - 1));
+    rows.push_back(i + 1 == count ? histogram.max()
+                                  : histogram.bucket_limit(i));
+    rows.push_back(histogram.bucket(i));
+  }
+  return Tensor::CopyOf(rows, {count, 3});
+}
+
+}  // namespace
+
+absl::Status SummaryScanner::Scan(std::string_view event, Visitor visit) {
+  int64_t step = 0;
+  WireField summary;
+  WireReader reader(event, options_.limits.max_depth);
+  for (WireField field; reader.Next(field);) {
+    if (field.tag == VarintTag(v1::Event::kStepFieldNumber))
+      step = static_cast<int64_t>(field.varint);
+    if (field.tag == BytesTag(v1::Event::kSummaryFieldNumber)) summary = field;
+  }
+  if (summary.tag == 0 || !reader.status().ok())
+    return Annotate(reader.status(), "not an Event");
+  WireReader values = reader.Nested(summary);
+  for (WireField value; values.Next(value);) {
+    if (value.tag == BytesTag(v1::Summary::kValueFieldNumber))
+      TW_RETURN_IF_ERROR(ScanValue(values.Nested(value), step, visit));
+  }
+  return values.status();
+}
+
+absl::StatusOr<size_t> SummaryScanner::IdOf(std::string_view name) {
+  if (const auto known = ids_.find(name); known != ids_.end())
+    return known->second;
+  TW_RETURN_IF_ERROR(CheckIndexSize(tag_bytes_ += name.size() + 4 * sizeof(Tag),
+                                    options_.limits));
+  const size_t id = tags_.size();
+  ids_.emplace(tags_.emplace_back(Tag{std::string(name)}).name, id);
+  return id;
+}
+
+absl::StatusOr<Tensor> SummaryScanner::DecodeValue(const WireField& value) {
+  switch (value.number()) {
+    case SummaryValue::kTensorFieldNumber:
+      return DecodeWithin(budget_, {value.bytes, nullptr}, options_);
+    case SummaryValue::kHistoFieldNumber:
+      return HistogramBuckets(value.bytes);
+    default:  // An image or a sound, which has its bytes in the same field.
+      return Tensor::CopyOf(
+          std::array{LastField(
+              value.bytes, v1::Summary::Image::kEncodedImageStringFieldNumber)},
+          {});
+  }
+}
+
+absl::Status SummaryScanner::ScanValue(WireReader reader, int64_t step,
+                                       Visitor visit) {
+  std::string_view name;
+  WireField value;
+  for (WireField field; reader.Next(field);) {
+    switch (field.tag) {
+      case BytesTag(SummaryValue::kNodeNameFieldNumber):
+        if (!name.empty()) break;
+        [[fallthrough]];
+      case BytesTag(SummaryValue::kTagFieldNumber):
+        name = field.bytes;
+        break;
+      case kSimpleValueTag:
+      case BytesTag(SummaryValue::kImageFieldNumber):
+      case BytesTag(SummaryValue::kHistoFieldNumber):
+      case BytesTag(SummaryValue::kAudioFieldNumber):
+      case BytesTag(SummaryValue::kTensorFieldNumber):
+        value = field;
+        break;
+      default:
+        break;
+    }
+  }
+  if (value.tag == 0 || !reader.status().ok()) return reader.status();
+  TW_ASSIGN_OR_RETURN(const size_t id, IdOf(name));
+  Tag& tag = tags_[id];
+  if (value.tag == kSimpleValueTag) {
+    tag.dtype = DType::kFloat32;
+    if (tag.shape.rank() != 0) tag.shape = {};
+    tag.proto_size = 0;
+    visit(id, step, value.bytes);
+    return absl::OkStatus();
+  }
+  const bool is_proto = value.number() == SummaryValue::kTensorFieldNumber;
+  if (is_proto && tag.proto_size > 0 && value.bytes.size() == tag.proto_size &&
+      value.bytes.starts_with(tag.proto_head)) {
+    visit(id, step, value.bytes.substr(tag.proto_head.size()));
+    return absl::OkStatus();
+  }
+  const absl::StatusOr<Tensor> tensor = DecodeValue(value);
+  if (!tensor.ok()) {
+    tag.fault.Update(Annotate(tensor.status(), Cat("step ", step)));
+    return absl::OkStatus();
+  }
+  tag.dtype = tensor->dtype();
+  tag.shape = tensor->shape();
+  const std::string_view elements =
+      AsText(tensor->view().data(), tensor->view().size_bytes());
+  const bool ends_proto = is_proto && !elements.empty() &&
+                          tag.dtype != DType::kBool &&
+                          elements.data() + elements.size() ==
+                              value.bytes.data() + value.bytes.size();
+  tag.proto_size = ends_proto ? value.bytes.size() : 0;
+  if (ends_proto)
+    tag.proto_head =
+        value.bytes.substr(0, value.bytes.size() - elements.size());
+  visit(id, step, elements);
+  return absl::OkStatus();
+}
+
+}  // namespace tensorwire::internal

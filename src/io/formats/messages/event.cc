@@ -1,0 +1,51 @@
+// The records of an event file.
+
+#include <filesystem>
+
+#include "absl/strings/str_replace.h"
+#include "io/document/message_type.h"
+#include "io/formats/events/events.h"
+#include "io/formats/messages/tensor.h"
+#include "proto/model/graph.h"
+#include "tensorwire/v1/training.pb.h"
+
+namespace tensorwire::internal {
+namespace {
+
+// The first record says so. Any other starts with its time, which is a double.
+bool IsEvent(std::string_view bytes) {
+  return LastField(bytes, v1::Event::kFileVersionFieldNumber)
+             .starts_with("brain.Event:") ||
+         (bytes.starts_with('\x09') &&
+          !LastField(LastField(bytes, v1::Event::kSummaryFieldNumber),
+                     v1::Summary::kValueFieldNumber)
+               .empty());
+}
+
+void TabulateEvents(Document& stream, const ReadOptions& options) {
+  stream.read_columns = [records = stream.records, decode = InPlace(options)](
+                            const std::optional<std::string>& name) {
+    return ReadEventColumns(*records, name, decode);
+  };
+  stream.outliner = MakeEventOutliner(InPlace(options));
+  stream.record_type = "Event";
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> LocateEventFiles(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_directory(path, ignored))
+    return "";
+  const std::string pattern =
+      absl::StrReplaceAll(path, {{"*", "[*]"}, {"?", "[?]"}, {"[", "[[]"}}) +
+      "/*tfevents*";
+  return FindShards(pattern).ok() ? pattern : "";
+}
+
+extern const MessageType kEventType = {.name = "Event",
+                                       .read = ReadGenerated<v1::Event>,
+                                       .recognizes = IsEvent,
+                                       .tabulate = TabulateEvents,
+                                       .grows = true};
+
+}  // namespace tensorwire::internal

@@ -26,6 +26,7 @@ tensorwire_add_test(core_test
   core/stream/chunk_test.cc
   core/stream/scan_test.cc
   core/tensor/dlpack_test.cc
+  core/tensor/ease_test.cc
   core/tensor/lifetime_test.cc
   core/tensor/types_test.cc
   core/wire/packed_varints_test.cc)
@@ -34,6 +35,7 @@ tensorwire_add_test(proto_test
   proto/composite/example_test.cc
   proto/message/message_test.cc
   proto/model/signature_test.cc
+  proto/serving/batch_test.cc
   proto/serving/binding_test.cc
   proto/serving/predict_test.cc
   proto/spec/type_spec_test.cc
@@ -42,6 +44,7 @@ tensorwire_add_test(io_test
   fuzz/checks.cc
   fuzz/example_targets.cc
   fuzz/regression_test.cc
+  fuzz/rest_targets.cc
   fuzz/targets.cc
   fuzz/training_targets.cc
   io/archive/archive_test.cc
@@ -53,7 +56,9 @@ tensorwire_add_test(io_test
   io/formats/safetensors_test.cc
   io/json/number_text_test.cc
   io/json/values_test.cc
-  io/records/tfrecord_test.cc)
+  io/records/appender_test.cc
+  io/records/tfrecord_test.cc
+  io/rest/rest_test.cc)
 tensorwire_add_test(allocation_test core/codec/allocation_test.cc)
 tensorwire_add_test(thread_test thread_test.cc)
 

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "predict_client.h"
+#include "common.h"
 
 namespace tw = tensorwire;
 
 namespace {
 
-absl::StatusOr<tw::NamedTensors> Classify(PredictClient& client,
+absl::StatusOr<tw::NamedTensors> Classify(tw::PredictionClient& client,
                                           const std::string& model_folder) {
   TW_ASSIGN_OR_RETURN(const tw::Model model, tw::Model::Load(model_folder));
   TW_ASSIGN_OR_RETURN(const tw::MetaGraph* graph, model.Select());
@@ -51,6 +51,6 @@ int main(int argc, char** argv) {
     std::cerr << "usage: image_and_text HOST:PORT MODEL_FOLDER OUT.npz\n";
     return 2;
   }
-  PredictClient client(argv[1]);
+  tw::PredictionClient client = Connect(argv[1]);
   return SaveOrComplain(Classify(client, argv[2]), argv[3]);
 }

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <vector>
 
-#include "predict_client.h"
+#include "common.h"
 #include "tensorwire/document.h"
 #include "tensorwire/scan.h"
 
@@ -13,7 +13,7 @@ namespace tw = tensorwire;
 
 namespace {
 
-absl::StatusOr<tw::NamedTensors> RunInChunks(PredictClient& client,
+absl::StatusOr<tw::NamedTensors> RunInChunks(tw::PredictionClient& client,
                                              const std::string& frames_file) {
   TW_ASSIGN_OR_RETURN(const tw::Document document,
                       tw::ReadDocument(frames_file));
@@ -54,6 +54,6 @@ int main(int argc, char** argv) {
     std::cerr << "usage: recurrent_stream HOST:PORT FRAMES.npy OUT.npz\n";
     return 2;
   }
-  PredictClient client(argv[1]);
+  tw::PredictionClient client = Connect(argv[1]);
   return SaveOrComplain(RunInChunks(client, argv[2]), argv[3]);
 }

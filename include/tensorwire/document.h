@@ -133,6 +133,7 @@ absl::StatusOr<Document> ReadDocument(InputFile input,
 struct NamedFile {
   std::string name;
   std::string path;
+  bool as_bytes = false;  // For ReadInputs: the file, undecoded, is one string.
 };
 
 // An entry for each file: its only value, or else its entry of that name. A

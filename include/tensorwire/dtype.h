@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "absl/status/statusor.h"
+#include "tensorwire/internal/print.h"
 
 namespace tensorwire {
 
@@ -90,11 +91,27 @@ absl::StatusOr<DType> ParseDType(std::string_view name);
 // Refuses DT_INVALID, reference types and unknown numbers.
 absl::StatusOr<DType> DTypeFromNumber(int32_t number);
 
-// The dtype of a C++ type. Reach the dtypes that C++ lacks, such as float16,
-// with TensorView::Reinterpret.
+// Specialize it for your own type of float16, bfloat16 or a float8:
+//   template <>
+//   inline constexpr tw::DType tw::kCustomDType<Half> = tw::DType::kFloat16;
+template <typename T>
+inline constexpr DType kCustomDType = DType::kInvalid;
+
+// The dtype of a C++ type. Without a type for it, reach a dtype with
+// TensorView::Reinterpret.
 template <typename T>
 consteval DType DTypeOf() {
   using U = std::remove_cv_t<T>;
+  if constexpr (constexpr DType kCustom = kCustomDType<U>;
+                kCustom != DType::kInvalid) {
+    constexpr bool kHalf =
+        kCustom == DType::kFloat16 || kCustom == DType::kBFloat16;
+    static_assert(kHalf ? sizeof(U) == 2
+                        : sizeof(U) == 1 && kCustom >= DType::kFloat8E5M2,
+                  "the type cannot stand for that dtype");
+    static_assert(std::is_trivially_copyable_v<U>);
+    return kCustom;
+  }
   if (std::is_same_v<U, bool>) return DType::kBool;
   if (std::is_same_v<U, float>) return DType::kFloat32;
   if (std::is_same_v<U, double>) return DType::kFloat64;

@@ -26,6 +26,14 @@ struct Limits {
   int64_t max_expanded_bytes = int64_t{2} << 30;
 };
 
+// For a server that anyone may call: no request costs much more than its own
+// size. The defaults suit files that are your own.
+inline constexpr Limits kServerLimits = {.max_fill_bytes = 1 << 20,
+                                         .max_depth = 32,
+                                         .max_index_bytes = 1 << 20,
+                                         .max_message_bytes = 64 << 20,
+                                         .max_expanded_bytes = 64 << 20};
+
 }  // namespace tensorwire
 
 #endif  // TENSORWIRE_LIMITS_H_

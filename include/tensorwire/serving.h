@@ -96,6 +96,29 @@ absl::StatusOr<PredictResponse> DecodeResponse(
                         options);
 }
 
+// From a generated request or response, of ours or of Serving's. The result
+// owns its memory.
+template <std::derived_from<google::protobuf::Message> Message>
+  requires requires(const Message& message) {
+    message.inputs(), message.output_filter();
+  }
+absl::StatusOr<PredictRequest> FromProto(const Message& message,
+                                         const DecodeOptions& options = {}) {
+  return DecodeRequest(
+      message.SerializeAsString(),
+      {Aliasing::kWhenAligned, options.lenient, options.limits});
+}
+template <std::derived_from<google::protobuf::Message> Message>
+  requires requires(const Message& message) {
+    message.outputs(), message.model_spec();
+  }
+absl::StatusOr<PredictResponse> FromProto(const Message& message,
+                                          const DecodeOptions& options = {}) {
+  return DecodeResponse(
+      message.SerializeAsString(),
+      {Aliasing::kWhenAligned, options.lenient, options.limits});
+}
+
 // A server's reply to GetModelMetadata, with the type URL that Serving uses.
 v1::GetModelMetadataResponse MakeModelMetadata(const ModelSpec& model,
                                                const Signatures& signatures);
@@ -113,10 +136,20 @@ void FindInput(const Signature&&, std::string_view) = delete;
 
 // The functions below report every mismatch at once, one on each line.
 
-// Flattens values, named as for FindInput, to their signature keys. To give raw
+// Flattens values, named as for FindInput, to their signature keys. An
+// ExtensionType can also be given field by field, as in "doc.mask". To give raw
 // keys, bind to FromProto(signature.definition).
 absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
                                         const NamedValues& values);
+
+// `given`, by key, with zeros for each input that is missing and has no
+// default: for warming a model up. An open first dim is `batch_size`, and any
+// other 1. A given batch of one is repeated. Without a size, the given inputs
+// set it.
+absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
+                                        NamedTensors given,
+                                        std::optional<int64_t> batch_size = {},
+                                        const Limits& limits = {});
 
 // For servers: checks the tensors of a request, and puts composites back
 // together under their parameter paths. Omitted defaults stay omitted.

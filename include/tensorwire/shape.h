@@ -13,6 +13,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
+#include "tensorwire/internal/print.h"
 
 namespace tensorwire {
 

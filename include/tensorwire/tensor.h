@@ -8,12 +8,15 @@
 #include <forward_list>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/base/attributes.h"
 #include "absl/status/statusor.h"
+#include "tensorwire/compare.h"
 #include "tensorwire/dtype.h"
 #include "tensorwire/shape.h"
 #include "tensorwire/spec.h"
@@ -90,6 +93,14 @@ class Tensor {
   // A copy of a container of numbers, bools or any kind of strings.
   template <std::ranges::sized_range Range>
   static absl::StatusOr<Tensor> CopyOf(const Range& elements, Dims dims);
+  // Takes over a vector of numbers, without a copy.
+  template <Element T>
+    requires(!std::is_same_v<T, bool> && !std::is_same_v<T, std::string_view>)
+  static absl::StatusOr<Tensor> Adopt(std::vector<T>&& elements, Dims dims) {
+    TW_ASSIGN_OR_RETURN(TensorView view, TensorView::Of(elements, dims));
+    return Tensor(std::move(view),
+                  std::make_shared<std::vector<T>>(std::move(elements)));
+  }
   // Owns nothing: the memory must outlive the tensor and all its copies.
   static Tensor Borrow(TensorView view) { return {std::move(view), nullptr}; }
   static Tensor Borrow(const Tensor&) = delete;  // Copy it instead.
@@ -116,7 +127,32 @@ class Tensor {
   const Shape& shape() const { return view_.shape(); }
   TensorSpec spec() const { return view_.spec(); }
 
+  // As those of a view, but the results share the memory's owner.
+  absl::StatusOr<Tensor> Slice(int axis, int64_t begin, int64_t end,
+                               int64_t step = 1) const {
+    return Share(view_.Slice(axis, begin, end, step));
+  }
+  absl::StatusOr<Tensor> Permute(Dims axes) const {
+    return Share(view_.Permute(axes));
+  }
+  absl::StatusOr<Tensor> Reshape(Dims dims) const {
+    return Share(view_.Reshape(dims));
+  }
+
+  // The elements, which borrow from this tensor or any copy of it.
+  template <Element T>
+  absl::StatusOr<std::span<const T>> As() const& {
+    return view_.As<T>();
+  }
+  template <Element T>
+  void As() const&& = delete;
+
  private:
+  absl::StatusOr<Tensor> Share(absl::StatusOr<TensorView> view) const {
+    TW_RETURN_IF_ERROR(view.status());
+    return Tensor(*std::move(view), owner_);
+  }
+
   TensorView view_;
   std::shared_ptr<const void> owner_;
 };

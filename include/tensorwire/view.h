@@ -82,7 +82,8 @@ class BasicTensorView {
   // Whether every element is aligned as its C++ type needs.
   bool is_aligned() const;
 
-  // Other views of the same memory, each made in O(rank).
+  // Other views of the same memory, each made in O(rank). A negative axis
+  // counts from the end.
 
   // Positions begin, begin + step, ... below `end`. `step` is positive.
   absl::StatusOr<BasicTensorView> Slice(int axis, int64_t begin, int64_t end,
@@ -92,7 +93,8 @@ class BasicTensorView {
   absl::StatusOr<BasicTensorView> Reverse(int axis) const;
   // By NumPy's rules.
   absl::StatusOr<BasicTensorView> Broadcast(Dims dims) const;
-  // Keeps row-major order. Fails if no strides can express the result.
+  // Keeps row-major order; one dim may be -1. Fails if no strides can express
+  // the result.
   absl::StatusOr<BasicTensorView> Reshape(Dims dims) const;
   // The same bits as another dtype of the same size, say uint16 as float16.
   absl::StatusOr<BasicTensorView> Reinterpret(DType dtype) const;

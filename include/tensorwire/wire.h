@@ -94,6 +94,10 @@ absl::StatusOr<Tensor> Decode(std::string_view bytes,
 absl::StatusOr<Tensor> Decode(const SharedBytes& message,
                               const DecodeOptions& options = {});
 
+// From pieces that are cut anywhere. Several are copied once.
+absl::StatusOr<Tensor> Decode(std::span<const SharedBytes> pieces,
+                              const DecodeOptions& options = {});
+
 // A result that aliases a temporary string takes it over.
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<Tensor> Decode(Temporary&& bytes,

@@ -58,6 +58,7 @@ tensorwire_add_library(io
   formats/npz/read.cc
   formats/npz/write.cc
   formats/npz/zip_members.cc
+  formats/rest.cc
   formats/safetensors.cc
   formats/saved_dataset.cc
   formats/saved_model.cc
@@ -75,11 +76,17 @@ tensorwire_add_library(io
   json/values_read.cc
   json/values_write.cc
   json/values_writer.cc
+  records/appender.cc
   records/compression.cc
   records/example_reader.cc
   records/feed.cc
   records/tfrecord.cc
-  records/warmup.cc)
+  records/warmup.cc
+  rest/body.cc
+  rest/columns.cc
+  rest/read_reply.cc
+  rest/read_request.cc
+  rest/write.cc)
 
 target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto

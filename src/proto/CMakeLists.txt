@@ -28,6 +28,7 @@ endforeach()
 
 tensorwire_add_library(proto
   ${generated}
+  composite/batch_axis.cc
   composite/components.cc
   composite/composite.cc
   composite/dense_form.cc
@@ -46,14 +47,19 @@ tensorwire_add_library(proto
   model/signature.cc
   model/signature_diff.cc
   model/versions.cc
+  serving/batcher.cc
   serving/binding.cc
   serving/example_checks.cc
   serving/example_requests.cc
   serving/example_results.cc
+  serving/fields.cc
+  serving/fill_inputs.cc
+  serving/merge.cc
   serving/model_metadata.cc
   serving/model_spec.cc
   serving/predict.cc
   serving/predict_text.cc
+  serving/prediction_log.cc
   serving/serving_rules.cc
   spec/structured_value.cc
   spec/type_spec.cc

@@ -29,6 +29,7 @@ def blocks(page: Path, language: str) -> list[str]:
 def write_cpp(out: Path) -> None:
     """The blocks of a page run in order, as one function that returns a status."""
     headers = sorted((ROOT / "include/tensorwire").glob("*.h"))
+    headers.remove(ROOT / "include/tensorwire/grpc.h")  # gRPC need not be installed.
     source = "".join(f'#include "tensorwire/{header.name}"\n' for header in headers) + PRELUDE
     for page in PAGES:
         if body := re.sub(

@@ -203,6 +203,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"checkpoint", FuzzCheckpoint},
     {"graph", FuzzGraph},
     {"events", FuzzEvents},
+    {"rest", FuzzRest},
 });
 
 }  // namespace

@@ -54,7 +54,7 @@ def save_events(folder: Path, losses: list[float]) -> Path:
     """Both generations of summary, in one file. Returns its path."""
     with tf.summary.create_file_writer(str(folder)).as_default():
         for step, loss in enumerate(losses):
-            tf.summary.write("loss", tf.constant(loss), step * 10)
+            tf.summary.write("loss", tf.constant(loss, tf.float32), step * 10)
             tf.summary.write("ids", tf.range(step), step)
             tf.summary.write("note", tf.constant(f"step {step}"), step)
             old = v1.Summary()

@@ -112,3 +112,17 @@ def save_classifier(path: Path) -> None:
         return {"scores": tf.nn.softmax(tf.io.parse_example(inputs, features)["box"])}
 
     save(path, serve, [tf.TensorSpec([None], tf.string)])
+
+
+def save_embedding(path: Path) -> None:
+    """It fails a whole call for an id that is not below 100."""
+    module = tf.Module()
+    module.table = tf.Variable(tf.reshape(tf.range(400.0), [100, 4]))
+
+    def serve(ids: tf.RaggedTensor, gain: tf.Tensor) -> dict[str, tf.Tensor]:
+        sums = tf.reduce_sum(tf.gather(module.table, ids), axis=1)
+        return {"sums": sums * gain[:, None], "gain": gain}
+
+    specs = [tf.RaggedTensorSpec([None, None], tf.int64), tf.TensorSpec([None])]
+    module.serve = tf.function(serve, input_signature=specs, autograph=False)
+    tf.saved_model.save(module, str(path), signatures=module.serve)

@@ -1,86 +1,18 @@
 """Signatures of real exports, and the example clients against real TensorFlow behind gRPC."""
 
-import contextlib
 import json
 import os
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import keras
 import models
 import numpy as np
 import pytest
 import tensorflow as tf
 from conftest import BUILD
-from google.protobuf import (
-    descriptor_pb2,
-    descriptor_pool,
-    json_format,
-    message_factory,
-    text_format,
-)
+from google.protobuf import json_format
+from serving import Request, inputs_of, serving
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
-
-# Serving's two messages around TensorFlow's own TensorProto, without our schemas.
-SERVING = """
-name: "predict_for_tests.proto" package: "test" syntax: "proto3"
-dependency: "tensorflow/core/framework/tensor.proto"
-message_type { name: "Entry"
-  field { name: "key" number: 1 type: TYPE_STRING }
-  field { name: "value" number: 2 type_name: ".tensorflow.TensorProto" } }
-message_type { name: "Request"
-  field { name: "inputs" number: 2 label: LABEL_REPEATED type_name: ".test.Entry" } }
-message_type { name: "Response"
-  field { name: "outputs" number: 1 label: LABEL_REPEATED type_name: ".test.Entry" } }
-"""
-FILE = descriptor_pool.Default().AddSerializedFile(
-    text_format.Parse(SERVING, descriptor_pb2.FileDescriptorProto()).SerializeToString()
-)
-Request, Response = (
-    message_factory.GetMessageClass(FILE.message_types_by_name[n]) for n in ("Request", "Response")
-)
-
-
-def inputs_of(request):
-    return {
-        e.key: tf.io.parse_tensor(e.value.SerializeToString(), e.value.dtype)
-        for e in request.inputs
-    }
-
-
-@contextlib.contextmanager
-def serving(model):
-    """Yields the address of a Predict server on loopback, and the list of its requests."""
-    requests = []
-
-    def predict(request, _context):
-        requests.append(request)
-        response = Response()
-        for key, value in model.signatures["serving_default"](**inputs_of(request)).items():
-            # In typed fields, as Serving answers.
-            array = value.numpy()
-            entry = response.outputs.add(key=key)
-            entry.value.dtype = value.dtype.as_datatype_enum
-            entry.value.tensor_shape.CopyFrom(value.shape.as_proto())
-            (entry.value.string_val if value.dtype == tf.string else entry.value.float_val).extend(
-                array.ravel()
-            )
-        return response
-
-    method = grpc.unary_unary_rpc_method_handler(
-        predict, Request.FromString, Response.SerializeToString
-    )
-    handler = grpc.method_handlers_generic_handler(
-        "tensorflow.serving.PredictionService", {"Predict": method}
-    )
-    server = grpc.server(ThreadPoolExecutor(1), [handler])
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        yield f"127.0.0.1:{port}", requests
-    finally:
-        server.stop(None).wait()
 
 
 def run_example(name, *words):

@@ -10,7 +10,7 @@ set_source_files_properties("${peer_request}.cc" PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
 
 add_executable(bench_worker codec.cc datasets.cc files.cc gather.cc numeric.cc
-  worker.cc "${peer_request}.cc")
+  services.cc worker.cc "${peer_request}.cc")
 tensorwire_configure(bench_worker)
 target_include_directories(bench_worker PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_include_directories(bench_worker SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -200,7 +200,7 @@ def ways_for(job: str, *words: str) -> Ways:
         return cast_ways(folder, *words[1:])
     source = random_array(words[1], words[2])
     source.tofile(folder / "input")
-    if job.startswith("json-"):
+    if job.startswith(("json-", "rest-")):
         return json_ways(folder, source, job)
     return (summary_ways if job == "summary" else close_ways)(folder, source, numbers(words[3]))
 

@@ -84,6 +84,9 @@ ROWS = [
     Case("checkpoint/read", "checkpoint-read {scratch}/ckpt", 3),
     Case("checkpoint/write", "checkpoint-write {scratch}/ckpt", 1),
     Case("events/read", "events {scratch}/events", 100),
+    Case("rest/read", "rest-read", 2),
+    on_arrays("rest/write", "rest-write float32 1,224,224,3 0,1,2,3", 1.2),
+    Case("batch/merge", "merge", 1, 0.85),
 ]
 
 # Odd sizes, other widths and channel counts, odd addresses, and the scatter direction.

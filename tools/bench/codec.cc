@@ -1,8 +1,5 @@
 // encode|decode VALUES DIMS MEMORY, and request: against TensorFlow's C++.
 
-#include <malloc.h>
-
-#include <climits>
 #include <cstring>
 #include <random>
 
@@ -63,12 +60,6 @@ tensorflow::Tensor ToTensorFlow(const TensorView& view) {
   Require(proto.ParseFromString(Must(Encode(view))) && tensor.FromProto(proto),
           "TensorFlow refuses our bytes");
   return tensor;
-}
-
-// The peer's best case: what it frees is reused without a page fault.
-void KeepFreedMemory() {
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
 struct Codec {

@@ -54,6 +54,7 @@ Tensor DenseAt(const std::string& path,
 }
 
 Workload ParseWorkload(const std::string& path, const std::string& kind) {
+  KeepFreedMemory();  // As the peer's process does.
   const Tensor records = Must(Tensor::CopyOf(DenseAt(path)));
   const ExampleOptions options = {SpecOfKind(kind)};
   for (const auto& [name, column] : Must(ParseExamples(records, options))) {

@@ -95,6 +95,19 @@ def archive_write_peers(path: str) -> list[Call]:
     ]
 
 
+def merge_peers() -> list[Call]:
+    random = np.random.default_rng(0)
+    images = [random.random((1, 224, 224, 3), np.float32) for _ in range(32)]
+    ids = [np.full(64, i) for i in range(32)]
+    splits = [np.array([0, 64]) for _ in range(32)]
+
+    def merge() -> list[Any]:
+        return [np.concatenate(parts) for parts in (images, ids, splits)]
+
+    require(np.array_equal(merge()[0][31:], images[31]), "NumPy joins other values")
+    return [Call(merge)]
+
+
 def inspect_calls() -> tuple[Call, Call]:
     """Our command and TensorFlow's, each as a whole process."""
     model = ROOT / "tests/data/models/image_and_text"
@@ -120,6 +133,7 @@ FAMILIES: dict[str, Callable[..., list[Call]]] = {
         "gather": gather_peers,
         "scatter": gather_peers,
         "records": records_peers,
+    "merge": merge_peers,
         "archive-open": archive_open_peers,
         "archive-write": archive_write_peers,
 }

@@ -2,7 +2,10 @@
 // "ours|peer|memcpy COUNT" with the nanoseconds that COUNT calls took. bench.py
 // interleaves these with the peers that run in Python.
 
+#include <malloc.h>
+
 #include <chrono>
+#include <climits>
 #include <cstring>
 #include <iostream>
 #include <random>
@@ -19,6 +22,11 @@ std::vector<int64_t> ParseNumbers(const std::string& text) {
     numbers.push_back(std::stoll(number));
   }
   return numbers;
+}
+
+void KeepFreedMemory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
 std::shared_ptr<Buffer> RandomBuffer(DType dtype, Dims dims) {
@@ -66,8 +74,8 @@ void Serve(const Workload& workload) {
 
 void Run(const Words& words) {
   for (const auto make :
-       {MakeDatasetWorkload, MakeCodecWorkload, MakeGatherWorkload,
-        MakeFileWorkload, MakeNumericWorkload}) {
+       {MakeDatasetWorkload, MakeServiceWorkload, MakeCodecWorkload,
+        MakeGatherWorkload, MakeFileWorkload, MakeNumericWorkload}) {
     if (const std::optional<Workload> workload = make(words)) {
       return Serve(*workload);
     }

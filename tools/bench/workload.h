@@ -29,6 +29,7 @@ using Words = std::vector<std::string>;
 std::optional<Workload> MakeCodecWorkload(const Words& words);
 std::optional<Workload> MakeGatherWorkload(const Words& words);
 std::optional<Workload> MakeDatasetWorkload(const Words& words);
+std::optional<Workload> MakeServiceWorkload(const Words& words);
 std::optional<Workload> MakeFileWorkload(const Words& words);
 std::optional<Workload> MakeNumericWorkload(const Words& words);
 
@@ -46,6 +47,9 @@ T Must(absl::StatusOr<T> result) {
 
 // "2,3" as {2, 3}.
 std::vector<int64_t> ParseNumbers(const std::string& text);
+
+// The peer's best case: what it frees is reused without a page fault.
+void KeepFreedMemory();
 
 // Random bytes, in memory that is already paged in.
 std::shared_ptr<Buffer> RandomBuffer(DType dtype, Dims dims);

@@ -60,7 +60,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROC
 # Usage: build_beside_tensorflow FOLDER TARGET CMAKE_OPTION...
 build_beside_tensorflow() {
   local folder=$root/$1 target=$2
-  need_packages python3
+  need_packages python3 rapidjson-dev
   need_tensorflow
   cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
@@ -69,4 +69,13 @@ build_beside_tensorflow() {
     -DCMAKE_EXE_LINKER_FLAGS="-L$tensorflow_prefix/lib -Wl,-rpath,$tensorflow_prefix/lib" \
     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:3}" >&2
   cmake --build "$folder" --target "$target" >&2
+}
+
+grpc_packages=(libgrpc++-dev libcpp-httplib-dev)
+
+# On Debian's protobuf, in build/.
+# Usage: build_grpc_examples TARGET...
+build_grpc_examples() {
+  need_packages libgtest-dev libgmock-dev libdlpack-dev python3 "${grpc_packages[@]}"
+  (cd "$root" && cmake --preset test --log-level=WARNING && cmake --build --preset test --target "$@") >&2
 }

@@ -13,6 +13,7 @@
 #include "core/tensor/layout.h"
 #include "core/tensor/overlap.h"
 #include "core/tensor/string_elements.h"
+#include "core/wire/scattered_message.h"
 #include "tensorwire/compare.h"
 #include "tensorwire/internal/tensor_fields.h"
 #include "tensorwire/wire.h"
@@ -262,6 +263,16 @@ absl::StatusOr<Tensor> DecodeWithin(FillBudget& budget,
 }
 
 }  // namespace internal
+
+absl::StatusOr<Tensor> Decode(std::span<const SharedBytes> pieces,
+                              const DecodeOptions& options) {
+  if (pieces.size() == 1) return Decode(pieces[0], options);
+  TW_RETURN_IF_ERROR(
+      internal::CheckMessageSize(internal::TotalSize(pieces), options.limits));
+  TW_ASSIGN_OR_RETURN(const SharedBytes joined, internal::JoinPieces(pieces));
+  return Decode(joined, {std::max(options.aliasing, Aliasing::kWhenAligned),
+                         options.lenient, options.limits});
+}
 
 absl::StatusOr<Tensor> Decode(const SharedBytes& message,
                               const DecodeOptions& options) {

@@ -1,6 +1,7 @@
 #include "core/copy/concatenate.h"
 
 #include "core/base/errors.h"
+#include "core/copy/strided_copy.h"
 #include "core/tensor/layout.h"
 #include "tensorwire/copy.h"
 
@@ -31,21 +32,23 @@ absl::StatusOr<Tensor> Concatenate(std::span<const Tensor> pieces, int axis) {
   dims[axis] = length;
   TW_ASSIGN_OR_RETURN(Buffer whole,
                       Buffer::Uninitialized(pieces[0].dtype(), dims));
+  const bool streams = whole.view().size_bytes() >= kStreamingBytes;
   int64_t at = 0;
   for (const Tensor& piece : pieces) {
     const int64_t end = at + piece.shape().dim(axis);
     TW_ASSIGN_OR_RETURN(const MutableTensorView place,
                         whole.view().Slice(axis, at, end));
-    TW_RETURN_IF_ERROR(Copy(piece, place));
+    if (streams && piece.view().is_contiguous() && place.is_contiguous() &&
+        place.num_elements() > 0) {
+      kernels::StreamBytes(place.data(), piece.view().data(),
+                           place.size_bytes());
+    } else {
+      TW_RETURN_IF_ERROR(Copy(piece, place));
+    }
     at = end;
   }
+  if (streams) kernels::FinishStreaming();
   return std::move(whole).Freeze();
-}
-
-absl::StatusOr<Tensor> SliceTensor(const Tensor& tensor, int axis,
-                                   int64_t begin, int64_t end) {
-  TW_ASSIGN_OR_RETURN(TensorView view, tensor.view().Slice(axis, begin, end));
-  return Tensor(std::move(view), tensor.owner());
 }
 
 }  // namespace tensorwire::internal

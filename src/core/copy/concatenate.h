@@ -15,10 +15,6 @@ absl::Status CheckJoinable(const TensorView& first, const TensorView& next,
 // There must be a piece. A single one is returned as it is.
 absl::StatusOr<Tensor> Concatenate(std::span<const Tensor> pieces, int axis);
 
-// Shares the owner of `tensor`.
-absl::StatusOr<Tensor> SliceTensor(const Tensor& tensor, int axis,
-                                   int64_t begin, int64_t end);
-
 }  // namespace tensorwire::internal
 
 #endif  // TENSORWIRE_CORE_COPY_CONCATENATE_H_

@@ -99,10 +99,8 @@ class PendingInput {
       const int64_t length = piece.shape().dim(axis_);
       const int64_t taken = std::min(wanted, length);
       const int64_t cut = chunk_ > 0 ? taken : length - taken;
-      TW_ASSIGN_OR_RETURN(Tensor head,
-                          internal::SliceTensor(piece, axis_, 0, cut));
-      TW_ASSIGN_OR_RETURN(piece,
-                          internal::SliceTensor(piece, axis_, cut, length));
+      TW_ASSIGN_OR_RETURN(Tensor head, piece.Slice(axis_, 0, cut));
+      TW_ASSIGN_OR_RETURN(piece, piece.Slice(axis_, cut, length));
       if (chunk_ < 0) std::swap(head, piece);
       parts.push_back(std::move(head));
       if (taken == length) pieces_.pop_front();
@@ -165,8 +163,8 @@ absl::StatusOr<Tensor> JoinPieces(const OutputMapping& mapping,
                    wanted);
   }
   const int64_t begin = mapping.chunk < 0 ? length - wanted : 0;
-  TW_ASSIGN_OR_RETURN(joined, internal::SliceTensor(joined, mapping.axis, begin,
-                                                    begin + wanted));
+  TW_ASSIGN_OR_RETURN(joined,
+                      joined.Slice(mapping.axis, begin, begin + wanted));
   return RowMajor(joined);
 }
 

@@ -144,6 +144,7 @@ template <typename Byte>
 auto BasicTensorView<Byte>::Slice(int axis, int64_t begin, int64_t end,
                                   int64_t step) const
     -> absl::StatusOr<BasicTensorView> {
+  if (axis < 0 && axis >= -rank()) axis += rank();
   TW_RETURN_IF_ERROR(internal::CheckAxis(axis, rank()));
   if (begin < 0 || begin > end || end > shape_.dim(axis) || step < 1) {
     return Invalid("cannot take ", begin, ":", end, ":", step, " of axis ",
@@ -165,7 +166,8 @@ auto BasicTensorView<Byte>::Permute(Dims axes) const
   std::bitset<kMaxRank> seen;
   DimVector dims;
   Strides strides;
-  for (const int64_t axis : axes) {
+  for (int64_t axis : axes) {
+    if (axis < 0) axis += rank();
     if (axis < 0 || axis >= rank() || seen[axis]) break;
     seen[axis] = true;
     dims.push_back(shape_.dims()[axis]);
@@ -183,6 +185,7 @@ auto BasicTensorView<Byte>::Permute(Dims axes) const
 template <typename Byte>
 auto BasicTensorView<Byte>::Reverse(int axis) const
     -> absl::StatusOr<BasicTensorView> {
+  if (axis < 0 && axis >= -rank()) axis += rank();
   TW_RETURN_IF_ERROR(internal::CheckAxis(axis, rank()));
   Strides strides = strides_;
   strides[axis] = -strides[axis];
@@ -213,7 +216,15 @@ auto BasicTensorView<Byte>::Broadcast(Dims dims) const
 template <typename Byte>
 auto BasicTensorView<Byte>::Reshape(Dims dims) const
     -> absl::StatusOr<BasicTensorView> {
-  TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
+  DimVector known = internal::ToVector(dims);
+  if (std::ranges::count(known, kUnknownDim) == 1) {
+    int64_t& open = *std::ranges::find(known, kUnknownDim) = 1;
+    TW_ASSIGN_OR_RETURN(const int64_t others, internal::CountElements(known));
+    if (others == 0 || num_elements() % others != 0)
+      return Invalid("cannot reshape ", shape_, " to ", ListToString(dims));
+    open = num_elements() / others;
+  }
+  TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(known));
   if (shape.num_elements() != num_elements()) {
     return Invalid("cannot reshape ", shape_, " to ", shape,
                    ": the element counts differ");

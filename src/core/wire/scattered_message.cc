@@ -48,7 +48,20 @@ size_t NextRunSize(PieceCursor cursor, size_t left) {
   return std::min<size_t>(left, size + (at - head.data()));
 }
 
+absl::StatusOr<SharedBytes> TakeJoined(PieceCursor& cursor, size_t size) {
+  const int64_t room = RoundUp(static_cast<int64_t>(size), kCacheLine);
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory, Allocate(room));
+  char* const start = memory.get() + room - size;
+  cursor.Advance(size, start);
+  return SharedBytes{{start, size}, memory};
+}
+
 }  // namespace
+
+absl::StatusOr<SharedBytes> JoinPieces(std::span<const SharedBytes> pieces) {
+  PieceCursor cursor = {pieces};
+  return TakeJoined(cursor, TotalSize(pieces));
+}
 
 absl::Status ForEachWholeRun(
     std::span<const SharedBytes> pieces,
@@ -67,11 +80,8 @@ absl::Status ForEachWholeRun(
       cursor.Advance(size, nullptr);
       continue;
     }
-    const int64_t room = RoundUp(static_cast<int64_t>(size), kCacheLine);
-    TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory, Allocate(room));
-    char* const start = memory.get() + room - size;
-    cursor.Advance(size, start);
-    TW_RETURN_IF_ERROR(visit({{start, size}, memory}, true));
+    TW_ASSIGN_OR_RETURN(const SharedBytes joined, TakeJoined(cursor, size));
+    TW_RETURN_IF_ERROR(visit(joined, true));
   }
   return absl::OkStatus();
 }

@@ -9,6 +9,9 @@
 
 namespace tensorwire::internal {
 
+// A copy in one piece, whose end is aligned.
+absl::StatusOr<SharedBytes> JoinPieces(std::span<const SharedBytes> pieces);
+
 // Calls `visit` with runs of whole top-level fields of a message that arrives
 // in pieces. A field that straddles pieces is joined in new memory (`joined`)
 // whose end is aligned, and with it a tensor_content that ends the field.

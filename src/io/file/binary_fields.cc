@@ -69,8 +69,7 @@ absl::StatusOr<Tensor> ReadSwapped(std::string_view data, DType dtype,
 absl::StatusOr<Tensor> ReverseAxes(const Tensor& tensor) {
   DimVector axes;
   for (int axis = tensor.shape().rank(); axis-- > 0;) axes.push_back(axis);
-  TW_ASSIGN_OR_RETURN(TensorView view, tensor.view().Permute(axes));
-  return Tensor(std::move(view), tensor.owner());
+  return tensor.Permute(axes);
 }
 
 }  // namespace tensorwire::internal

@@ -14,7 +14,8 @@ std::span<const Format* const> FormatTable() {
       TW_ROW(Format, kTwaFormat),          TW_ROW(Format, kHurrayFormat),
       TW_ROW(Format, kSavedModelFormat),   TW_ROW(Format, kCheckpointFormat),
       TW_ROW(Format, kRecordsFormat),      TW_ROW(Format, kSafetensorsFormat),
-      TW_ROW(Format, kSavedDatasetFormat), TW_ROW(Format, kJsonLinesFormat),
+      TW_ROW(Format, kSavedDatasetFormat), TW_ROW(Format, kRestRowsFormat),
+      TW_ROW(Format, kRestColumnsFormat),  TW_ROW(Format, kJsonLinesFormat),
   };
   return table;
 }

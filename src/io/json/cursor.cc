@@ -214,9 +214,17 @@ void JsonCursor::Start(std::string_view text, int64_t first_line) {
   text_ = text;
   first_line_ = first_line;
   position_ = 0;
+  window_size_ = 512;
   open_.clear();
   next_ = end_ = nullptr;
   status_ = absl::OkStatus();
+}
+
+void JsonCursor::SkipUnparsed(size_t size, int64_t depth_change) {
+  position_ += size;
+  open_.resize(open_.size() + depth_change, '[');
+  // The reader is likely to take more, after what stopped it.
+  if (size > 256) window_size_ = 32;
 }
 
 absl::Status JsonCursor::Fault(size_t at, std::string_view cause) const {
@@ -228,7 +236,8 @@ absl::Status JsonCursor::Fault(size_t at, std::string_view cause) const {
 // Follows only strings and brackets; the rest is for simdjson to judge.
 absl::Status JsonCursor::FindCut(size_t& cut) {
   const std::string_view text = text_;
-  const size_t enough = position_ + kWindowSize;
+  const size_t enough = position_ + window_size_;
+  window_size_ = std::min(4 * window_size_, kWindowSize);
   for (size_t at = position_; at < text.size();) {
     if (at + 16 < std::min(enough, text.size())) {
       const size_t plain = CountPlainBytes(&text[at]);

@@ -1,6 +1,7 @@
 #ifndef TENSORWIRE_IO_JSON_CURSOR_H_
 #define TENSORWIRE_IO_JSON_CURSOR_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -63,6 +64,14 @@ class JsonCursor {
     return token;
   }
 
+  // Between windows, the text after the comma that ended the last. A reader may
+  // take some itself, up to a later comma, closing or opening only lists.
+  bool is_between_windows() const { return next_ == end_; }
+  std::string_view unparsed() const {
+    return status_.ok() ? text_.substr(std::min(position_, text_.size())) : "";
+  }
+  void SkipUnparsed(size_t size, int64_t depth_change);
+
   const absl::Status& status() const { return status_; }
   // After the one value that the text must have.
   absl::Status ExpectEnd();
@@ -80,6 +89,7 @@ class JsonCursor {
   std::string_view text_;
   int64_t first_line_ = 1;
   size_t position_ = 0;
+  size_t window_size_ = 0;
   std::string open_;  // The brackets that are open at `position_`.
   const JsonToken* next_ = nullptr;
   const JsonToken* end_ = nullptr;

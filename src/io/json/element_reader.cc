@@ -120,14 +120,10 @@ bool ElementReader::ReadPlain(const JsonToken& token) {
   } else if (token.kind == kReal && dtype_ == DType::kFloat64) {
     has_float_ = true;
     builder_.Append(token.real);
-  } else if (token.kind == kInteger && token.integer >= least_ &&
-             token.integer <= most_) {
-    Store(builder_.elements().Reserve(sizeof(int64_t)), token.integer);
-    builder_.elements().Advance(builder_.info().size);
   } else if (token.kind == kInteger && dtype_ == DType::kFloat32) {
     builder_.Append(static_cast<float>(token.integer));
   } else {
-    return false;
+    return token.kind == kInteger && TryAppend(token.integer);
   }
   return true;
 }

@@ -5,6 +5,7 @@
 
 #include "core/tensor/tensor_builder.h"
 #include "io/json/cursor.h"
+#include "io/json/plain_number.h"
 
 namespace tensorwire::internal {
 
@@ -26,6 +27,20 @@ class ElementReader {
     return ReadPlain(token) ? absl::OkStatus() : ReadAny(token, cursor);
   }
 
+  // False if it has done nothing.
+  bool TryAppend(const PlainNumber& number) {
+    if (dtype_ == DType::kFloat32) {
+      float rounded = 0;
+      if (!RoundToFloat(number, rounded)) return false;
+      builder_.Append(rounded);
+      return true;
+    }
+    // An integer has at most 16 digits. "-0" is a float.
+    const auto size = static_cast<int64_t>(number.digits);
+    return number.is_integer && (size != 0 || !number.negative) &&
+           TryAppend(number.negative ? -size : size);
+  }
+
   // Set if a failure was that of the guess: start again with this dtype.
   std::optional<DType> better_guess() const { return better_guess_; }
 
@@ -33,6 +48,12 @@ class ElementReader {
   absl::StatusOr<Tensor> Finish(Dims dims) &&;
 
  private:
+  bool TryAppend(int64_t integer) {
+    if (integer < least_ || integer > most_) return false;
+    Store(builder_.elements().Reserve(sizeof(int64_t)), integer);
+    builder_.elements().Advance(builder_.info().size);
+    return true;
+  }
   // Nearly all elements. False if it has done nothing.
   bool ReadPlain(const JsonToken& token);
   absl::Status ReadAny(const JsonToken& token, JsonCursor& cursor);

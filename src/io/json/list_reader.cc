@@ -31,6 +31,54 @@ absl::Status ListReader::RefuseDepth(bool is_list) const {
                          : " is a value, but others at its depth are lists");
 }
 
+inline void ListReader::CloseList() {
+  const int64_t length = index_.back();
+  index_.pop_back();
+  if (Level& level = levels_[index_.size()];
+      !level.AddRow(length) && unevenness_.ok()) [[unlikely]] {
+    unevenness_ =
+        Invalid("the list at ", ListToString(index_), " has length ", length,
+                ", but those before it have ", level.first_length());
+  }
+}
+
+// Takes one number after another, each with the brackets around it and the
+// comma after it, while they stay inside the value.
+void ListReader::ReadPlainNumbers(JsonCursor& cursor) {
+  const std::string_view text = cursor.unparsed();
+  if (text.size() <= kPlainNumberReach) return;
+  const char* const last = text.data() + text.size() - kPlainNumberReach;
+  const auto skip_brackets = [last](const char*& at, char bracket) {
+    size_t count = 0;
+    for (; at < last; ++at) {
+      if (*at == bracket) {
+        ++count;
+      } else if (*at > ' ' ||
+                 (*at != ' ' && *at != '\n' && *at != '\r' && *at != '\t')) {
+        break;
+      }
+    }
+    return count;
+  };
+  const size_t rank = levels_.size();
+  const int64_t first_depth = std::ssize(index_);
+  const char* taken = text.data();
+  for (const char* at = taken;
+       index_.size() + skip_brackets(at, '[') == rank && at < last;
+       taken = ++at) {
+    PlainNumber number;
+    at = ReadPlainNumber(at, number);
+    if (at == nullptr) break;
+    size_t closed = skip_brackets(at, ']');
+    if (*at != ',' || closed + outer_depth_ >= rank ||
+        !elements_.TryAppend(number))
+      break;
+    while (index_.size() < rank) index_.push_back(0);
+    for (++index_.back(); closed > 0; --closed, ++index_.back()) CloseList();
+  }
+  cursor.SkipUnparsed(taken - text.data(), std::ssize(index_) - first_depth);
+}
+
 absl::Status ListReader::Read(const JsonToken& first, JsonCursor& cursor) {
   using Kind = JsonToken::Kind;
   for (const JsonToken* token = &first;; token = &cursor.Next()) {
@@ -51,16 +99,25 @@ absl::Status ListReader::Read(const JsonToken& first, JsonCursor& cursor) {
       index_.push_back(0);
       continue;
     } else if (token->kind == Kind::kListEnd) {
-      levels_[index_.size() - 1].AddRow(index_.back());
-      index_.pop_back();
+      CloseList();
     } else {
       TW_RETURN_IF_ERROR(cursor.status());
       return Invalid("not valid JSON: it is empty");
     }
     if (index_.empty()) return absl::OkStatus();
     ++index_.back();
+    if (index_.size() == outer_depth_) return absl::OkStatus();
+    if (cursor.is_between_windows() && has_elements_) ReadPlainNumbers(cursor);
   }
 }
+
+void ListReader::OpenRows() {
+  levels_.emplace_back(layout_.splits_dtype);
+  index_ = {0};
+  outer_depth_ = 1;
+}
+
+void ListReader::CloseRows() { levels_[0].AddRow(index_[0]); }
 
 absl::StatusOr<Value> ListReader::Finish() && {
   // Empty lists end before they can show how deep they are.

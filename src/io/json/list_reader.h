@@ -24,7 +24,12 @@ class ListReader {
 
   // Reads the value that starts with `first`.
   absl::Status Read(const JsonToken& first, JsonCursor& cursor);
+  // Between these two, each Read is one item of an outer list.
+  void OpenRows();
+  void CloseRows();
   absl::StatusOr<Value> Finish() &&;
+  // Names the first list whose length made the value ragged.
+  const absl::Status& unevenness() const { return unevenness_; }
 
   const ElementReader& elements() const { return elements_; }
   ListLayout& layout() { return layout_; }
@@ -35,7 +40,8 @@ class ListReader {
    public:
     explicit Level(DType splits_dtype) : splits_(splits_dtype) {}
 
-    void AddRow(int64_t length) {
+    // Returns whether it has the length of all those before.
+    bool AddRow(int64_t length) {
       if (!ragged_ && (rows_ == 0 || length == length_)) [[likely]] {
         length_ = length;
       } else {
@@ -44,11 +50,13 @@ class ListReader {
       }
       total_ += length;
       ++rows_;
+      return !ragged_;
     }
     bool is_ragged() const { return ragged_; }
     std::optional<int64_t> length() const {
       return rows_ > 0 && !ragged_ ? std::optional(length_) : std::nullopt;
     }
+    int64_t first_length() const { return length_; }
     int64_t total() const { return total_; }
     absl::StatusOr<Tensor> TakeSplits();
 
@@ -64,12 +72,16 @@ class ListReader {
   };
 
   absl::Status RefuseDepth(bool is_list) const;
+  void CloseList();
+  void ReadPlainNumbers(JsonCursor& cursor);
 
   ElementReader elements_;
   ListLayout layout_;
   std::vector<Level> levels_;
   std::vector<int64_t> index_;  // Of the next item.
+  size_t outer_depth_ = 0;
   bool has_elements_ = false;
+  absl::Status unevenness_;
 };
 
 }  // namespace tensorwire::internal

@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/wire/wire_format.h"
 #include "proto/message/reflection.h"
+#include "proto/serving/logged_call.h"
 #include "proto/serving/serving_rules.h"
 
 namespace tensorwire {
@@ -10,34 +11,6 @@ namespace internal {
 namespace {
 
 using Log = v1::PredictionLog;
-constexpr int kRequestField = v1::PredictLog::kRequestFieldNumber;
-
-struct LoggedCall {
-  int number = Log::LOG_TYPE_NOT_SET;
-  Segments request;  // Its occurrences, which together are its value.
-};
-
-// Of several members of the oneof, the last one wins.
-LoggedCall FindCall(std::string_view record, const Limits& limits) {
-  LoggedCall call;
-  WireReader log(record, limits.max_depth);
-  for (WireField member; log.Next(member);) {
-    const auto* const known =
-        Log::descriptor()->FindFieldByNumber(member.number());
-    if (known == nullptr || known->containing_oneof() == nullptr ||
-        member.type() != WireType::kBytes) {
-      continue;
-    }
-    if (member.number() != call.number) call = {member.number(), {}};
-    WireReader inner = log.Nested(member);
-    for (WireField field; inner.Next(field);) {
-      if (field.tag == BytesTag(kRequestField)) {
-        call.request.push_back({field.bytes, nullptr});
-      }
-    }
-  }
-  return call;
-}
 
 void AddOnce(std::string remark, std::vector<std::string>& remarks) {
   if (std::ranges::count(remarks, remark) == 0) {
@@ -77,12 +50,9 @@ absl::Status TooManyWarmupRecords() {
 
 absl::Status WriteLoggedCall(int log_field, Segments request,
                              RecordWriter& writer) {
-  const int64_t size = TotalSize(request);
-  std::string framing;
-  AppendBytesHeader(log_field, BytesFieldSize(kRequestField, size), framing);
-  AppendBytesHeader(kRequestField, size, framing);
-  request.insert(request.begin(), {framing, nullptr});
-  return writer.Write(request);
+  return writer.Write(WrapInField(
+      log_field,
+      WrapInField(v1::PredictLog::kRequestFieldNumber, std::move(request))));
 }
 
 absl::Status CheckWarmingCall(const Signatures& signatures,

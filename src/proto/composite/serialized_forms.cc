@@ -95,7 +95,7 @@ absl::StatusOr<std::vector<Tensor>> RaggedRow(const RaggedParts& parts,
         internal::MakeIndices(splits, {std::ssize(splits)}, level.dtype()));
   }
   TW_ASSIGN_OR_RETURN(tensors.emplace_back(),
-                      internal::SliceTensor(parts.values, 0, begin, end));
+                      parts.values.Slice(0, begin, end));
   return tensors;
 }
 

@@ -1,10 +1,12 @@
 // Between a signature's parameters and the tensors of a call.
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/base/errors.h"
 #include "proto/composite/components.h"
+#include "proto/serving/fields.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
@@ -35,8 +37,7 @@ absl::Status CheckFeedable(const Parameter& input) {
       "as inputs of their own");
 }
 
-absl::StatusOr<std::vector<Tensor>> FlattenFor(const Parameter& input,
-                                               const Value& value) {
+absl::Status CheckValueFor(const Parameter& input, const Value& value) {
   TW_RETURN_IF_ERROR(CheckFeedable(input));
   if (!AreCompatible(input.spec, SpecOf(value))) {
     return Invalid("it is ", SpecOf(value), ", but must be ", input.spec);
@@ -46,8 +47,7 @@ absl::StatusOr<std::vector<Tensor>> FlattenFor(const Parameter& input,
     return Invalid("it has ", components.size(), " components");
   }
   // The signature may know more than the value's spec, such as a uniform dim.
-  TW_RETURN_IF_ERROR(Unflatten(input.spec, components).status());
-  return components;
+  return Unflatten(input.spec, std::move(components)).status();
 }
 
 std::vector<std::string> GraphTensorNames(const v1::TensorInfo& info) {
@@ -117,23 +117,22 @@ absl::StatusOr<const Parameter*> FindInput(const Signature& signature,
 
 absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
                                         const NamedValues& values) {
+  const Signature apart =
+      internal::SignatureForNames(signature, values | std::views::keys);
   internal::Faults mismatches;
   NamedTensors tensors;
   std::set<const Parameter*> given;
   for (const auto& [name, value] : values) {
-    const absl::StatusOr<const Parameter*> input = FindInput(signature, name);
+    const absl::StatusOr<const Parameter*> input = FindInput(apart, name);
     if (!mismatches.Check(input.status())) continue;
     if (!given.insert(*input).second) {
       mismatches.Add(InputLabel(**input), " is given twice");
       continue;
     }
-    const auto components = FlattenFor(**input, value);
-    if (!mismatches.Check(components.status(), InputLabel(**input))) continue;
-    for (size_t i = 0; i < components->size(); ++i) {
-      tensors[(*input)->keys[i]] = (*components)[i];
-    }
+    if (mismatches.Check(CheckValueFor(**input, value), InputLabel(**input)))
+      internal::PutUnderKeys(**input, value, tensors);
   }
-  for (const Parameter& input : signature.inputs) {
+  for (const Parameter& input : apart.inputs) {
     if (given.contains(&input) || input.has_default) continue;
     mismatches.Add(InputLabel(input), " is missing: ", input.spec);
   }

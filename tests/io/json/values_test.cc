@@ -137,5 +137,41 @@ TEST(ValuesTest, ACutChangesNeitherValuesNorFaults) {
   }
 }
 
+// A long list goes past the general parser, which reads a lone number.
+TEST(ValuesTest, ANumberReadsAlikeInALongList) {
+  std::string zeros = "[";
+  for (int i = 0; i < 200; ++i) zeros += "[0], ";
+  std::vector<std::string> numbers = {
+      "-0",    "01",    "1.",       ".5",
+      "-",     "1e",    "1e+",      "+1",
+      "1 2",   "1e100", "16777217", "0.50000002980232238769531250001",
+      "1e-45", "",      "1,",       "[1]"};
+  Generator random(5);
+  for (int i = 0; i < 600; ++i) {
+    const auto digits = [&] {
+      return std::to_string(random.NextInteger(0, INT64_MAX) >>
+                            random.NextInteger(0, 62));
+    };
+    std::string& number = numbers.emplace_back((i % 2 == 0 ? "-" : "") +
+                                               (i % 5 < 2 ? "0" : digits()));
+    if (i % 3 > 0) number += "." + digits();
+    if (i % 7 < 2) number += "E" + std::to_string(random.NextInteger(-40, 20));
+  }
+  for (const std::string& number : numbers) {
+    for (const DType dtype : {DType::kFloat32, DType::kInt32}) {
+      const auto alone = FromJson("[[0], [" + number + "]]",
+                                  {.spec = TensorSpec{dtype, {2, 1}}});
+      const auto among =
+          FromJson(zeros + "[" + number + "], " + zeros.substr(1, 100) + "[0]]",
+                   {.spec = TensorSpec{dtype, {222, 1}}});
+      ASSERT_EQ(among.ok(), alone.ok()) << number;
+      if (!alone.ok()) continue;
+      ASSERT_EQ(Must(Encode(Must(std::get<Tensor>(*among).Slice(0, 199, 201)))),
+                Must(Encode(std::get<Tensor>(*alone))))
+          << number;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -12,7 +12,7 @@ class CheckCommand final : public Command {
                  {"my_model/ request.pb"}}) {
     Add({Positional("MODEL", &model_,
                     "A SavedModel, or a server's reply to GetModelMetadata"),
-         Positional("FILE", &path_, "A PredictRequest, or a warmup file"),
+         Positional("FILE", &path_, "A request, a REST body, or a warmup file"),
          FromFlag(), LenientFlag(), TagsFlag(), JsonFlag()});
   }
 

@@ -23,9 +23,9 @@ class PackCommand final : public Command {
                         SplitAssignments(metadata_, "KEY=VALUE"));
     TW_ASSIGN_OR_RETURN(const auto files, SplitAssignments(entries_));
     TW_ASSIGN_OR_RETURN(Document document, ReadNamedFiles(files, read_));
-    for (const auto& [key, value] : metadata) {
-      if (!document.metadata.emplace(key, value).second) {
-        return absl::InvalidArgumentError("the key " + Quoted(key) +
+    for (const NamedFile& pair : metadata) {
+      if (!document.metadata.emplace(pair.name, pair.path).second) {
+        return absl::InvalidArgumentError("the key " + Quoted(pair.name) +
                                           " is used twice");
       }
     }

@@ -2,6 +2,7 @@
 
 #include "io/document/format.h"
 #include "io/records/warmup.h"
+#include "io/rest/body.h"
 #include "proto/message/reflection.h"
 #include "proto/serving/serving_rules.h"
 #include "tensorwire/request.h"
@@ -36,6 +37,26 @@ std::optional<absl::StatusOr<std::string>> CheckExampleMessage(
   return check(request);
 }
 
+absl::StatusOr<std::string> CheckRestBody(const Signatures& signatures,
+                                          std::string_view json,
+                                          const Limits& limits,
+                                          internal::Remarks& remarks) {
+  TW_ASSIGN_OR_RETURN(const auto keys,
+                      internal::RestBody(json, limits).Survey());
+  if (keys.contains("examples")) {
+    TW_ASSIGN_OR_RETURN(const ExampleRequest request,
+                        ReadRestExamples(json, signatures, limits));
+    AddRemarks(signatures, request.model_spec, remarks);
+    TW_RETURN_IF_ERROR(CheckExamples(signatures, request, limits));
+  } else {
+    TW_ASSIGN_OR_RETURN(const RestRequest body,
+                        ReadRestRequest(json, signatures, limits));
+    AddRemarks(signatures, body.request, remarks);
+    TW_RETURN_IF_ERROR(CheckExamples(signatures, body.request, limits));
+  }
+  return "a REST body";
+}
+
 // Returns what passed.
 absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
                                        const SharedBytes& bytes,
@@ -46,7 +67,9 @@ absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
                                 options.limits};
   internal::Source source(InputFile(bytes), path);
   TW_ASSIGN_OR_RETURN(const internal::Format* format,
-                      DetectFormat(source, options));
+                      DetectFormat(source, {.format = options.format}));
+  if (format->name.starts_with("rest-"))
+    return CheckRestBody(signatures, bytes.bytes, options.limits, remarks);
   // A sound binary request is checked where it lies, with no message between.
   absl::StatusOr<PredictRequest> request = absl::UnknownError("");
   if (format == internal::FormatTable()[0])

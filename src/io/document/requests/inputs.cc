@@ -1,12 +1,14 @@
 // Signatures and inputs, read from files.
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/codec/tensor_scan.h"
 #include "core/tensor/tensor_builder.h"
 #include "io/document/format.h"
 #include "io/records/feed.h"
 #include "proto/message/reflection.h"
+#include "proto/serving/fields.h"
 #include "tensorwire/request.h"
 
 namespace tensorwire {
@@ -42,11 +44,20 @@ absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
   options.spec = input.spec;
   options.features = input.examples;
   const auto* const dense = std::get_if<TensorSpec>(&input.spec);
+  const bool takes_strings = dense != nullptr && dense->dtype == DType::kString;
+  internal::TensorBuilder strings(DType::kString);
+  if (file.as_bytes) {
+    if (!takes_strings)
+      return internal::Invalid("a file's bytes are a string, but it must be ",
+                               input.spec);
+    TW_ASSIGN_OR_RETURN(InputFile opened, InputFile::Open(file.path));
+    TW_ASSIGN_OR_RETURN(const SharedBytes bytes, std::move(opened).ReadAll());
+    strings.AppendCopy(bytes.bytes);
+    return AsBatchFor(*dense, std::move(strings));
+  }
   TW_ASSIGN_OR_RETURN(const Document document,
                       ReadDocument(file.path, options));
-  internal::TensorBuilder strings(DType::kString);
-  if (dense == nullptr || dense->dtype != DType::kString)
-    return internal::PickInput(document, file);
+  if (!takes_strings) return internal::PickInput(document, file);
   if (document.record_type == "Example") {
     const auto keep = [&](std::string_view record) {
       strings.AppendCopy(record);
@@ -85,15 +96,16 @@ absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
                                         const ReadOptions& options) {
   NamedValues values;
   internal::Faults faults;
-  Signature readable = signature;
+  Signature readable = internal::SignatureForNames(
+      signature, files | std::views::transform(&NamedFile::name));
   for (const NamedFile& file : files) {
     const std::string label = "input " + Quote(file.name);
     absl::StatusOr<Value> value = Value();  // BindInputs refuses a wrong name.
-    if (const auto input = FindInput(signature, file.name); input.ok()) {
+    if (const auto input = FindInput(readable, file.name); input.ok()) {
       value = internal::CatchOutOfMemory(
           [&] { return ReadInput(**input, file, options); });
       // It is at fault once, and not missing as well.
-      readable.inputs[*input - signature.inputs.data()].has_default |=
+      readable.inputs[*input - readable.inputs.data()].has_default |=
           !value.ok();
     }
     if (faults.Check(value.status(), label) &&
@@ -102,7 +114,7 @@ absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
     }
   }
   absl::StatusOr<NamedTensors> tensors = BindInputs(readable, values);
-  faults.Check(HasOtherDType(signature, values)
+  faults.Check(HasOtherDType(readable, values)
                    ? internal::Advise(tensors.status(), Remedy::Kind::kCast)
                    : tensors.status());
   TW_RETURN_IF_ERROR(faults.status());

@@ -14,9 +14,7 @@ namespace {
 // The only row of a column.
 absl::StatusOr<Value> OnlyRow(const Value& column) {
   if (const auto* dense = std::get_if<Tensor>(&column)) {
-    TW_ASSIGN_OR_RETURN(TensorView flat,
-                        dense->view().Reshape({dense->view().num_elements()}));
-    return Tensor(std::move(flat), dense->owner());
+    return dense->Reshape({-1});
   }
   TW_ASSIGN_OR_RETURN(const RaggedParts parts,
                       std::get<Composite>(column).AsRagged());

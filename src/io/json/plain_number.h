@@ -1,0 +1,107 @@
+#ifndef TENSORWIRE_IO_JSON_PLAIN_NUMBER_H_
+#define TENSORWIRE_IO_JSON_PLAIN_NUMBER_H_
+
+// The numbers that fill large tensors, read in a fraction of a general parser's
+// time. Whatever is unusual or faulty is left to that.
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "absl/strings/ascii.h"
+#include "core/base/raw_bytes.h"
+
+namespace tensorwire::internal {
+
+// How many bytes ReadPlainNumber may look at.
+inline constexpr int kPlainNumberReach = 48;
+
+// digits * 10^exponent
+struct PlainNumber {
+  uint64_t digits;
+  int exponent;
+  bool negative;
+  bool is_integer;  // As it was written.
+};
+
+// Appends up to eight digits to `value`, without a branch. Returns how many.
+inline int TakeDigits(const char* text, uint64_t& value) {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  static constexpr std::array<uint32_t, 9> kTens = {
+      1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+  uint64_t word = Load<uint64_t>(text) ^ kEach * '0';
+  const int count =
+      std::countr_zero((word | (word + kEach * (0x80 - 10))) & kEach * 0x80) /
+      8;
+  word = word << (32 - 4 * count) << (32 - 4 * count);
+  word = (word * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
+  word = (word * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
+  value = value * kTens[count] + ((word * (uint64_t{10000} << 32 | 1)) >> 32);
+  return count;
+}
+
+// Returns the end of the number, or null. It stops after 19 digits, and after
+// two of an exponent, so the caller must check what follows.
+inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
+  number = {0, 0, *text == '-', true};
+  text += number.negative ? 1 : 0;
+  int count = 1;
+  if (text[1] == '.' && absl::ascii_isdigit(*text)) {
+    number.digits = *text++ - '0';
+    count = number.digits != 0 ? 1 : 0;
+  } else {
+    count = TakeDigits(text, number.digits);
+    if (count == 8) count += TakeDigits(text + 8, number.digits);
+    if (count == 0 || (count > 1 && *text == '0')) return nullptr;
+    text += count;
+  }
+  if (*text == '.') {
+    int places = TakeDigits(++text, number.digits);
+    places += TakeDigits(text + places, number.digits);
+    for (; places >= 16 && count + places < 19 &&
+           absl::ascii_isdigit(text[places]);
+         ++places)
+      number.digits = 10 * number.digits + (text[places] - '0');
+    if (places == 0 || count + places > 19) return nullptr;
+    text += places;
+    number.exponent = -places;
+    number.is_integer = false;
+  }
+  if ((*text | 0x20) != 'e') [[likely]]
+    return text;
+  const int sign = *++text == '-' ? -1 : 1;
+  text += *text == '-' || *text == '+' ? 1 : 0;
+  if (!absl::ascii_isdigit(*text)) return nullptr;
+  int power = *text++ - '0';
+  if (absl::ascii_isdigit(*text)) power = 10 * power + (*text++ - '0');
+  number.exponent += sign * power;
+  number.is_integer = false;
+  return text;
+}
+
+// By way of a double that is within a few places of the number. False where
+// those could change the rounding, or the result might not be a normal float.
+inline bool RoundToFloat(const PlainNumber& number, float& rounded) {
+  constexpr int kLeast = -37;
+  static constexpr std::array kPowers = {
+      1e-37, 1e-36, 1e-35, 1e-34, 1e-33, 1e-32, 1e-31, 1e-30, 1e-29, 1e-28,
+      1e-27, 1e-26, 1e-25, 1e-24, 1e-23, 1e-22, 1e-21, 1e-20, 1e-19, 1e-18,
+      1e-17, 1e-16, 1e-15, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10, 1e-9,  1e-8,
+      1e-7,  1e-6,  1e-5,  1e-4,  1e-3,  1e-2,  1e-1,  1e0,   1e1,   1e2,
+      1e3,   1e4,   1e5,   1e6,   1e7,   1e8,   1e9};
+  const auto power = static_cast<size_t>(number.exponent - kLeast);
+  if (power >= kPowers.size() || number.digits > INT64_MAX) return false;
+  const auto bits = std::bit_cast<uint64_t>(
+      static_cast<double>(static_cast<int64_t>(number.digits)) *
+      kPowers[power]);
+  constexpr uint64_t kTie = 1 << 28;
+  constexpr uint64_t kMargin = 8;
+  if (bits % (2 * kTie) - (kTie - kMargin) <= 2 * kMargin) return false;
+  rounded = static_cast<float>(
+      std::bit_cast<double>(bits | uint64_t{number.negative} << 63));
+  return true;
+}
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_JSON_PLAIN_NUMBER_H_

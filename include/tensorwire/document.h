@@ -141,6 +141,11 @@ struct NamedFile {
 absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,
                                         const ReadOptions& options = {});
 
+// A stream's columns, or else its records as entries "0", "1" and so on. Any
+// other document stays as it is.
+absl::StatusOr<Document> AsEntries(const Document& document,
+                                   const Limits& limits = {});
+
 // The same entries, which load as `dtype`.
 absl::StatusOr<Document> CastEntries(Document document, DType dtype);
 

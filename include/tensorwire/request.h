@@ -44,22 +44,16 @@ struct WarmupFileOptions {
 // at once. A path such as "w.gz" is compressed, which Serving itself cannot
 // read.
 absl::Status WriteWarmupFile(const Signatures& signatures,
-                             const PredictRequest& request,
+                             std::span<const PredictRequest> requests,
+                             const std::string& path,
+                             const WarmupFileOptions& options = {});
+// The signature says whether the Examples go to Classify or to Regress.
+absl::Status WriteWarmupFile(const Signatures& signatures,
+                             std::span<const ExampleRequest> requests,
                              const std::string& path,
                              const WarmupFileOptions& options = {});
 
-// The same for several calls. The signature says whether Examples go to
-// Classify or to Regress.
-absl::Status WriteWarmupCalls(const Signatures& signatures,
-                              std::span<const PredictRequest> requests,
-                              const std::string& path,
-                              const WarmupFileOptions& options = {});
-absl::Status WriteWarmupCalls(const Signatures& signatures,
-                              std::span<const ExampleRequest> requests,
-                              const std::string& path,
-                              const WarmupFileOptions& options = {});
-
-// `path` holds a request or is a warmup file.
+// `path` holds a request or a REST body, or is a warmup file.
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const std::string& path,
                                              const ReadOptions& options = {});

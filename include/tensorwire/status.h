@@ -39,11 +39,8 @@ std::string Printable(std::string_view text);
 
 }  // namespace tensorwire
 
-#define TW_RETURN_IF_ERROR(expression)                            \
-  do {                                                            \
-    if (::absl::Status tw_status = (expression); !tw_status.ok()) \
-      return tw_status;                                           \
-  } while (false)
+#define TW_RETURN_IF_ERROR(expression) \
+  TW_INTERNAL_RETURN(TW_INTERNAL_NAME(__LINE__), expression)
 
 // TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(bytes));
 #define TW_ASSIGN_OR_RETURN(target, ...) \
@@ -51,7 +48,11 @@ std::string Printable(std::string_view text);
 
 #define TW_INTERNAL_PASTE(line) tw_result_##line
 #define TW_INTERNAL_NAME(line) TW_INTERNAL_PASTE(line)
-// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarations.
+#define TW_INTERNAL_RETURN(status, expression)                             \
+  do {                                                                     \
+    if (::absl::Status status = (expression); !status.ok()) return status; \
+  } while (false)
 #define TW_INTERNAL_ASSIGN(result, target, ...)        \
   auto result = (__VA_ARGS__);                         \
   if (!result.ok()) return std::move(result).status(); \

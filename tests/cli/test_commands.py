@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import subprocess
 import zipfile
 
 from test_harness import DATA, CommandTest
@@ -10,7 +11,7 @@ from test_harness import DATA, CommandTest
 
 class Commands(CommandTest):
     def test_help_and_usage_errors(self):
-        self.call("--version", says="tensorwire 0.1.0")
+        self.call("--version", says="tensorwire 0.2.0")
         self.call("--help", says=["Examples:", "safetensors"])
         self.call("split --help", says="tensorwire split big.npy")
         self.call("", 2, "inspect")
@@ -18,6 +19,20 @@ class Commands(CommandTest):
         self.call("convert a b --dtype float", 2, "float32")
         self.call("convert data/tensors/int8.pb out.txt", 2, "--to")
         self.call("convert missing.pb out.pb", 2, "'missing.pb': No such file")
+
+    def test_the_shell_completes_commands_flags_and_choices(self):
+        script = self.call("completion bash").decode()
+
+        def completions(line):
+            ask = f"COMP_WORDS=(tensorwire {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))"
+            command = ["bash", "-c", f"{script}{ask}; _tensorwire; echo ${{COMPREPLY[*]}}"]
+            return subprocess.check_output(command, text=True).split()
+
+        self.assertEqual(completions("ins"), ["inspect"])
+        self.assertEqual(completions("diff a b --we"), ["--weights"])
+        self.assertEqual(completions("convert a b --to rest"), ["rest-rows", "rest-columns"])
+        self.assertEqual(completions("convert a --encoding f"), ["fields"])
+        self.assertEqual(completions("convert ''"), [])  # Which leaves files to the shell.
 
     def test_inspect_shows_values_models_messages_and_streams(self):
         self.call(

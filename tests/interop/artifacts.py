@@ -34,14 +34,13 @@ def save_partitioned(prefix: Path, table: Any) -> None:
 
 
 def save_graph_and_trace(folder: Path) -> None:
-    @tf.function(autograph=False)
     def shifted(x: tf.Tensor) -> tf.Tensor:
         return x + tf.constant([0.5, 1.5], name="shift")
 
     with tf.Graph().as_default() as graph, v1.Session() as session:
         x = v1.placeholder(tf.float32, [None, 3], name="x")
         kernel = tf.constant(np.arange(6, dtype=np.float32).reshape(3, 2), name="kernel")
-        y = tf.identity(shifted(x @ kernel), name="y")
+        y = tf.identity(tf.function(shifted, autograph=False)(x @ kernel), name="y")
         for name in ("graph.pb", "graph.pbtxt"):
             tf.io.write_graph(graph, str(folder), name, as_text=name.endswith("txt"))
         trace = v1.RunMetadata()

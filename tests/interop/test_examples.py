@@ -32,7 +32,9 @@ def assert_same(serialized, expected):
 def fill(feature, kind, count, random):
     values = {
         "int64_list": lambda: random.integers(-(2**63), 2**63, count) >> random.integers(0, 64),
-        "float_list": lambda: random.choice([np.nan, -np.inf, 1e-30, *random.normal(size=9)], count),
+        "float_list": lambda: random.choice(
+            [np.nan, -np.inf, 1e-30, *random.normal(size=9)], count
+        ),
         "bytes_list": lambda: [random.bytes(random.integers(0, 200)) for _ in range(count)],
     }[kind]()
     getattr(feature, kind).value.extend(values)

@@ -58,7 +58,9 @@ def test_each_caller_gets_what_it_would_have_got_alone(model, tmp_path, tensorwi
 
     def call(seed):
         random = np.random.default_rng(seed)
-        ids = [random.integers(0, 100, size).tolist() for size in random.integers(0, 5, seed % 4 + 1)]
+        ids = [
+            random.integers(0, 100, size).tolist() for size in random.integers(0, 5, seed % 4 + 1)
+        ]
         gain = random.integers(1, 9, len(ids)).tolist()
         alone = loaded.serve(tf.ragged.constant(ids, tf.int64, 1), tf.constant(gain, tf.float32))
         expected = {key: value.numpy().tolist() for key, value in alone.items()}
@@ -85,7 +87,9 @@ def test_each_caller_gets_what_it_would_have_got_alone(model, tmp_path, tensorwi
     ):
         answered = sum(callers.map(call, range(600)))
         process.kill()
-    most_rows = max(e.value.tensor_shape.dim[0].size for r in seen for e in r.inputs if e.key == "gain")
+    most_rows = max(
+        e.value.tensor_shape.dim[0].size for r in seen for e in r.inputs if e.key == "gain"
+    )
     assert most_rows > 4, "nothing was batched"
     assert len(list(tf.data.TFRecordDataset(str(log)))) == answered > 450
     assert b"response/sums" in tensorwire("inspect", log)

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -20,6 +21,7 @@ from pathlib import Path
 import cases
 import dataset_peers
 import peers
+import python_peers
 import report
 
 WORKER = peers.ROOT / "build/bench/bin/bench_worker"
@@ -36,6 +38,8 @@ Timer = Callable[[int], int]
 
 
 def time_in_python(call: peers.Call, count: int) -> int:
+    if call.reset is None:  # The clock itself takes as long as the shortest calls.
+        return round(timeit.timeit(call.run, number=count) * 1e9)
     total = 0
     for _ in range(count):
         call.reset()
@@ -99,6 +103,9 @@ def measure(case: cases.Case, rounds: int) -> report.Result:
         ours: Timer = partial(time_in_worker, worker, "ours")
         if case.name == "cli/inspect":
             command, *calls = peers.inspect_calls()
+            ours = partial(time_in_python, command)
+        elif case.name.startswith("python/"):
+            command, *calls = python_peers.calls_for(*words[2:])
             ours = partial(time_in_python, command)
         timers: list[Timer] = [*rivals.values(), *(partial(time_in_python, call) for call in calls)]
         if case.peers is cases.Peers.OWN and not timers:

@@ -87,6 +87,12 @@ ROWS = [
     Case("rest/read", "rest-read", 2),
     on_arrays("rest/write", "rest-write float32 1,224,224,3 0,1,2,3", 1.2),
     Case("batch/merge", "merge", 1, 0.85),
+    Case("python/encode-small", "memcpy 64 encode 1,16", 15),
+    Case("python/decode-small", "memcpy 64 decode 1,16", 10),
+    Case("python/encode-image", "memcpy 602112 encode 1,224,224,3", 3),
+    Case("python/decode-image", "memcpy 602112 decode 1,224,224,3", 3),
+    Case("python/float-val", "memcpy 602112 float-val 1,224,224,3", 50),
+    Case("python/import", "memcpy 64 import", 20),
 ]
 
 # Odd sizes, other widths and channel counts, odd addresses, and the scatter direction.

@@ -1,4 +1,4 @@
-"""TensorFlow on Examples, checkpoints and events. It writes the files, and what they must read as."""
+"""TensorFlow on Examples, checkpoints and events. It writes the files and what they hold."""
 
 from __future__ import annotations
 
@@ -97,13 +97,13 @@ def event_peers(path: str) -> list[Call]:
     folder = Path(path + ".logs")
     with tf.summary.create_file_writer(str(folder), max_queue=10000).as_default():
 
-        @tf.function(autograph=False)
         def log(step: tf.Tensor) -> None:
             for tag in range(10):
                 tf.summary.write(f"tag_{tag}", tf.random.normal([]), step)
 
+        traced = tf.function(log, autograph=False)
         for step in range(20000):
-            log(tf.constant(step, tf.int64))
+            traced(tf.constant(step, tf.int64))
     next(folder.iterdir()).rename(path)
 
     def read() -> dict[str, Any]:

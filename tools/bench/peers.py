@@ -23,7 +23,7 @@ tf.config.threading.set_inter_op_parallelism_threads(1)
 @dataclass(frozen=True)
 class Call:
     run: Callable[[], object]
-    reset: Callable[[], object] = lambda: None
+    reset: Callable[[], object] | None = None
 
 
 def require(condition: object, what: str) -> None:
@@ -130,10 +130,10 @@ def inspect_calls() -> tuple[Call, Call]:
 
 FAMILIES: dict[str, Callable[..., list[Call]]] = {
     "copy": gather_peers,
-        "gather": gather_peers,
-        "scatter": gather_peers,
-        "records": records_peers,
+    "gather": gather_peers,
+    "scatter": gather_peers,
+    "records": records_peers,
     "merge": merge_peers,
-        "archive-open": archive_open_peers,
-        "archive-write": archive_write_peers,
+    "archive-open": archive_open_peers,
+    "archive-write": archive_write_peers,
 }

@@ -3,6 +3,7 @@ add_executable(tensorwire_cli
   command.cc
   command_line.cc
   commands/check.cc
+  commands/completion.cc
   commands/convert.cc
   commands/describe.cc
   commands/diff.cc

@@ -10,13 +10,15 @@ namespace tensorwire::cli {
 
 using MakeCommand = std::unique_ptr<Command>();
 MakeCommand MakeInspect, MakeConvert, MakeDescribe, MakeDiff, MakeRequest,
-    MakeCheck, MakePack, MakeUnpack, MakeVerify, MakeSplit, MakeJoin;
+    MakeCheck, MakePack, MakeUnpack, MakeVerify, MakeSplit, MakeJoin,
+    MakeCompletion;
 
 namespace {
 
-constexpr std::array kCommands = {
-    MakeInspect, MakeConvert, MakeDescribe, MakeDiff,  MakeRequest, MakeCheck,
-    MakePack,    MakeUnpack,  MakeVerify,   MakeSplit, MakeJoin};
+constexpr std::array kCommands = {MakeInspect, MakeConvert, MakeDescribe,
+                                  MakeDiff,    MakeRequest, MakeCheck,
+                                  MakePack,    MakeUnpack,  MakeVerify,
+                                  MakeSplit,   MakeJoin,    MakeCompletion};
 
 template <typename T>
 CLI::Option* Declare(const Flag& flag, T* target, CLI::App& app) {
@@ -101,6 +103,13 @@ std::string MainFooter(std::span<const std::unique_ptr<Command>> commands) {
 
 }  // namespace
 
+std::vector<std::unique_ptr<Command>> MakeAllCommands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.reserve(kCommands.size());
+  for (MakeCommand* make : kCommands) commands.push_back(make());
+  return commands;
+}
+
 std::variant<std::unique_ptr<Command>, int> ParseCommandLine(int argc,
                                                              char** argv) {
   CLI::App app("TensorFlow's tensor messages, without TensorFlow.",
@@ -111,10 +120,8 @@ std::variant<std::unique_ptr<Command>, int> ParseCommandLine(int argc,
                       TENSORWIRE_VERSION_MINOR, TENSORWIRE_VERSION_PATCH));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
-  std::vector<std::unique_ptr<Command>> commands;
-  for (MakeCommand* make : kCommands) {
-    Declare(*commands.emplace_back(make()), app);
-  }
+  std::vector<std::unique_ptr<Command>> commands = MakeAllCommands();
+  for (const auto& command : commands) Declare(*command, app);
   app.footer(MainFooter(commands));
   std::vector<const char*> words(argv, argv + argc);
   if (argc > 1 && std::string_view(argv[1]) == "help") {

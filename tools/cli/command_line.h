@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "cli/command.h"
 
@@ -12,6 +13,8 @@ namespace tensorwire::cli {
 // error is printed.
 std::variant<std::unique_ptr<Command>, int> ParseCommandLine(int argc,
                                                              char** argv);
+
+std::vector<std::unique_ptr<Command>> MakeAllCommands();
 
 }  // namespace tensorwire::cli
 

@@ -21,9 +21,10 @@ def layer_of(path: str) -> int | None:
 
 
 def faults_in(file: Path) -> Iterator[str]:
-    """Files outside src/ have no layer, and may use public headers only."""
+    """The extension and files outside src/ have no layer, and may use public headers only."""
     name = file.relative_to(ROOT).as_posix()
-    own = layer_of(name.removeprefix("src/")) if name.startswith("src/") else -1
+    is_library = name.startswith("src/") and not name.startswith("src/python/")
+    own = layer_of(name.removeprefix("src/")) if is_library else -1
     if own is None:
         yield f"{name}: its folder is not among the layers"
         return

@@ -45,7 +45,17 @@ need_environment() {
 
 need_tensorflow() {
   need_environment "$tensorflow_prefix" python=3.12 tensorflow-cpu=2.19.1 \
-    'libtensorflow_cc=2.19.1=cpu*' numpy safetensors grpcio pytest dlpack gtest gmock
+    'libtensorflow_cc=2.19.1=cpu*' numpy safetensors grpcio pytest dlpack gtest gmock \
+    pip nanobind scikit-build-core auditwheel patchelf dask-core distributed
+}
+
+# Builds in build/python, so that a second time compiles only what has changed.
+# Usage: pip_for_checkout install|wheel PIP_OPTION...
+pip_for_checkout() {
+  PIP_ROOT_USER_ACTION=ignore "$tensorflow_prefix/bin/python" -m pip "$@" --quiet --no-index \
+    --no-deps --no-build-isolation -Cbuild-dir="$root/build/python/cmake" \
+    -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
+    -Ccmake.define.TENSORWIRE_WARNINGS_AS_ERRORS="${TENSORWIRE_WARNINGS_AS_ERRORS:-OFF}" "$root"
 }
 
 # The benchmark's other peers. PyTorch and TensorFlow each pin their own protobuf.

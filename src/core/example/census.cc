@@ -23,7 +23,7 @@ absl::Status ExampleCensus::AddValues(int id, const FeatureValues& values) {
   feature.length.Add(values.count);
   if (!reads_values_) return absl::OkStatus();
   if (values.dtype == DType::kFloat32) {
-    Extent<float> range = feature.floats;
+    Bounds<float> range = feature.floats;
     for (size_t at = 0; at < values.payload.size(); at += sizeof(float)) {
       const auto value = Load<float>(&values.payload[at]);
       range.Add(value);  // A NaN is neither less nor more.

@@ -11,7 +11,7 @@
 namespace tensorwire::internal {
 
 template <typename T>
-struct Extent {
+struct Bounds {
   void Add(T value) {
     least = std::min(least, value);
     most = std::max(most, value);
@@ -30,10 +30,10 @@ class ExampleCensus {
   struct Feature {
     DType dtype = DType::kInvalid;
     int64_t present = 0;          // In how many records.
-    Extent<int64_t> length = {};  // Of a record's values, or of a step's.
-    Extent<int64_t> steps = {};
-    Extent<int64_t> integers = {};  // Or the sizes of strings.
-    Extent<float> floats = {};
+    Bounds<int64_t> length = {};  // Of a record's values, or of a step's.
+    Bounds<int64_t> steps = {};
+    Bounds<int64_t> integers = {};  // Or the sizes of strings.
+    Bounds<float> floats = {};
     int64_t nan_count = 0;
   };
 

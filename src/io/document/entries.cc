@@ -156,6 +156,15 @@ absl::StatusOr<Value> Document::OnlyValue() const {
       *this);
 }
 
+absl::StatusOr<Document> AsEntries(const Document& document,
+                                   const Limits& limits) {
+  if (document.kind() != Document::Kind::kRecords) return document;
+  return internal::CatchOutOfMemory([&] {
+    return document.read_columns ? document.read_columns(std::nullopt)
+                                 : internal::RecordsAsEntries(document, limits);
+  });
+}
+
 absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
   if (document.read_columns) {
     TW_ASSIGN_OR_RETURN(document, document.read_columns(std::nullopt));

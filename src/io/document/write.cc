@@ -36,10 +36,10 @@ absl::Status CheckNames(const Document& document) {
 // A stream as the format can hold it.
 absl::StatusOr<Document> StreamFor(const Format& format, const Document& stream,
                                    const Limits& limits) {
-  if (stream.read_columns && format.holds != Holds::kValueOrMessage)
-    return stream.read_columns(std::nullopt);
-  return format.holds == Holds::kNamedValues ? RecordsAsEntries(stream, limits)
-                                             : OnlyRecord(stream);
+  const bool takes_entries =
+      format.holds == Holds::kNamedValues ||
+      (stream.read_columns && format.holds == Holds::kValue);
+  return takes_entries ? AsEntries(stream, limits) : OnlyRecord(stream);
 }
 
 // Calls `write` with what the format can hold of the document.

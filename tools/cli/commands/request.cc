@@ -170,8 +170,8 @@ class RequestCommand final : public Command {
     TW_RETURN_IF_ERROR(CheckExamples(signatures, requests[0], read_.limits));
     for (const std::string& warning : RequestWarnings(signatures, requests[0]))
       Warn(warning);
-    return warmup_ ? WriteWarmupCalls(signatures, requests, output_,
-                                      {append_, write_.encode, read_.limits})
+    return warmup_ ? WriteWarmupFile(signatures, requests, output_,
+                                     {append_, write_.encode, read_.limits})
                    : WriteRequest(requests[0], output_, WriteOptionsInFull());
   }
 
@@ -190,8 +190,8 @@ class RequestCommand final : public Command {
           read_.limits));
     }
     return warmup_
-               ? WriteWarmupCalls(signatures, calls, output_,
-                                  {append_, write_.encode, read_.limits})
+               ? WriteWarmupFile(signatures, calls, output_,
+                                 {append_, write_.encode, read_.limits})
                : WriteExampleRequest(calls[0], output_, WriteOptionsInFull());
   }
 

@@ -51,7 +51,7 @@ class UnpackCommand final : public Command {
     constexpr size_t kLongestFileName = 255;
     TW_ASSIGN_OR_RETURN(Document document, ReadDocument(input_, read_));
     if (document.read_columns) {
-      TW_ASSIGN_OR_RETURN(document, document.read_columns(std::nullopt));
+      TW_ASSIGN_OR_RETURN(document, AsEntries(document, read_.limits));
     }
     if (!document.named) {
       return absl::InvalidArgumentError(Printable(input_) +

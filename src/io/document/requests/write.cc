@@ -105,16 +105,9 @@ absl::Status WriteExampleRequest(const ExampleRequest& request,
 }
 
 absl::Status WriteWarmupFile(const Signatures& signatures,
-                             const PredictRequest& request,
+                             std::span<const PredictRequest> requests,
                              const std::string& path,
                              const WarmupFileOptions& options) {
-  return WriteWarmupCalls(signatures, {&request, 1}, path, options);
-}
-
-absl::Status WriteWarmupCalls(const Signatures& signatures,
-                              std::span<const PredictRequest> requests,
-                              const std::string& path,
-                              const WarmupFileOptions& options) {
   std::vector<Segments> calls;
   for (const PredictRequest& request : requests) {
     TW_RETURN_IF_ERROR(
@@ -126,10 +119,10 @@ absl::Status WriteWarmupCalls(const Signatures& signatures,
                            std::move(calls), path, options);
 }
 
-absl::Status WriteWarmupCalls(const Signatures& signatures,
-                              std::span<const ExampleRequest> requests,
-                              const std::string& path,
-                              const WarmupFileOptions& options) {
+absl::Status WriteWarmupFile(const Signatures& signatures,
+                             std::span<const ExampleRequest> requests,
+                             const std::string& path,
+                             const WarmupFileOptions& options) {
   using enum internal::ExampleCall;
   // The signature's outputs allow only one of the two calls.
   const bool regresses =

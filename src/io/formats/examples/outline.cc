@@ -10,10 +10,10 @@
 namespace tensorwire::internal {
 namespace {
 
-Report SpanOf(const Extent<int64_t>& extent) {
-  if (extent.empty()) return nullptr;
-  return extent.least == extent.most ? Cat(extent.least)
-                                     : Cat(extent.least, " to ", extent.most);
+Report SpanOf(const Bounds<int64_t>& bounds) {
+  if (bounds.empty()) return nullptr;
+  return bounds.least == bounds.most ? Cat(bounds.least)
+                                     : Cat(bounds.least, " to ", bounds.most);
 }
 
 class ExampleOutliner final : public Outliner {

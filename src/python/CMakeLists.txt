@@ -1,0 +1,16 @@
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(tensorwire_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  arrays.cc codec.cc datasets.cc errors.cc files.cc models.cc module.cc values.cc)
+tensorwire_configure(tensorwire_python)
+target_include_directories(tensorwire_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(tensorwire_python PRIVATE tensorwire::io Python::NumPy)
+set_target_properties(tensorwire_python PROPERTIES OUTPUT_NAME _native)
+if(NOT APPLE)
+  # It shares a process with other builds of protobuf and abseil.
+  target_link_options(tensorwire_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+
+install(TARGETS tensorwire_python DESTINATION tensorwire COMPONENT python)
+install(TARGETS tensorwire_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)

@@ -1,0 +1,232 @@
+#include "python/arrays.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "nanobind/ndarray.h"
+#include "tensorwire/copy.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_23_API_VERSION
+#include "numpy/arrayobject.h"
+
+namespace tensorwire::python {
+namespace {
+
+constexpr int64_t kLongCopy = 1 << 16;
+
+void ImportNumpy() {
+  if (PyArray_API == nullptr && _import_array() < 0) throw nb::python_error();
+}
+
+nb::object Checked(void* object) {
+  if (object == nullptr) throw nb::python_error();
+  return nb::steal(static_cast<PyObject*>(object));
+}
+
+PyArrayObject* AsArray(nb::handle object) {
+  return reinterpret_cast<PyArrayObject*>(object.ptr());
+}
+
+// Borrowed, and kept for good.
+PyArray_Descr* DescriptorOf(DType dtype) {
+  static std::array<PyObject*, 64> known = {};
+  PyObject*& descriptor = known.at(static_cast<size_t>(dtype));
+  if (descriptor == nullptr) {
+    const std::string code(GetDTypeInfo(dtype).numpy_code);
+    descriptor = nb::module_::import_("tensorwire._dtypes")
+                     .attr("numpy_dtype")(ToString(dtype).c_str(), code.c_str())
+                     .release()
+                     .ptr();
+  }
+  return reinterpret_cast<PyArray_Descr*>(descriptor);
+}
+
+DType DTypeOfArray(PyArrayObject* array) {
+  static std::array<DType, NPY_NTYPES_LEGACY> known = {};
+  const int number = PyArray_TYPE(array);
+  const nb::handle descriptor(
+      reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
+  if (!PyTypeNum_ISNUMBER(number)) return DTypeOfObject(descriptor);
+  if (known[number] == DType::kInvalid)
+    known[number] = DTypeOfObject(descriptor);
+  return known[number];
+}
+
+Tensor StridedTensor(const void* data, DType dtype, Dims dims, Dims strides,
+                     nb::object owner) {
+  const bool is_empty = std::ranges::count(dims, 0) > 0;
+  int64_t before = 0;
+  int64_t after = is_empty ? 0 : GetDTypeInfo(dtype).size;
+  for (size_t axis = 0; !is_empty && axis < dims.size(); ++axis)
+    (strides[axis] < 0 ? before : after) +=
+        std::abs(strides[axis]) * (dims[axis] - 1);
+  const std::span memory(static_cast<const std::byte*>(data) - before,
+                         before + after);
+  return {OrRaise(TensorView::FromBytes(memory, dtype, dims, strides, before)),
+          Keep(std::move(owner))};
+}
+
+// The elements borrow from a list of their own, which no other thread can
+// change.
+Tensor StringTensor(nb::handle array, Dims dims) {
+  const auto items = nb::cast<nb::list>(array.attr("ravel")().attr("tolist")());
+  const auto elements = std::make_shared<
+      std::pair<std::vector<std::string_view>, std::shared_ptr<const void>>>();
+  elements->second = Keep(items);
+  elements->first.reserve(items.size());
+  for (const nb::handle item : items) {
+    Py_ssize_t size = 0;
+    const char* data = nullptr;
+    if (PyBytes_Check(item.ptr())) {
+      data = PyBytes_AS_STRING(item.ptr());
+      size = PyBytes_GET_SIZE(item.ptr());
+    } else if (PyUnicode_Check(item.ptr())) {
+      data = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
+    } else {
+      PyErr_Format(
+          PyExc_ValueError,
+          "element %zu is a %s, but an array of objects must hold bytes or str",
+          elements->first.size(), Py_TYPE(item.ptr())->tp_name);
+    }
+    if (data == nullptr) throw nb::python_error();
+    elements->first.emplace_back(data, size);
+  }
+  return {OrRaise(TensorView::Of(elements->first, dims)), elements};
+}
+
+// Without data, it has new memory.
+nb::object NewArray(const TensorView& like, const std::byte* data, int flags) {
+  PyArray_Descr* const descriptor = DescriptorOf(like.dtype());
+  Py_INCREF(descriptor);
+  return Checked(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor, like.rank(), like.shape().dims().data(),
+      data != nullptr ? like.byte_strides().data() : nullptr,
+      const_cast<std::byte*>(data), flags, nullptr));
+}
+
+nb::object StringArray(const Tensor& tensor) {
+  const Tensor packed =
+      tensor.view().is_contiguous() && tensor.view().is_aligned()
+          ? tensor
+          : OrRaise(Tensor::CopyOf(tensor));
+  nb::object array = NewArray(packed, nullptr, 0);
+  auto** out = static_cast<PyObject**>(PyArray_DATA(AsArray(array)));
+  for (const std::string_view text : OrRaise(packed.As<std::string_view>())) {
+    Py_XDECREF(std::exchange(*out++, Checked(PyBytes_FromStringAndSize(
+                                                 text.data(), std::ssize(text)))
+                                         .release()
+                                         .ptr()));
+  }
+  return array;
+}
+
+}  // namespace
+
+std::shared_ptr<const void> Keep(nb::object object) {
+  return {object.release().ptr(), [](PyObject* kept) {
+            const nb::gil_scoped_acquire acquire;
+            Py_DECREF(kept);
+          }};
+}
+
+BorrowedBytes::BorrowedBytes(nb::handle object)
+    : is_immutable(PyBytes_Check(object.ptr())) {
+  if (is_immutable) {
+    shared = {{PyBytes_AS_STRING(object.ptr()),
+               static_cast<size_t>(PyBytes_GET_SIZE(object.ptr()))},
+              Keep(nb::borrow(object))};
+    return;
+  }
+  // While the view lives, the object cannot be resized.
+  const nb::object view =
+      Checked(PyMemoryView_GetContiguous(object.ptr(), PyBUF_READ, 'C'));
+  const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(view.ptr());
+  shared = {
+      {static_cast<const char*>(buffer.buf), static_cast<size_t>(buffer.len)},
+      Keep(view)};
+}
+
+DType DTypeOfObject(nb::handle dtype) {
+  const nb::str name(
+      nb::module_::import_("tensorwire._dtypes").attr("name_of")(dtype));
+  return OrRaise(ParseDType(name.c_str()), PyExc_ValueError);
+}
+
+std::optional<Tensor> TensorOfArray(nb::handle object) {
+  ImportNumpy();
+  if (!PyArray_CheckExact(object.ptr())) return std::nullopt;
+  PyArrayObject* const array = AsArray(object);
+  const DType dtype = DTypeOfArray(array);
+  const std::span<const int64_t> dims(PyArray_DIMS(array), PyArray_NDIM(array));
+  if (dtype == DType::kString)
+    return StringTensor(object, std::vector(dims.begin(), dims.end()));
+  if (PyArray_ISBYTESWAPPED(array))
+    return TensorOfArray(
+        object.attr("astype")(object.attr("dtype").attr("newbyteorder")("=")));
+  if (PyArray_ITEMSIZE(array) != GetDTypeInfo(dtype).size ||
+      GetDTypeInfo(dtype).kind == DTypeKind::kBytes) {
+    throw nb::value_error(
+        ("the array's elements are no " + ToString(dtype)).c_str());
+  }
+  return StridedTensor(
+      PyArray_DATA(array), dtype, dims,
+      std::span<const int64_t>(PyArray_STRIDES(array), dims.size()),
+      nb::borrow(object));
+}
+
+Tensor TensorOfDlpack(nb::handle object) {
+  using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
+  Foreign foreign;
+  if (!nb::try_cast(object, foreign, /*convert=*/false))
+    throw nb::value_error("the array gives no DLPack in the CPU's memory");
+  const nb::dlpack::dtype type = foreign.dtype();
+  const auto info =
+      std::ranges::find_if(AllDTypes(), [&](const DTypeInfo& one) {
+        return one.dlpack_code == type.code && 8 * one.size == type.bits &&
+               type.lanes == 1;
+      });
+  if (info == AllDTypes().end())
+    throw nb::value_error("no tensor has the array's dtype");
+  std::vector<int64_t> strides(foreign.stride_ptr(),
+                               foreign.stride_ptr() + foreign.ndim());
+  for (int64_t& stride : strides) stride *= info->size;
+  const nb::capsule owner(new Foreign(foreign), [](void* kept) noexcept {
+    delete static_cast<Foreign*>(kept);
+  });
+  return StridedTensor(foreign.data(), info->dtype,
+                       std::span(foreign.shape_ptr(), foreign.ndim()), strides,
+                       owner);
+}
+
+nb::object ArrayOf(const Tensor& tensor, Memory memory) {
+  ImportNumpy();
+  const TensorView& view = tensor;
+  if (view.dtype() == DType::kString) return StringArray(tensor);
+  if (memory == Memory::kCopy || view.num_elements() == 0) {
+    nb::object array = NewArray(view, nullptr, 0);
+    const std::span out(static_cast<std::byte*>(PyArray_DATA(AsArray(array))),
+                        view.size_bytes());
+    if (view.is_contiguous() && view.size_bytes() < kLongCopy) {
+      std::copy_n(view.data(), out.size(), out.data());
+    } else {
+      OrRaise(WithoutGil([&] {
+        return Copy(view, *MutableTensorView::FromBytes(out, view.dtype(),
+                                                        view.shape()));
+      }));
+    }
+    return array;
+  }
+  nb::object array = NewArray(
+      view, view.data(), memory == Memory::kTake ? NPY_ARRAY_WRITEABLE : 0);
+  using Owner = std::shared_ptr<const void>;
+  nb::capsule base(new Owner(tensor.owner()), [](void* kept) noexcept {
+    delete static_cast<Owner*>(kept);
+  });
+  if (PyArray_SetBaseObject(AsArray(array), base.release().ptr()) < 0)
+    throw nb::python_error();
+  return array;
+}
+
+}  // namespace tensorwire::python

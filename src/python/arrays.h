@@ -1,0 +1,42 @@
+#ifndef TENSORWIRE_PYTHON_ARRAYS_H_
+#define TENSORWIRE_PYTHON_ARRAYS_H_
+
+// Between tensors and NumPy's arrays. NumPy is imported at the first call.
+
+#include <optional>
+
+#include "python/errors.h"
+#include "tensorwire/tensor.h"
+
+namespace tensorwire::python {
+
+// Keeps an object alive, and may be dropped without the GIL.
+std::shared_ptr<const void> Keep(nb::object object);
+
+// Of any object with the buffer protocol. `is_immutable` says whether the bytes
+// stay as they are while the GIL is released.
+struct BorrowedBytes {
+  explicit BorrowedBytes(nb::handle object);
+
+  SharedBytes shared;
+  bool is_immutable;
+};
+
+// Empty unless `object` is an ndarray. Numbers are not copied.
+std::optional<Tensor> TensorOfArray(nb::handle object);
+Tensor TensorOfDlpack(nb::handle object);
+
+enum class Memory {
+  kCopy,    // Into a new array, which is writable.
+  kTake,    // The tensor's, which nothing else uses; writable.
+  kBorrow,  // The tensor's; read-only.
+};
+// Strings become objects of bytes, and are always copied.
+nb::object ArrayOf(const Tensor& tensor, Memory memory);
+
+// From a name, a NumPy dtype or type, or TensorFlow's or PyTorch's.
+DType DTypeOfObject(nb::handle dtype);
+
+}  // namespace tensorwire::python
+
+#endif  // TENSORWIRE_PYTHON_ARRAYS_H_

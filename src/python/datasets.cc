@@ -1,0 +1,141 @@
+// Examples, in memory and in files.
+
+#include <mutex>
+
+#include "nanobind/stl/filesystem.h"
+#include "nanobind/stl/optional.h"
+#include "nanobind/stl/string.h"
+#include "nanobind/stl/vector.h"
+#include "python/callbacks.h"
+#include "python/values.h"
+#include "tensorwire/dataset.h"
+#include "tensorwire/document.h"
+
+namespace tensorwire::python {
+namespace {
+
+FeatureSpec FeatureOf(nb::handle feature) {
+  const DType dtype = DTypeOfObject(feature.attr("dtype"));
+  if (feature.attr("shape").is_none())
+    return nb::bool_(feature.attr("sparse")) ? FeatureSpec::Variable(dtype)
+                                             : FeatureSpec::Ragged(dtype);
+  std::vector<int64_t> dims;
+  for (const nb::handle dim : feature.attr("shape")) {
+    if (!dim.is_none() && !nb::try_cast(dim, dims.emplace_back()))
+      throw nb::value_error("a shape must have integers or None");
+    if (dim.is_none()) dims.push_back(kUnknownDim);
+  }
+  FeatureSpec spec = FeatureSpec::Fixed(dtype, PartialShape(dims));
+  if (!feature.attr("default").is_none())
+    spec.default_value =
+        OrRaise(Tensor::CopyOf(DenseOf(feature.attr("default"), dtype)));
+  return spec;
+}
+
+// From None, or the dicts of features and of feature lists.
+std::optional<ExampleSpec> ExampleSpecOf(nb::handle pair) {
+  if (pair.is_none()) return std::nullopt;
+  ExampleSpec spec;
+  for (const nb::handle name : pair[0])
+    spec.features[NameOf(name)] = FeatureOf(pair[0][name]);
+  for (const nb::handle name : pair[1])
+    spec.feature_lists[NameOf(name)] = FeatureOf(pair[1][name]);
+  return spec;
+}
+
+nb::dict ParseRecords(nb::handle records, nb::handle spec,
+                      const nb::dict& limits) {
+  const Tensor strings = DenseOf(records, DType::kString);
+  const ExampleOptions options = {ExampleSpecOf(spec), Aliasing::kAlways,
+                                  LimitsOf(limits)};
+  return DictOf(
+      OrRaise(WithoutGil([&] { return ParseExamples(strings, options); })),
+      Memory::kTake);
+}
+
+Tensor EncodeColumns(const nb::dict& mapping) {
+  // Varints are measured first, so the GIL keeps other threads from the arrays.
+  return OrRaise(EncodeExamples(ValuesOf(mapping)));
+}
+
+void WriteBatches(const std::filesystem::path& path,
+                  const nb::iterable& batches) {
+  const auto file = OrRaise(OutputFile::Create(path), PyExc_FileNotFoundError);
+  RecordWriter writer(file.get(), {CompressionOf(path.string())});
+  for (const nb::handle batch : batches) {
+    const Tensor records = EncodeColumns(nb::cast<nb::dict>(batch));
+    SignalWatch watch;
+    OrRaise(WithoutGil([&, elements = OrRaise(records.As<std::string_view>())] {
+      for (const std::string_view record : elements) {
+        TW_RETURN_IF_ERROR(writer.Write(record));
+        watch(0);
+      }
+      return absl::OkStatus();
+    }));
+  }
+  OrRaise(writer.Close());
+  OrRaise(WithoutGil([&] { return file->Commit(); }));
+}
+
+class OpenExamples {
+ public:
+  OpenExamples(const std::vector<std::filesystem::path>& paths, nb::handle spec,
+               int64_t batch_size, bool skip_damaged, const nb::dict& limits)
+      : reader_(Open(
+            {paths.begin(), paths.end()},
+            {ExampleSpecOf(spec),
+             batch_size,
+             {LimitsOf(limits), SignalWatch(), OnDamage(skip_damaged)}})) {}
+
+  nb::tuple Spec() const {
+    return nb::make_tuple(FeaturesObject(reader_.spec().features),
+                          FeaturesObject(reader_.spec().feature_lists));
+  }
+
+  nb::object Next() {
+    const auto next = [&] {
+      const std::lock_guard lock(mutex_);
+      return reader_.Next();
+    };
+    const std::optional<NamedValues> batch =
+        OrRaise(WithoutGil(next), PyExc_FileNotFoundError);
+    return batch ? nb::object(DictOf(*batch, Memory::kTake)) : nb::none();
+  }
+
+ private:
+  static ExampleReader Open(const std::vector<std::string>& paths,
+                            const ExampleReaderOptions& options) {
+    return OrRaise(
+        WithoutGil([&] { return ExampleReader::Open(paths, options); }),
+        PyExc_FileNotFoundError);
+  }
+
+  ExampleReader reader_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void DefineDatasets(nb::module_& native) {
+  using nb::arg;
+  native.def("find_shards", [](const std::filesystem::path& pattern) {
+    const std::vector<std::string> shards =
+        OrRaise(FindShards(pattern), PyExc_FileNotFoundError);
+    return std::vector<std::filesystem::path>(shards.begin(), shards.end());
+  });
+  native.def("parse_examples", ParseRecords, arg("records"), arg("spec").none(),
+             arg("limits"));
+  native.def("encode_examples", [](const nb::dict& mapping) {
+    return ArrayOf(EncodeColumns(mapping), Memory::kCopy);
+  });
+  native.def("write_examples", WriteBatches);
+  nb::class_<OpenExamples>(native, "Examples")
+      .def(nb::init<const std::vector<std::filesystem::path>&, nb::handle,
+                    int64_t, bool, const nb::dict&>(),
+           arg("paths"), arg("spec").none(), arg("batch_size"),
+           arg("skip_damaged"), arg("limits"))
+      .def("spec", &OpenExamples::Spec)
+      .def("next", &OpenExamples::Next);
+}
+
+}  // namespace tensorwire::python

@@ -1,0 +1,158 @@
+// Signatures, and the messages of the Predict call.
+
+#include "nanobind/stl/filesystem.h"
+#include "nanobind/stl/optional.h"
+#include "nanobind/stl/string.h"
+#include "nanobind/stl/vector.h"
+#include "python/values.h"
+#include "tensorwire/request.h"
+
+namespace tensorwire::python {
+namespace {
+
+nb::object ParameterObject(const Parameter& parameter) {
+  const char* kind = "dense";
+  TensorSpec whole;
+  if (const auto* dense = std::get_if<TensorSpec>(&parameter.spec)) {
+    whole = *dense;
+  } else if (const auto ragged = std::get<TypeSpec>(parameter.spec).AsRagged();
+             ragged.ok()) {
+    kind = "ragged";
+    whole = {ragged->dtype, ragged->shape};
+  } else if (const auto sparse = std::get<TypeSpec>(parameter.spec).AsSparse();
+             sparse.ok()) {
+    kind = "sparse";
+    whole = {sparse->dtype, sparse->shape};
+  } else {
+    kind = "composite";
+  }
+  nb::list keys;
+  for (const std::string& key : parameter.keys) keys.append(NameObject(key));
+  return nb::module_::import_("tensorwire._models")
+      .attr("Parameter")(
+          kind,
+          whole.dtype == DType::kInvalid ? nb::none()
+                                         : NameObject(ToString(whole.dtype)),
+          ShapeObject(whole.shape), nb::tuple(keys), parameter.has_default,
+          parameter.examples
+              ? nb::object(FeaturesObject(parameter.examples->features))
+              : nb::none());
+}
+
+nb::dict ParametersObject(const std::vector<Parameter>& parameters) {
+  nb::dict mapping;
+  for (const Parameter& parameter : parameters)
+    mapping[NameObject(parameter.name)] = ParameterObject(parameter);
+  return mapping;
+}
+
+// Plain Python values have no dtype, and take the input's. An array keeps its
+// own.
+Value InputValue(const Signature& signature, const std::string& name,
+                 nb::handle object) {
+  const absl::StatusOr<const Parameter*> input = FindInput(signature, name);
+  const nb::object values_module = nb::module_::import_("tensorwire._values");
+  if (!input.ok() || !nb::bool_(values_module.attr("is_plain")(object)))
+    return ValueOf(object);
+  if (const auto* dense = std::get_if<TensorSpec>(&(*input)->spec))
+    return ValueOf(object, dense->dtype);
+  const auto ragged = std::get<TypeSpec>((*input)->spec).AsRagged();
+  if (!ragged.ok()) return ValueOf(object);
+  return ValueOf(values_module.attr("Ragged").attr("from_list")(
+      object, ToString(ragged->dtype), ragged->ragged_rank,
+      ToString(ragged->splits_dtype)));
+}
+
+nb::dict BindObjects(const Signature& signature, const nb::dict& inputs) {
+  NamedValues values;
+  for (const nb::handle item : inputs.items())
+    values.emplace(NameOf(item[0]),
+                   InputValue(signature, NameOf(item[0]), item[1]));
+  return DictOf(OrRaise(BindInputs(signature, values)), Memory::kBorrow);
+}
+
+void CheckSerialized(const Signatures& signatures, nb::handle data) {
+  const PredictRequest request =
+      OrRaise(DecodeRequest(BorrowedBytes(data).shared.bytes));
+  OrRaise(CheckRequest(signatures, request));
+  OrRaise(CheckExamples(signatures, request));
+}
+
+nb::bytes EncodeRequestObject(const std::string& name,
+                              const std::string& signature,
+                              std::optional<int64_t> version,
+                              const std::string& label, const nb::dict& inputs,
+                              const std::vector<std::string>& outputs) {
+  PredictRequest request = {{name, signature, version, label}, {}, outputs};
+  for (const auto& [key, value] : ValuesOf(inputs)) {
+    if (!std::holds_alternative<Tensor>(value))
+      throw nb::value_error(
+          ("input '" + Printable(key) +
+           "' is not dense; pass signature= from a Model, which knows its keys")
+              .c_str());
+    request.inputs[key] = std::get<Tensor>(value);
+  }
+  return BytesObject(OrRaise(WithoutGil([&] { return Encode(request); })));
+}
+
+// Not a dict in Python, which would be copied at each call.
+struct OpenModel {
+  Signatures signatures;
+};
+
+}  // namespace
+
+void DefineModels(nb::module_& native) {
+  nb::class_<OpenModel>(native, "Model")
+      .def("__init__",
+           [](OpenModel* self, const std::filesystem::path& path,
+              const std::vector<std::string>& tags, const nb::dict& limits) {
+             const ReadOptions options = {.tags = tags,
+                                          .limits = LimitsOf(limits)};
+             new (self) OpenModel{OrRaise(
+                 WithoutGil([&] { return ReadSignatures(path, options); }),
+                 PyExc_FileNotFoundError)};
+           })
+      .def("signatures",
+           [](const OpenModel& model) {
+             nb::list rows;
+             for (const auto& [name, signature] : model.signatures)
+               rows.append(nb::make_tuple(NameObject(name),
+                                          ParametersObject(signature.inputs),
+                                          ParametersObject(signature.outputs)));
+             return rows;
+           })
+      .def("bind",
+           [](const OpenModel& model, nb::handle name, const nb::dict& inputs) {
+             return BindObjects(
+                 *OrRaise(FindSignature(model.signatures, NameOf(name))),
+                 inputs);
+           })
+      .def("check",
+           [](const OpenModel& model, nb::handle data) {
+             CheckSerialized(model.signatures, data);
+           })
+      .def("check_file",
+           [](const OpenModel& model, const std::filesystem::path& path) {
+             OrRaise(OrRaise(WithoutGil([&] {
+                               return CheckRequestFile(model.signatures, path);
+                             }),
+                             PyExc_FileNotFoundError)
+                         .fault);
+           });
+  using nb::arg;
+  native.def("encode_request", EncodeRequestObject, arg("name"),
+             arg("signature"), arg("version").none(), arg("label"),
+             arg("inputs"), arg("outputs"));
+  native.def("decode_response",
+             [](const nb::bytes& data, const nb::dict& limits) {
+               const std::string_view bytes(data.c_str(), data.size());
+               const DecodeOptions options = {.limits = LimitsOf(limits)};
+               return DictOf(OrRaise(WithoutGil([&] {
+                               return DecodeResponse(bytes, options);
+                             })).outputs,
+                             Memory::kTake);
+             });
+}
+
+}  // namespace tensorwire::python

@@ -1,0 +1,16 @@
+#include "python/values.h"
+#include "tensorwire/version.h"
+
+NB_MODULE(_native, native) {
+  namespace python = tensorwire::python;
+  // Objects that a library keeps until the very end are no fault of ours.
+  nanobind::set_leak_warnings(false);
+  native.attr("__version__") =
+      nanobind::str("{}.{}.{}")
+          .format(TENSORWIRE_VERSION_MAJOR, TENSORWIRE_VERSION_MINOR,
+                  TENSORWIRE_VERSION_PATCH);
+  python::DefineCodec(native);
+  python::DefineFiles(native);
+  python::DefineDatasets(native);
+  python::DefineModels(native);
+}

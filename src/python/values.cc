@@ -1,0 +1,136 @@
+#include "python/values.h"
+
+#include "tensorwire/message.h"
+
+namespace tensorwire::python {
+namespace {
+
+nb::object FromValuesModule(const char* name) {
+  return nb::module_::import_("tensorwire._values").attr(name);
+}
+
+// Positions are copied, as they are checked once and then trusted.
+Tensor PositionsOf(nb::handle object) {
+  return OrRaise(Tensor::CopyOf(DenseOf(object)));
+}
+
+std::vector<Tensor> AllPositionsOf(nb::handle objects) {
+  std::vector<Tensor> tensors;
+  for (const nb::handle object : objects)
+    tensors.push_back(PositionsOf(object));
+  return tensors;
+}
+
+Value UncastValueOf(nb::handle object, bool is_cast) {
+  if (std::optional<Tensor> dense = TensorOfArray(object))
+    return *std::move(dense);
+  const nb::object plain = FromValuesModule("normalize")(object, is_cast);
+  if (std::optional<Tensor> dense = TensorOfArray(plain))
+    return *std::move(dense);
+  if (nb::isinstance(plain, FromValuesModule("Ragged"))) {
+    return OrRaise(Composite::Ragged(DenseOf(plain.attr("values")),
+                                     AllPositionsOf(plain.attr("row_splits"))));
+  }
+  if (nb::isinstance(plain, FromValuesModule("Sparse"))) {
+    const Tensor dims = PositionsOf(plain.attr("dense_shape"));
+    return OrRaise(Composite::Sparse(PositionsOf(plain.attr("indices")),
+                                     DenseOf(plain.attr("values")),
+                                     OrRaise(dims.As<int64_t>())));
+  }
+  if (!nb::isinstance(plain, FromValuesModule("Composite")))
+    return TensorOfDlpack(plain);
+  v1::TypeSpecProto spec;
+  OrRaise(ParseMessage(BorrowedBytes(plain.attr("type_spec")).shared.bytes,
+                       MessageFormat::kBinary, &spec));
+  return OrRaise(Composite::Make(OrRaise(FromProto(spec)),
+                                 AllPositionsOf(plain.attr("components"))));
+}
+
+nb::tuple ArraysOf(const std::vector<Tensor>& tensors, Memory memory) {
+  nb::list arrays;
+  for (const Tensor& tensor : tensors) arrays.append(ArrayOf(tensor, memory));
+  return nb::tuple(arrays);
+}
+
+}  // namespace
+
+Value ValueOf(nb::handle object, std::optional<DType> dtype) {
+  Value value = UncastValueOf(object, dtype.has_value());
+  // An empty list has no dtype of its own.
+  if (const auto* dense = std::get_if<Tensor>(&value);
+      dtype && dense != nullptr && dense->view().num_elements() == 0) {
+    return OrRaise(OrRaise(Buffer::Zeros(*dtype, dense->shape())).Freeze());
+  }
+  return dtype ? OrRaise(WithoutGil([&] { return Cast(value, *dtype); }))
+               : std::move(value);
+}
+
+Tensor DenseOf(nb::handle object, std::optional<DType> dtype) {
+  Value value = ValueOf(object, dtype);
+  if (auto* dense = std::get_if<Tensor>(&value)) return std::move(*dense);
+  throw nb::value_error(
+      ("expected a dense array, not " + ToString(SpecOf(value))).c_str());
+}
+
+NamedValues ValuesOf(const nb::dict& mapping) {
+  NamedValues values;
+  for (const nb::handle item : mapping.items())
+    values.emplace(NameOf(item[0]), ValueOf(item[1]));
+  return values;
+}
+
+nb::object ObjectOf(const Value& value, Memory memory) {
+  if (const auto* dense = std::get_if<Tensor>(&value))
+    return ArrayOf(*dense, memory);
+  const auto& composite = std::get<Composite>(value);
+  if (const auto ragged = composite.AsRagged(); ragged.ok()) {
+    const nb::object values = ArrayOf(ragged->values, memory);
+    return ragged->row_splits.empty()
+               ? values
+               : FromValuesModule("Ragged").attr("_of")(
+                     values, ArraysOf(ragged->row_splits, memory));
+  }
+  const nb::tuple parts = ArraysOf(composite.components(), memory);
+  if (composite.AsSparse().ok())
+    return FromValuesModule("Sparse").attr("_of")(*parts);
+  return FromValuesModule("Composite")(
+      BytesObject(composite.spec().proto().SerializeAsString()), parts);
+}
+
+nb::object ShapeObject(const PartialShape& shape) {
+  if (!shape.has_rank()) return nb::none();
+  nb::list dims;
+  for (const int64_t dim : shape.dims())
+    dims.append(dim == kUnknownDim ? nb::none() : nb::cast(dim));
+  return nb::tuple(dims);
+}
+
+nb::dict FeaturesObject(const std::map<std::string, FeatureSpec>& features) {
+  const nb::object feature_class =
+      nb::module_::import_("tensorwire._examples").attr("Feature");
+  nb::dict mapping;
+  for (const auto& [name, feature] : features) {
+    mapping[NameObject(name)] = feature_class(
+        ToString(feature.dtype).c_str(),
+        feature.kind == FeatureSpec::Kind::kFixed ? ShapeObject(feature.shape)
+                                                  : nb::none(),
+        feature.default_value ? ArrayOf(*feature.default_value, Memory::kCopy)
+                              : nb::none(),
+        feature.kind == FeatureSpec::Kind::kVariable);
+  }
+  return mapping;
+}
+
+nb::object NameObject(std::string_view name) {
+  return BytesObject(name).attr("decode")("utf-8", "surrogateescape");
+}
+
+std::string NameOf(nb::handle name) {
+  if (!nb::isinstance<nb::str>(name))
+    throw nb::type_error("a name must be a str");
+  return std::string(
+      BorrowedBytes(name.attr("encode")("utf-8", "surrogateescape"))
+          .shared.bytes);
+}
+
+}  // namespace tensorwire::python

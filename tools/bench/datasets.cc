@@ -116,14 +116,24 @@ std::vector<const void*> DataOf(const NamedValues& columns) {
   return data;
 }
 
+// Python's protobuf has another order for keys of which one starts the other.
+std::string Reserialized(std::string_view record) {
+  tensorflow::Example example;
+  Require(example.ParseFromString(record), "a record is no Example");
+  return Must(SerializeMessage(example, MessageFormat::kBinary));
+}
+
 Workload EncodeWorkload(const std::string& path) {
   const Tensor records = Must(Tensor::CopyOf(DenseAt(path)));
   std::vector<NamedValues> batches;
   for (const auto batch : BatchesOf(records))
     batches.push_back(Must(ParseExamples(batch, {SpecOfKind("scalars")})));
-  Require(!FindDifference(Must(EncodeExamples(Must(ParseExamples(records)))),
-                          records),
-          "the records differ from TensorFlow's");
+  const Tensor written = Must(EncodeExamples(Must(ParseExamples(records))));
+  for (int64_t row = 0; row < kExampleCount; ++row) {
+    Require(Must(written.view().At<std::string_view>({row})) ==
+                Reserialized(Must(records.view().At<std::string_view>({row}))),
+            "a record differs from TensorFlow's");
+  }
   const auto filler = std::make_shared<ExampleFiller>(batches[0]);
   Require(filler->Serialize(DataOf(batches[0]), 7).size() ==
               BatchesOf(records)[0][7].size(),

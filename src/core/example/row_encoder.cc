@@ -1,5 +1,7 @@
 #include "core/example/row_encoder.h"
 
+#include <bit>
+
 #include "core/base/errors.h"
 #include "core/example/payload.h"
 #include "core/tensor/tensor_builder.h"
@@ -19,6 +21,8 @@ class ColumnEncoder {
       : dtype_(column.values.dtype()),
         values_(column.values.view().data()),
         item_size_(column.item_size),
+        is_number_(dtype_ != DType::kString && item_size_ == 1 &&
+                   column.splits.empty()),
         key_(column.key) {
     const auto data_of = [](const Tensor& splits) {
       return splits.view().As<int64_t>()->data();
@@ -30,10 +34,19 @@ class ColumnEncoder {
   bool is_list() const { return step_splits_ != nullptr; }
 
   int64_t MeasureFeature(int64_t row) {
-    Select(row);
-    header_ = payload_size_ < std::ssize(short_headers_)
-                  ? &short_headers_[payload_size_]
-                  : &long_header_;
+    if (is_number_) {
+      // Without a branch on its length, which cannot be predicted.
+      number_ = dtype_ == DType::kFloat32 ? Load<uint32_t>(values_ + 4 * row)
+                                          : Load<uint64_t>(values_ + 8 * row);
+      payload_size_ =
+          dtype_ == DType::kFloat32
+              ? 4
+              : (static_cast<int>(std::bit_width(number_ | 1)) * 9 + 64) >> 6;
+    } else {
+      Select(row);
+    }
+    header_ = payload_size_ < kShortPayloads ? &short_headers_[payload_size_]
+                                             : &long_header_;
     if (header_->payload_size != payload_size_) [[unlikely]]
       MakeHeader();
     return header_->size + payload_size_;
@@ -45,7 +58,16 @@ class ColumnEncoder {
     } else {
       std::memcpy(out, header_->bytes.data(), header_->size);
     }
-    return WritePayload(out + header_->size);
+    out += header_->size;
+    if (!is_number_) return WritePayload(out);
+    if (payload_size_ > 4) return WriteVarint(number_, out);
+    const auto bits = static_cast<uint32_t>(number_);
+    const uint32_t spread = (bits & 0x7F) | (bits << 1 & 0x7F00) |
+                            (bits << 2 & 0x7F0000) | (bits << 3 & 0x7F000000);
+    Store(out, dtype_ == DType::kFloat32
+                   ? bits
+                   : spread | 0x808080U >> (32 - 8 * payload_size_));
+    return out + payload_size_;
   }
 
   void AppendList(int64_t row, std::string& out) {
@@ -63,6 +85,8 @@ class ColumnEncoder {
   }
 
  private:
+  static constexpr int64_t kShortPayloads = 32;
+
   // What precedes a payload depends on its size alone.
   struct Header {
     int64_t payload_size = -1;
@@ -124,6 +148,8 @@ class ColumnEncoder {
   DType dtype_;
   const std::byte* values_;
   int64_t item_size_;
+  bool is_number_;  // Whether each row has one.
+  uint64_t number_ = 0;
   const int64_t* item_splits_ = nullptr;
   const int64_t* step_splits_ = nullptr;
   int64_t first_ = 0;
@@ -131,7 +157,7 @@ class ColumnEncoder {
   int64_t payload_size_ = 0;
   Header* header_ = nullptr;
   std::string_view key_;
-  std::vector<Header> short_headers_{32};
+  std::vector<Header> short_headers_{kShortPayloads};
   Header long_header_;
 };
 

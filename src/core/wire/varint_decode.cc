@@ -44,16 +44,19 @@ std::optional<int64_t> CountAll(std::string_view packed) {
   int64_t count = 0;
   int run = 0;  // Continuation bytes since the last varint ended.
   size_t i = 0;
-  for (; i + kStretch <= packed.size(); i += kStretch) {
-    const uint64_t bits = ContinuationBits(packed.data() + i);
+  while (i < packed.size() && packed.size() >= kStretch) {
+    // The last stretch starts early, and drops what was seen.
+    const size_t seen = i - std::min(i, packed.size() - kStretch);
+    const uint64_t bits = ContinuationBits(packed.data() + i - seen) >> seen;
     const uint64_t two = bits & bits >> 1;
     const uint64_t four = two & two >> 2;
     const uint64_t ten = four & four >> 4 & two >> 8;
     if (ten != 0 || run + std::countr_one(bits) >= kMaxVarintBytes) {
       return std::nullopt;
     }
-    run = std::countl_one(bits);
-    count += std::popcount(~bits);
+    run = std::countl_one(bits << seen);
+    count += std::popcount(~bits << seen);
+    i += kStretch - seen;
   }
   for (; i < packed.size(); ++i) {
     run = (packed[i] & 0x80) != 0 ? run + 1 : 0;

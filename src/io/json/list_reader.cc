@@ -31,15 +31,18 @@ absl::Status ListReader::RefuseDepth(bool is_list) const {
                          : " is a value, but others at its depth are lists");
 }
 
-inline void ListReader::CloseList() {
-  const int64_t length = index_.back();
-  index_.pop_back();
-  if (Level& level = levels_[index_.size()];
-      !level.AddRow(length) && unevenness_.ok()) [[unlikely]] {
-    unevenness_ =
-        Invalid("the list at ", ListToString(index_), " has length ", length,
-                ", but those before it have ", level.first_length());
-  }
+void ListReader::NoteUnevenness(size_t depth) {
+  if (!unevenness_.ok()) return;
+  unevenness_ =
+      Invalid("the list at ", ListToString(std::span(index_).first(depth)),
+              " has length ", index_[depth], ", but those before it have ",
+              levels_[depth].first_length());
+}
+
+inline void ListReader::CloseList(size_t depth) {
+  if (!levels_[depth].AddRow(index_[depth])) [[unlikely]]
+    NoteUnevenness(depth);
+  index_[depth] = 0;
 }
 
 // Takes one number after another, each with the brackets around it and the
@@ -50,33 +53,47 @@ void ListReader::ReadPlainNumbers(JsonCursor& cursor) {
   const char* const last = text.data() + text.size() - kPlainNumberReach;
   const auto skip_brackets = [last](const char*& at, char bracket) {
     size_t count = 0;
-    for (; at < last; ++at) {
-      if (*at == bracket) {
-        ++count;
-      } else if (*at > ' ' ||
-                 (*at != ' ' && *at != '\n' && *at != '\r' && *at != '\t')) {
-        break;
-      }
-    }
+    for (; at < last && (*at == bracket || *at == ' ' || *at == '\n' ||
+                         *at == '\r' || *at == '\t');
+         ++at)
+      count += *at == bracket ? 1 : 0;
     return count;
   };
   const size_t rank = levels_.size();
-  const int64_t first_depth = std::ssize(index_);
+  const size_t first_depth = index_.size();
+  size_t depth = first_depth;
+  index_.resize(rank);
+  int64_t& position = index_.back();
   const char* taken = text.data();
-  for (const char* at = taken;
-       index_.size() + skip_brackets(at, '[') == rank && at < last;
-       taken = ++at) {
+  for (const char* at = taken; at < last; taken = ++at) {
+    // The usual separators are predicted, which is faster than counting them.
+    if (depth == rank && at[0] == ' ' && at[1] > ' ') {
+      ++at;
+    } else if (depth + 1 == rank && at[0] == ' ' && at[1] == '[' &&
+               at[2] > ' ') {
+      at += 2;
+    } else if (depth + skip_brackets(at, '[') != rank) {
+      break;
+    }
     PlainNumber number;
     at = ReadPlainNumber(at, number);
     if (at == nullptr) break;
-    size_t closed = skip_brackets(at, ']');
+    size_t closed = 0;
+    if (*at == ']') {
+      ++at;
+      ++closed;
+    }
+    if (*at != ',') closed += skip_brackets(at, ']');
     if (*at != ',' || closed + outer_depth_ >= rank ||
         !elements_.TryAppend(number))
       break;
-    while (index_.size() < rank) index_.push_back(0);
-    for (++index_.back(); closed > 0; --closed, ++index_.back()) CloseList();
+    ++position;
+    for (depth = rank; closed > 0; --closed, ++index_[depth - 1])
+      CloseList(--depth);
   }
-  cursor.SkipUnparsed(taken - text.data(), std::ssize(index_) - first_depth);
+  index_.resize(depth);
+  cursor.SkipUnparsed(taken - text.data(),
+                      static_cast<int64_t>(depth - first_depth));
 }
 
 absl::Status ListReader::Read(const JsonToken& first, JsonCursor& cursor) {
@@ -99,7 +116,8 @@ absl::Status ListReader::Read(const JsonToken& first, JsonCursor& cursor) {
       index_.push_back(0);
       continue;
     } else if (token->kind == Kind::kListEnd) {
-      CloseList();
+      CloseList(index_.size() - 1);
+      index_.pop_back();
     } else {
       TW_RETURN_IF_ERROR(cursor.status());
       return Invalid("not valid JSON: it is empty");

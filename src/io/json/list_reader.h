@@ -72,7 +72,8 @@ class ListReader {
   };
 
   absl::Status RefuseDepth(bool is_list) const;
-  void CloseList();
+  void NoteUnevenness(size_t depth);
+  void CloseList(size_t depth);
   void ReadPlainNumbers(JsonCursor& cursor);
 
   ElementReader elements_;

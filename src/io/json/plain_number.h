@@ -8,7 +8,6 @@
 #include <bit>
 #include <cstdint>
 
-#include "absl/strings/ascii.h"
 #include "core/base/raw_bytes.h"
 
 namespace tensorwire::internal {
@@ -24,19 +23,29 @@ struct PlainNumber {
   bool is_integer;  // As it was written.
 };
 
-// Appends up to eight digits to `value`, without a branch. Returns how many.
+inline bool IsDigit(char c) { return static_cast<uint8_t>(c - '0') < 10; }
+
+// Appends up to eight digits to `value`, without a branch. Returns how many; if
+// none, `value` is of no use.
 inline int TakeDigits(const char* text, uint64_t& value) {
   constexpr uint64_t kEach = 0x0101010101010101;
   static constexpr std::array<uint32_t, 9> kTens = {
       1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
   uint64_t word = Load<uint64_t>(text) ^ kEach * '0';
-  const int count =
-      std::countr_zero((word | (word + kEach * (0x80 - 10))) & kEach * 0x80) /
-      8;
-  word = word << (32 - 4 * count) << (32 - 4 * count);
+  const uint64_t others = (word | (word + kEach * (0x80 - 10))) >> 7 & kEach;
+  const int count = (std::countr_zero(others | uint64_t{1} << 63) + 1) >> 3;
+  word <<= -8 * count & 63;
   word = (word * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
   word = (word * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
   value = value * kTens[count] + ((word * (uint64_t{10000} << 32 | 1)) >> 32);
+  return count;
+}
+
+// The same for eight, and then for as many as still fit in `room`.
+inline int TakeMoreDigits(const char* text, int room, uint64_t& value) {
+  int count = TakeDigits(text, value);
+  for (; count < room && IsDigit(text[count]); ++count)
+    value = 10 * value + (text[count] - '0');
   return count;
 }
 
@@ -46,22 +55,20 @@ inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
   number = {0, 0, *text == '-', true};
   text += number.negative ? 1 : 0;
   int count = 1;
-  if (text[1] == '.' && absl::ascii_isdigit(*text)) {
+  if (text[1] == '.' && IsDigit(*text)) {
     number.digits = *text++ - '0';
     count = number.digits != 0 ? 1 : 0;
   } else {
     count = TakeDigits(text, number.digits);
-    if (count == 8) count += TakeDigits(text + 8, number.digits);
+    if (IsDigit(text[count])) count += TakeDigits(text + 8, number.digits);
     if (count == 0 || (count > 1 && *text == '0')) return nullptr;
     text += count;
   }
   if (*text == '.') {
     int places = TakeDigits(++text, number.digits);
-    places += TakeDigits(text + places, number.digits);
-    for (; places >= 16 && count + places < 19 &&
-           absl::ascii_isdigit(text[places]);
-         ++places)
-      number.digits = 10 * number.digits + (text[places] - '0');
+    if (IsDigit(text[places]))
+      places +=
+          TakeMoreDigits(text + places, 19 - count - places, number.digits);
     if (places == 0 || count + places > 19) return nullptr;
     text += places;
     number.exponent = -places;
@@ -71,9 +78,9 @@ inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
     return text;
   const int sign = *++text == '-' ? -1 : 1;
   text += *text == '-' || *text == '+' ? 1 : 0;
-  if (!absl::ascii_isdigit(*text)) return nullptr;
+  if (!IsDigit(*text)) return nullptr;
   int power = *text++ - '0';
-  if (absl::ascii_isdigit(*text)) power = 10 * power + (*text++ - '0');
+  if (IsDigit(*text)) power = 10 * power + (*text++ - '0');
   number.exponent += sign * power;
   number.is_integer = false;
   return text;

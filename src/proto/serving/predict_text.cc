@@ -4,15 +4,20 @@
 namespace tensorwire {
 namespace {
 
-std::string CallToString(std::string_view type, const ModelSpec& model, const NamedTensors& tensors, const std::vector<std::string>& filter = {}) {
+std::string CallToString(std::string_view type, const ModelSpec& model,
+                         const NamedTensors& tensors,
+                         const std::vector<std::string>& filter = {}) {
   using internal::Cat;
   using internal::Quote;
   std::string text = Cat(type, " for model ", Quote(model.name));
   if (model.version) text += Cat(", version ", *model.version);
-  if (!model.version_label.empty()) text += ", label " + Quote(model.version_label);
-  if (!model.signature_name.empty()) text += ", signature " + Quote(model.signature_name);
+  if (!model.version_label.empty())
+    text += ", label " + Quote(model.version_label);
+  if (!model.signature_name.empty())
+    text += ", signature " + Quote(model.signature_name);
   for (const std::string& name : filter) text += ", asking for " + Quote(name);
-  for (const auto& [name, tensor] : tensors) text += Cat("\n  ", Quote(name), ": ", tensor);
+  for (const auto& [name, tensor] : tensors)
+    text += Cat("\n  ", Quote(name), ": ", tensor);
   return text;
 }
 
@@ -21,7 +26,8 @@ std::string CallToString(std::string_view type, const ModelSpec& model, const Na
 template <PredictMessage T>
 std::string ToString(const T& message) {
   if constexpr (std::same_as<T, PredictRequest>) {
-    return CallToString("PredictRequest", message.model_spec, message.inputs, message.output_filter);
+    return CallToString("PredictRequest", message.model_spec, message.inputs,
+                        message.output_filter);
   } else {
     return CallToString("PredictResponse", message.model_spec, message.outputs);
   }

@@ -167,7 +167,7 @@ def _from_plain(value: Any, is_cast: bool) -> NDArray[Any]:
     import numpy as np
 
     array = np.asarray(value, object)
-    if array.size > 0 and isinstance(array.flat[0], str | bytes):
+    if array.size > 0 and isinstance(array.item(0), str | bytes):
         return array
     array = np.asarray(value)
     if array.dtype.kind not in "biufc":

@@ -38,20 +38,33 @@ absl::StatusOr<Tensor> HistogramBuckets(std::string_view bytes) {
 }  // namespace
 
 absl::Status SummaryScanner::Scan(std::string_view event, Visitor visit) {
-  int64_t step = 0;
+  uint64_t step = 0;
   WireField summary;
+  // It starts with a time and a step, for which the reader would be slow.
+  if (event.size() > 10 &&
+      event[0] ==
+          internal::Tag(v1::Event::kWallTimeFieldNumber, WireType::kFixed64) &&
+      event[9] == VarintTag(v1::Event::kStepFieldNumber)) {
+    if (const char* rest =
+            ReadVarint(&event[10], event.data() + event.size(), step))
+      event.remove_prefix(rest - event.data());
+  }
   WireReader reader(event, options_.limits.max_depth);
   for (WireField field; reader.Next(field);) {
     if (field.tag == VarintTag(v1::Event::kStepFieldNumber))
-      step = static_cast<int64_t>(field.varint);
+      step = field.varint;
     if (field.tag == BytesTag(v1::Event::kSummaryFieldNumber)) summary = field;
   }
   if (summary.tag == 0 || !reader.status().ok())
     return Annotate(reader.status(), "not an Event");
   WireReader values = reader.Nested(summary);
   for (WireField value; values.Next(value);) {
-    if (value.tag == BytesTag(v1::Summary::kValueFieldNumber))
-      TW_RETURN_IF_ERROR(ScanValue(values.Nested(value), step, visit));
+    if (value.tag != BytesTag(v1::Summary::kValueFieldNumber)) continue;
+    if (!tags_.empty() &&
+        VisitIfAlike(tags_[last_id_].next, value.bytes, step, visit))
+      continue;
+    TW_RETURN_IF_ERROR(
+        ScanValue(values.Nested(value), value.bytes, step, visit));
   }
   return values.status();
 }
@@ -70,6 +83,8 @@ absl::StatusOr<Tensor> SummaryScanner::DecodeValue(const WireField& value) {
   switch (value.number()) {
     case SummaryValue::kTensorFieldNumber:
       return DecodeWithin(budget_, {value.bytes, nullptr}, options_);
+    case SummaryValue::kSimpleValueFieldNumber:
+      return AliasTensor({value.bytes, nullptr}, DType::kFloat32, {});
     case SummaryValue::kHistoFieldNumber:
       return HistogramBuckets(value.bytes);
     default:  // An image or a sound, which has its bytes in the same field.
@@ -80,7 +95,21 @@ absl::StatusOr<Tensor> SummaryScanner::DecodeValue(const WireField& value) {
   }
 }
 
-absl::Status SummaryScanner::ScanValue(WireReader reader, int64_t step,
+bool SummaryScanner::VisitIfAlike(size_t id, std::string_view value,
+                                  int64_t step, Visitor visit) {
+  const Tag& tag = tags_[id];
+  const std::string_view model = tag.model;
+  if (model.empty() || value.size() != model.size() ||
+      !value.starts_with(model.substr(0, tag.elements_offset)) ||
+      !value.ends_with(model.substr(tag.elements_offset + tag.elements_size)))
+    return false;
+  visit(last_id_ = id, step,
+        value.substr(tag.elements_offset, tag.elements_size));
+  return true;
+}
+
+absl::Status SummaryScanner::ScanValue(WireReader reader,
+                                       std::string_view whole, int64_t step,
                                        Visitor visit) {
   std::string_view name;
   WireField value;
@@ -105,20 +134,9 @@ absl::Status SummaryScanner::ScanValue(WireReader reader, int64_t step,
   }
   if (value.tag == 0 || !reader.status().ok()) return reader.status();
   TW_ASSIGN_OR_RETURN(const size_t id, IdOf(name));
+  tags_[std::exchange(last_id_, id)].next = id;
+  if (VisitIfAlike(id, whole, step, visit)) return absl::OkStatus();
   Tag& tag = tags_[id];
-  if (value.tag == kSimpleValueTag) {
-    tag.dtype = DType::kFloat32;
-    if (tag.shape.rank() != 0) tag.shape = {};
-    tag.proto_size = 0;
-    visit(id, step, value.bytes);
-    return absl::OkStatus();
-  }
-  const bool is_proto = value.number() == SummaryValue::kTensorFieldNumber;
-  if (is_proto && tag.proto_size > 0 && value.bytes.size() == tag.proto_size &&
-      value.bytes.starts_with(tag.proto_head)) {
-    visit(id, step, value.bytes.substr(tag.proto_head.size()));
-    return absl::OkStatus();
-  }
   const absl::StatusOr<Tensor> tensor = DecodeValue(value);
   if (!tensor.ok()) {
     tag.fault.Update(Annotate(tensor.status(), Cat("step ", step)));
@@ -128,14 +146,16 @@ absl::Status SummaryScanner::ScanValue(WireReader reader, int64_t step,
   tag.shape = tensor->shape();
   const std::string_view elements =
       AsText(tensor->view().data(), tensor->view().size_bytes());
-  const bool ends_proto = is_proto && !elements.empty() &&
-                          tag.dtype != DType::kBool &&
-                          elements.data() + elements.size() ==
-                              value.bytes.data() + value.bytes.size();
-  tag.proto_size = ends_proto ? value.bytes.size() : 0;
-  if (ends_proto)
-    tag.proto_head =
-        value.bytes.substr(0, value.bytes.size() - elements.size());
+  constexpr size_t kLargestModel = 256;
+  // Bools must be checked each time.
+  const size_t offset = reinterpret_cast<uintptr_t>(elements.data()) -
+                        reinterpret_cast<uintptr_t>(whole.data());
+  const bool is_model = offset < whole.size() &&
+                        whole.size() <= kLargestModel &&
+                        tag.dtype != DType::kBool;
+  tag.model = is_model ? whole : "";
+  tag.elements_offset = offset;
+  tag.elements_size = elements.size();
   visit(id, step, elements);
   return absl::OkStatus();
 }

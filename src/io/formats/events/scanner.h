@@ -25,10 +25,13 @@ class SummaryScanner {
     // Those of its latest value.
     DType dtype = DType::kInvalid;
     Shape shape = {};
-    // The bytes before the elements of its latest TensorProto, if those end it.
-    // The next one mostly has the same, and then needs no decoding.
-    std::string proto_head = {};
-    size_t proto_size = 0;
+    // Its latest Summary.Value, if that has the elements as they are, and
+    // where. The next one mostly differs only in those, and then needs no
+    // decoding.
+    std::string model = {};
+    size_t elements_offset = 0;
+    size_t elements_size = 0;
+    size_t next = 0;  // The tag that followed it.
   };
   // `elements` are row-major, and valid during the call.
   using Visitor = absl::FunctionRef<void(size_t id, int64_t step,
@@ -43,7 +46,10 @@ class SummaryScanner {
   const std::deque<Tag>& tags() const { return tags_; }
 
  private:
-  absl::Status ScanValue(WireReader reader, int64_t step, Visitor visit);
+  bool VisitIfAlike(size_t id, std::string_view value, int64_t step,
+                    Visitor visit);
+  absl::Status ScanValue(WireReader reader, std::string_view whole,
+                         int64_t step, Visitor visit);
   absl::StatusOr<size_t> IdOf(std::string_view name);
   absl::StatusOr<Tensor> DecodeValue(const WireField& value);
 
@@ -51,6 +57,7 @@ class SummaryScanner {
   FillBudget budget_;
   std::deque<Tag> tags_;
   absl::flat_hash_map<std::string_view, size_t> ids_;
+  size_t last_id_ = 0;
   uint64_t tag_bytes_ = 0;
 };
 

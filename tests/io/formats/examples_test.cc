@@ -21,6 +21,8 @@ TEST(JsonLinesTest, OneFloatMakesTheColumnFloat) {
               TensorEq(Int64s({1, 1})));
   EXPECT_THAT(ColumnOfLines("\xEF\xBB\xBF{\"x\": 1}\r\n\r\n{\"x\": 2.5}\r\n"),
               TensorEq(Literal<float>({2}, {1, 2.5})));
+  EXPECT_THAT(ColumnOfLines("{\"x\": 1}\r{\"x\": 2}\r"),
+              TensorEq(Int64s({1, 2})));
   EXPECT_THAT(ColumnOfLines("{\"x\": null}\n{\"x\": [4]}"),
               TensorEq(Composite::Ragged(Int64s({4}), {Int64s({0, 0, 1})})));
 }
@@ -38,6 +40,8 @@ TEST(JsonLinesTest, NamesTheLineAndTheFeature) {
                "line 3: feature 'x'");
   EXPECT_ERROR(ColumnOfLines("{\"x\": 1}\n{\"x\": 1"), kInvalidArgument,
                "line 2");
+  EXPECT_ERROR(ColumnOfLines("[\n{\"x\": 1}\n]"), kInvalidArgument,
+               "line 1: each line must be one object");
   EXPECT_ERROR(ColumnOfLines("{\"x\": {\"y\": 1}}"), kInvalidArgument, "'x'");
 }
 

@@ -121,7 +121,7 @@ void PrintContents(const Report& report, const std::string& indent,
   std::istringstream note(report.value("note", ""));
   for (std::string line; std::getline(note, line);)
     out << indent << "note: " << Printable(line) << "\n";
-  if (report.contains("message")) {
+  if (report.contains("message") && !report.contains("holds")) {
     out << indent << TextOf(report["message"])
         << (report.contains("describes") ? ": " + TextOf(report["describes"])
                                          : "")

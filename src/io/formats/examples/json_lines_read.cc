@@ -12,6 +12,7 @@ namespace {
 struct LinesFile {
   std::string label;  // Empty unless it is one of several.
   SharedBytes text;
+  char line_end = text.bytes.find('\n') == std::string_view::npos ? '\r' : '\n';
 };
 
 absl::StatusOr<SharedBytes> ReadLinesText(Source& source,
@@ -41,7 +42,12 @@ class LinesFeed final : public RecordFeed {
   // Reads every line once, to settle the dtypes.
   absl::Status Survey() {
     while (StartNextLine()) {
-      absl::Status status = features_.Survey(cursor_);
+      absl::Status status = line_text_.starts_with('{')
+                                ? features_.Survey(cursor_)
+                                : Invalid(
+                                      "each line must be one object of "
+                                      "features, but this starts with ",
+                                      Quote(line_text_.substr(0, 20)));
       if (status.ok()) status = cursor_.ExpectEnd();
       if (!status.ok()) return Locate(status);
     }
@@ -79,13 +85,14 @@ class LinesFeed final : public RecordFeed {
         ++file_;
         continue;
       }
-      const std::string_view line =
-          text.substr(position_, text.find('\n', position_) - position_);
+      const std::string_view line = text.substr(
+          position_, text.find(files_[file_].line_end, position_) - position_);
       position_ += line.size() + 1;
       ++line_;
       if (on_progress_)
         on_progress_(static_cast<int64_t>(bytes_ += line.size() + 1));
-      if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+      line_text_ = ToStd(absl::StripAsciiWhitespace(ToAbsl(line)));
+      if (line_text_.empty()) continue;
       cursor_.Start(line, static_cast<int64_t>(line_));
       return true;
     }
@@ -100,6 +107,7 @@ class LinesFeed final : public RecordFeed {
   size_t position_ = 0;
   size_t line_ = 0;
   size_t bytes_ = 0;
+  std::string_view line_text_;
   std::string record_;
 };
 
@@ -126,8 +134,9 @@ absl::StatusOr<Document> ReadJsonLines(Source& source,
     files.push_back({Printable(path) + ": ", std::move(text)});
   }
   if (files.empty()) {
-    TW_ASSIGN_OR_RETURN(files.emplace_back().text,
+    TW_ASSIGN_OR_RETURN(SharedBytes text,
                         ReadLinesText(source, options.limits));
+    files.push_back({"", std::move(text)});
   }
   const auto feed = std::make_shared<LinesFeed>(std::move(files), options);
   TW_RETURN_IF_ERROR(feed->Survey());

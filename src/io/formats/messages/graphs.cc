@@ -83,7 +83,7 @@ Report GraphOutline(std::string_view type, std::string_view graph_def,
   Report inputs = Report::array();
   Report outputs = Report::array();
   for (const GraphNode& node : nodes) {
-    if (node.op.starts_with("Placeholder"))
+    if (node.op.starts_with("Placeholder") && !node.name.starts_with("save/"))
       inputs.push_back(PlaceholderRow(node, versions.producer()));
     if (used.contains(node.name) || IsHousekeeping(node)) continue;
     const v1::AttrValue shapes = node.Attribute("_output_shapes");

@@ -31,11 +31,11 @@ tensorwire_add_test(core_test
   core/tensor/types_test.cc
   core/wire/packed_varints_test.cc)
 tensorwire_add_test(proto_test
+  proto/batch/batch_test.cc
   proto/composite/composite_test.cc
   proto/composite/example_test.cc
   proto/message/message_test.cc
   proto/model/signature_test.cc
-  proto/serving/batch_test.cc
   proto/serving/binding_test.cc
   proto/serving/predict_test.cc
   proto/spec/type_spec_test.cc

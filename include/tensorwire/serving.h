@@ -142,10 +142,10 @@ void FindInput(const Signature&&, std::string_view) = delete;
 absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
                                         const NamedValues& values);
 
-// `given`, by key, with zeros for each input that is missing and has no
-// default: for warming a model up. An open first dim is `batch_size`, and any
-// other 1. A given batch of one is repeated. Without a size, the given inputs
-// set it.
+// `given`, by key, with zeros for the missing inputs: for warming a model up.
+// One without an open first dim keeps its default, unless all have one. An open
+// first dim is `batch_size`, and any other 1. A given batch of one is repeated.
+// Without a size, the given inputs set it.
 absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
                                         NamedTensors given,
                                         std::optional<int64_t> batch_size = {},

@@ -28,7 +28,10 @@ endforeach()
 
 tensorwire_add_library(proto
   ${generated}
-  composite/batch_axis.cc
+  batch/batch_axis.cc
+  batch/batcher.cc
+  batch/fill_inputs.cc
+  batch/merge.cc
   composite/components.cc
   composite/composite.cc
   composite/dense_form.cc
@@ -47,14 +50,11 @@ tensorwire_add_library(proto
   model/signature.cc
   model/signature_diff.cc
   model/versions.cc
-  serving/batcher.cc
   serving/binding.cc
-  serving/example_checks.cc
-  serving/example_requests.cc
-  serving/example_results.cc
+  serving/examples/checks.cc
+  serving/examples/requests.cc
+  serving/examples/results.cc
   serving/fields.cc
-  serving/fill_inputs.cc
-  serving/merge.cc
   serving/model_metadata.cc
   serving/model_spec.cc
   serving/predict.cc

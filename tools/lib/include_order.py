@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = """
     core/base core/tensor core/copy core/numeric core/wire core/codec core/example core/stream
-    proto/message proto/spec proto/composite proto/model proto/serving
+    proto/message proto/spec proto/composite proto/model proto/serving proto/batch
     io/file io/records io/archive io/json io/rest io/document io/formats
     testing
 """.split()

@@ -27,7 +27,8 @@ std::string UnknownFieldIn(const Document& document) {
 }
 
 // Rules out most types without a copy of a large message.
-bool HasTopLevelFields(const MessageType& type, std::string_view bytes) {
+bool MayBeOfType(const MessageType& type, std::string_view bytes,
+                 const Limits& limits) {
   const auto* const schema = FindTypeInAnyPackage(std::string(type.name));
   WireReader reader(bytes, /*max_depth=*/0);
   for (WireField field; schema != nullptr && reader.Next(field);) {
@@ -39,7 +40,9 @@ bool HasTopLevelFields(const MessageType& type, std::string_view bytes) {
         has_length != (field.type() == WireType::kBytes))
       return false;
   }
-  return reader.status().ok();
+  // A recent protobuf would log each string that is not UTF-8.
+  return schema == nullptr ||
+         FindFault(WireReader(bytes, limits.max_depth), *schema).ok();
 }
 
 std::vector<std::string> OtherTypesThatFit(const SharedBytes& bytes,
@@ -50,7 +53,7 @@ std::vector<std::string> OtherTypesThatFit(const SharedBytes& bytes,
   for (const MessageType* type : MessageTypeTable()) {
     if (type->name == tried || type->makes_sense == nullptr ||
         (format == MessageFormat::kBinary &&
-         !HasTopLevelFields(*type, bytes.bytes))) {
+         !MayBeOfType(*type, bytes.bytes, options.limits))) {
       continue;
     }
     const absl::StatusOr<Document> read = type->read(bytes, format, options);

@@ -131,6 +131,8 @@ absl::StatusOr<std::string> RestReplyOf(const NamedValues& outputs,
 
 absl::StatusOr<std::string> ToRestJson(const PredictRequest& request,
                                        RestForm form, const Limits& limits) {
+  if (request.inputs.empty())
+    return internal::Invalid("a REST body needs an input");
   return internal::MakeRestBody(
       request.model_spec.signature_name, limits,
       [&](internal::ValuesWriter& json) {

@@ -148,6 +148,7 @@ absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
       internal::InputsByField(signature);
   for (Parameter& input : lax.inputs) input.has_default = true;
   TW_ASSIGN_OR_RETURN(const NamedValues values, AssembleInputs(lax, given));
+  const bool needs_some = !std::ranges::all_of(inputs, &Parameter::has_default);
   int64_t most_rows = 1;
   for (const Parameter& input : inputs) {
     if (values.contains(input.name) && internal::HasOpenRows(input.spec))
@@ -158,9 +159,9 @@ absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
     internal::ZeroMaker zeros(batch_size.value_or(most_rows), limits);
     for (const Parameter& input : inputs) {
       const bool is_given = values.contains(input.name);
-      if (is_given ? !batch_size || !internal::HasOpenRows(input.spec)
-                   : input.has_default)
-        continue;
+      const bool has_rows = internal::HasOpenRows(input.spec);
+      const bool keeps_default = input.has_default && !has_rows && needs_some;
+      if (is_given ? !batch_size || !has_rows : keeps_default) continue;
       TW_ASSIGN_OR_RETURN(
           const Value value,
           Annotate(is_given ? internal::RepeatToBatch(values.at(input.name),

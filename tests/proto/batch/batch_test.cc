@@ -168,6 +168,10 @@ TEST(FillTest, MakesValidInputsOfEveryKind) {
       Must(FillInputs(signature, {{"x", Literal<float>({1, 3}, {1, 2, 3})}}, 2))
           .at("x"),
       TensorEq(Literal<float>({2, 3}, {1, 2, 3, 1, 2, 3})));
+  EXPECT_FALSE(Must(FillInputs(signature, {})).contains("gain"));
+  Signature optional = signature;
+  for (Parameter& input : optional.inputs) input.has_default = true;
+  EXPECT_EQ(Must(FillInputs(optional, {})).size(), 2);
   EXPECT_THAT(FillInputs(signature, {}, int64_t{1} << 40),
               IsOverLimit("max_fill_bytes"));
 }

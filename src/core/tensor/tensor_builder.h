@@ -67,17 +67,13 @@ class TensorBuilder {
   GrowingBytes& elements() { return elements_; }
   // Copies the characters. A builder copies all its strings, or none.
   void AppendCopy(std::string_view text) {
-    text.copy(characters_.Reserve(std::ssize(text)), text.size());
-    AppendWritten(std::ssize(text));
-  }
-  // The same for characters that were written after a Reserve of these.
-  GrowingBytes& characters() { return characters_; }
-  void AppendWritten(int64_t size) {
-    characters_.Advance(size);
+    characters_.Append(text);
     Append(std::string_view(nullptr, 0));
-    Store(elements_.data() + elements_.size() - sizeof(std::string_view), size);
+    Store(elements_.data() + elements_.size() - sizeof(std::string_view),
+          text.size());
     copied_ = true;
   }
+  int64_t copied_bytes() const { return characters_.size(); }
 
   // `owner` keeps borrowed strings alive.
   absl::StatusOr<Tensor> Finish(Dims dims,

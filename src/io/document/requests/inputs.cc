@@ -61,8 +61,7 @@ absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
   if (document.record_type == "Example") {
     const auto keep = [&](std::string_view record) {
       strings.AppendCopy(record);
-      return internal::CheckMessageSize(strings.characters().size(),
-                                        options.limits);
+      return internal::CheckMessageSize(strings.copied_bytes(), options.limits);
     };
     TW_RETURN_IF_ERROR(
         Annotate(internal::ForEachRecord(*document.records, keep),

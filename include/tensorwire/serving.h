@@ -147,7 +147,7 @@ absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
 // first dim is `batch_size`, and any other 1. A given batch of one is repeated.
 // Without a size, the given inputs set it.
 absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
-                                        NamedTensors given,
+                                        const NamedTensors& given,
                                         std::optional<int64_t> batch_size = {},
                                         const Limits& limits = {});
 

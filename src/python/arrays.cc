@@ -48,7 +48,8 @@ DType DTypeOfArray(PyArrayObject* array) {
   const int number = PyArray_TYPE(array);
   const nb::handle descriptor(
       reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
-  if (!PyTypeNum_ISNUMBER(number)) return DTypeOfObject(descriptor);
+  const bool is_number = PyTypeNum_ISNUMBER(number);
+  if (!is_number) return DTypeOfObject(descriptor);
   if (known[number] == DType::kInvalid)
     known[number] = DTypeOfObject(descriptor);
   return known[number];

@@ -42,9 +42,8 @@ nb::object EncodeObject(nb::handle object, nb::handle dtype,
 nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
                         const nb::kwargs& limits) {
   const BorrowedBytes message(data);
-  const DecodeOptions options = {
-      Aliasing::kAlways, lenient,
-      limits.size() > 0 ? LimitsOf(limits) : Limits()};
+  const DecodeOptions options = {Aliasing::kAlways, lenient,
+                                 limits.empty() ? Limits() : LimitsOf(limits)};
   const bool is_long =
       message.is_immutable && std::ssize(message.shared.bytes) >= kLongMessage;
   const Tensor tensor = OrRaise(

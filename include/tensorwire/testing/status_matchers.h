@@ -16,17 +16,15 @@
 namespace tensorwire {
 namespace internal {
 
-inline const absl::Status& StatusIn(const absl::Status& status) {
-  return status;
-}
+inline absl::Status StatusIn(const absl::Status& status) { return status; }
 template <typename T>
-const absl::Status& StatusIn(const absl::StatusOr<T>& result) {
+absl::Status StatusIn(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
 MATCHER_P2(HasStatus, code, message,
            "has the status " + absl::StatusCodeToString(code)) {
-  const absl::Status& status = StatusIn(arg);
+  const absl::Status status = StatusIn(arg);
   *result_listener << "whose status is " << status;
   return status.code() == code &&
          message.Matches(std::string(status.message()));

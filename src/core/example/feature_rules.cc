@@ -66,6 +66,7 @@ std::vector<std::string> ColumnNames(const std::deque<FeatureKey>& keys) {
     if (!key.is_list) features.insert(key.name);
   }
   std::vector<std::string> names;
+  names.reserve(keys.size());
   for (const FeatureKey& key : keys) {
     names.push_back(key.is_list && features.contains(key.name)
                         ? Cat(kListPrefix, key.name)

@@ -38,7 +38,7 @@ absl::StatusOr<Tensor> RawColumn::TakeValues(
   if (borrows) {
     for (const std::string_view piece : ItemsOf<std::string_view>(payload)) {
       WireReader list(piece, /*max_depth=*/0);
-      for (WireField text; list.Next(text); out += sizeof(text.bytes))
+      for (WireField text; list.Next(text); out += sizeof(std::string_view))
         Store(out, text.bytes);
     }
     return std::move(builder).Finish(dims, std::move(owner_of_records));

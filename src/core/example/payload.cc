@@ -13,7 +13,7 @@ void DecodePayload(const FeatureValues& values, std::byte* out) {
     kernels::DecodeVarints(values.payload, kInt64Elements, out, values.count);
   } else {
     WireReader list(values.payload, /*max_depth=*/0);
-    for (WireField text; list.Next(text); out += sizeof(text.bytes))
+    for (WireField text; list.Next(text); out += sizeof(std::string_view))
       Store(out, text.bytes);
   }
 }

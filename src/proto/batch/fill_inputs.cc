@@ -138,7 +138,7 @@ absl::StatusOr<Value> RepeatToBatch(const Value& given, int64_t batch_size,
 }  // namespace internal
 
 absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
-                                        NamedTensors given,
+                                        const NamedTensors& given,
                                         std::optional<int64_t> batch_size,
                                         const Limits& limits) {
   if (batch_size.value_or(1) < 1)
@@ -156,6 +156,7 @@ absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
           most_rows, internal::CountRows(values.at(input.name)).value_or(1));
   }
   return internal::CatchOutOfMemory([&]() -> absl::StatusOr<NamedTensors> {
+    NamedTensors filled = given;
     internal::ZeroMaker zeros(batch_size.value_or(most_rows), limits);
     for (const Parameter& input : inputs) {
       const bool is_given = values.contains(input.name);
@@ -168,9 +169,9 @@ absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
                                                       *batch_size, limits)
                             : zeros.Make(input),
                    "input " + internal::Quote(input.name)));
-      internal::PutUnderKeys(input, value, given);
+      internal::PutUnderKeys(input, value, filled);
     }
-    return std::move(given);
+    return filled;
   });
 }
 

@@ -28,6 +28,7 @@ class ExampleOutliner final : public Outliner {
   absl::StatusOr<Report> Finish() override {
     const std::vector<std::string> names = ColumnNames(census_.keys());
     std::vector<Report> rows;
+    rows.reserve(names.size());
     for (size_t id = 0; id < names.size(); ++id)
       rows.push_back(RowOf(id, names[id]));
     SortByName(rows);

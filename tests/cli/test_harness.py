@@ -9,7 +9,8 @@ import unittest
 from pathlib import Path
 
 TENSORWIRE = os.environ["TENSORWIRE"]
-SANITIZED = "sanitize" in os.environ.get("TENSORWIRE_CXX_FLAGS", "")
+FLAGS = os.environ.get("TENSORWIRE_CXX_FLAGS", "")
+INSTRUMENTED = "sanitize" in FLAGS or "coverage" in FLAGS
 DATA = Path(__file__).resolve().parents[1] / "data"
 
 

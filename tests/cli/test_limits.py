@@ -5,10 +5,10 @@ import struct
 import unittest
 import zipfile
 
-from test_harness import DATA, SANITIZED, CommandTest
+from test_harness import DATA, INSTRUMENTED, CommandTest
 
 
-@unittest.skipIf(SANITIZED, "sanitizers need far more address space")
+@unittest.skipIf(INSTRUMENTED, "instrumented builds need far more address space")
 class Limits(CommandTest):
     def refuse(self, command, says):
         """In 1 GB of address space, and a second of CPU, past which the kernel kills it."""

@@ -12,5 +12,5 @@ if(NOT APPLE)
   target_link_options(tensorwire_python PRIVATE LINKER:--exclude-libs,ALL)
 endif()
 
-install(TARGETS tensorwire_python DESTINATION tensorwire COMPONENT python)
-install(TARGETS tensorwire_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+# Not as a script: auditwheel's launcher for one fails after `pip install --user` or `--target`.
+install(TARGETS tensorwire_python tensorwire_cli DESTINATION tensorwire COMPONENT python)

@@ -58,6 +58,13 @@ TEST_F(CheckpointTest, OpensByAnyOfItsNames) {
               TensorEq(Literal({3}, {"", "é", "cat"})));
 }
 
+TEST_F(CheckpointTest, StillReadsAfterItsFilesAreDeleted) {
+  const Document document =
+      Must(ReadDocument(Path("run/ckpt-1"), {.name = "kernel"}));
+  std::filesystem::remove_all(Path("run"));
+  EXPECT_THAT(document.OnlyValue(), TensorEq(Counting(DType::kFloat32)));
+}
+
 TEST_F(CheckpointTest, TheStateFileNeverLeadsOutsideItsFolder) {
   for (const char* path :
        {"/trainer/out/ckpt-1", "C:\\\\out\\\\ckpt-1", "../ckpt-1"}) {

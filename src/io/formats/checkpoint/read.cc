@@ -47,14 +47,18 @@ std::string SliceKey(const std::string& key,
   return code;
 }
 
-// Maps a shard when it is first needed.
 class Bundle {
  public:
   Bundle(const Source& index, IndexTable table, v1::BundleHeaderProto header)
       : folder_(index.Folder()),
         prefix_(PrefixOfIndex(std::filesystem::path(index.path()).filename())),
         table_(std::move(table)),
-        header_(std::move(header)) {}
+        header_(std::move(header)) {
+    // Mapped now, the shards outlast a training run that replaces or deletes
+    // them. A fault is told by the entries that it touches.
+    for (int id = 0; id < header_.num_shards() && id < std::ssize(table_); ++id)
+      Shard(id).IgnoreError();
+  }
 
   const IndexTable& table() const { return table_; }
 

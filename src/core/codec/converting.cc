@@ -21,14 +21,6 @@ namespace tensorwire {
 namespace internal {
 namespace {
 
-absl::StatusOr<Tensor> CastWith(const TensorView& source, DType dtype,
-                                const CastOptions& cast) {
-  TW_ASSIGN_OR_RETURN(Buffer buffer,
-                      Buffer::Uninitialized(dtype, source.shape().dims()));
-  TW_RETURN_IF_ERROR(CastInto(source, buffer.view(), cast));
-  return std::move(buffer).Freeze();
-}
-
 // A repeated zero stands in for the values while the header is planned, and
 // they are cast straight into the message. Borrows its arguments.
 class CastingEncoder {
@@ -80,13 +72,11 @@ class CastingEncoder {
   }
 
  private:
-  bool unchanged() const {
-    return view_.dtype() == dtype_ && cast_.scale.empty() &&
-           cast_.offset.empty();
-  }
+  bool unchanged() const { return view_.dtype() == dtype_ && !IsScaled(cast_); }
 
   absl::StatusOr<Tensor> WholeValues() const {
-    return unchanged() ? Tensor::Borrow(view_) : CastWith(view_, dtype_, cast_);
+    return unchanged() ? Tensor::Borrow(view_)
+                       : CastToNew(view_, dtype_, cast_);
   }
 
   absl::StatusOr<Tensor> Zeros() const {
@@ -186,9 +176,8 @@ absl::StatusOr<size_t> EncodeAsTo(const TensorView& view, DType dtype,
                                   const EncodeOptions& options) {
   internal::CastingEncoder encoder(view, dtype, cast);
   TW_ASSIGN_OR_RETURN(const size_t size, encoder.Plan(options));
-  TW_RETURN_IF_ERROR(internal::CheckRoom(static_cast<int64_t>(size), out));
-  if (internal::MayOverlap(view, {out.data(), size}))
-    return internal::Invalid("the buffer overlaps the tensor");
+  TW_RETURN_IF_ERROR(
+      internal::CheckRoom(static_cast<int64_t>(size), out, view));
   TW_RETURN_IF_ERROR(encoder.Write(out.data()));
   return size;
 }

@@ -1,7 +1,6 @@
 #include "core/base/errors.h"
 #include "core/codec/encoder.h"
 #include "core/codec/message_plan.h"
-#include "core/tensor/overlap.h"
 #include "tensorwire/wire.h"
 
 namespace tensorwire {
@@ -17,11 +16,7 @@ absl::StatusOr<size_t> EncodeTo(const TensorView& view, std::span<char> out,
                                 const EncodeOptions& options) {
   internal::TensorEncoder encoder(view);
   TW_RETURN_IF_ERROR(encoder.Plan(options));
-  TW_RETURN_IF_ERROR(internal::CheckRoom(encoder.size(), out));
-  if (internal::MayOverlap(view,
-                           internal::AsText(out.data(), encoder.size()))) {
-    return internal::Invalid("the buffer overlaps the tensor");
-  }
+  TW_RETURN_IF_ERROR(internal::CheckRoom(encoder.size(), out, view));
   encoder.Write(out.data());
   return encoder.size();
 }

@@ -6,6 +6,7 @@
 #include "core/codec/field_values.h"
 #include "core/codec/typed_field.h"
 #include "core/copy/strided_copy.h"
+#include "core/tensor/overlap.h"
 #include "core/tensor/string_elements.h"
 #include "core/wire/packed_varints.h"
 
@@ -279,6 +280,14 @@ absl::Status CheckRoom(int64_t size, std::span<char> out) {
   if (size <= std::ssize(out)) return absl::OkStatus();
   return absl::OutOfRangeError(Cat("the message needs ", size,
                                    " bytes, but the buffer has ", out.size()));
+}
+
+absl::Status CheckRoom(int64_t size, std::span<char> out,
+                       const TensorView& source) {
+  TW_RETURN_IF_ERROR(CheckRoom(size, out));
+  return MayOverlap(source, AsText(out.data(), size))
+             ? Invalid("the buffer overlaps the tensor")
+             : absl::OkStatus();
 }
 
 }  // namespace tensorwire::internal

@@ -69,6 +69,9 @@ std::string EncodeShape(Dims dims);
 
 // Checks the caller's buffer for a message of `size` bytes.
 absl::Status CheckRoom(int64_t size, std::span<char> out);
+// Also refuses one that overlaps what it is written from.
+absl::Status CheckRoom(int64_t size, std::span<char> out,
+                       const TensorView& source);
 
 }  // namespace tensorwire::internal
 

@@ -21,10 +21,6 @@ namespace tensorwire {
 namespace internal {
 namespace {
 
-bool IsScaled(const CastOptions& options) {
-  return !options.scale.empty() || !options.offset.empty();
-}
-
 // The axis along which the scale or the offset changes, or -1.
 absl::StatusOr<int> FindChannelAxis(const Shape& shape, DType arithmetic,
                                     const CastOptions& options) {
@@ -215,6 +211,15 @@ absl::StatusOr<int> CheckCast(DType from, DType to, const Shape& shape,
 
 }  // namespace
 
+absl::StatusOr<Tensor> CastToNew(const TensorView& source, DType dtype,
+                                 const CastOptions& options) {
+  TW_RETURN_IF_ERROR(CheckCastable(source.dtype(), dtype, IsScaled(options)));
+  TW_ASSIGN_OR_RETURN(Buffer buffer,
+                      Buffer::Uninitialized(dtype, source.shape().dims()));
+  TW_RETURN_IF_ERROR(CastInto(source, buffer.view(), options));
+  return std::move(buffer).Freeze();
+}
+
 absl::Status CastToBlocks(const TensorView& source, DType dtype,
                           const CastOptions& options, TakeBlock take) {
   TW_ASSIGN_OR_RETURN(const int axis, CheckCast(source.dtype(), dtype,
@@ -257,11 +262,7 @@ absl::Status CastInto(const TensorView& source,
 
 absl::StatusOr<Tensor> Cast(const TensorView& source, DType dtype) {
   if (source.dtype() == dtype) return Tensor::CopyOf(source);
-  TW_RETURN_IF_ERROR(internal::CheckCastable(source.dtype(), dtype, false));
-  TW_ASSIGN_OR_RETURN(Buffer buffer,
-                      Buffer::Uninitialized(dtype, source.shape().dims()));
-  TW_RETURN_IF_ERROR(CastInto(source, buffer.view()));
-  return std::move(buffer).Freeze();
+  return internal::CastToNew(source, dtype, {});
 }
 
 }  // namespace tensorwire

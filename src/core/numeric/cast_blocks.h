@@ -1,8 +1,7 @@
 #ifndef TENSORWIRE_CORE_NUMERIC_CAST_BLOCKS_H_
 #define TENSORWIRE_CORE_NUMERIC_CAST_BLOCKS_H_
 
-// Casts whose one side is a stream: blocks of elements in row-major order, none
-// longer than Converter::kBlock.
+// The casts that the codec needs beyond cast.h.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +11,15 @@
 
 namespace tensorwire::internal {
 
+inline bool IsScaled(const CastOptions& options) {
+  return !options.scale.empty() || !options.offset.empty();
+}
+
+absl::StatusOr<Tensor> CastToNew(const TensorView& source, DType dtype,
+                                 const CastOptions& options);
+
+// Casts whose one side is a stream: blocks of elements in row-major order, none
+// longer than Converter::kBlock.
 using TakeBlock = absl::FunctionRef<void(const std::byte*, int64_t count)>;
 absl::Status CastToBlocks(const TensorView& source, DType dtype,
                           const CastOptions& options, TakeBlock take);

@@ -57,6 +57,11 @@ absl::Status WriteWarmupFile(const Signatures& signatures,
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const std::string& path,
                                              const ReadOptions& options = {});
+// `file_name` only lends its extension, and names the input in errors.
+absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
+                                             InputFile input,
+                                             const std::string& file_name,
+                                             const ReadOptions& options = {});
 
 }  // namespace tensorwire
 

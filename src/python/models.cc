@@ -71,11 +71,13 @@ nb::dict BindObjects(const Signature& signature, const nb::dict& inputs) {
   return DictOf(OrRaise(BindInputs(signature, values)), Memory::kBorrow);
 }
 
-void CheckSerialized(const Signatures& signatures, nb::handle data) {
-  const PredictRequest request =
-      OrRaise(DecodeRequest(BorrowedBytes(data).shared.bytes));
-  OrRaise(CheckRequest(signatures, request));
-  OrRaise(CheckExamples(signatures, request));
+// Raises the fault, or returns what a user should know beside the yes.
+std::vector<std::string> RemarksOrRaise(absl::StatusOr<CheckReport> checked) {
+  CheckReport report = OrRaise(std::move(checked), PyExc_FileNotFoundError);
+  OrRaise(report.fault);
+  for (const std::string& what : report.unchecked)
+    report.warnings.push_back("not checked: " + what);
+  return std::move(report.warnings);
 }
 
 nb::bytes EncodeRequestObject(const std::string& name,
@@ -98,6 +100,7 @@ nb::bytes EncodeRequestObject(const std::string& name,
 // Not a dict in Python, which would be copied at each call.
 struct OpenModel {
   Signatures signatures;
+  Limits limits;
 };
 
 }  // namespace
@@ -109,9 +112,11 @@ void DefineModels(nb::module_& native) {
               const std::vector<std::string>& tags, const nb::dict& limits) {
              const ReadOptions options = {.tags = tags,
                                           .limits = LimitsOf(limits)};
-             new (self) OpenModel{OrRaise(
-                 WithoutGil([&] { return ReadSignatures(path, options); }),
-                 PyExc_FileNotFoundError)};
+             new (self) OpenModel{
+                 OrRaise(
+                     WithoutGil([&] { return ReadSignatures(path, options); }),
+                     PyExc_FileNotFoundError),
+                 options.limits};
            })
       .def("signatures",
            [](const OpenModel& model) {
@@ -130,15 +135,16 @@ void DefineModels(nb::module_& native) {
            })
       .def("check",
            [](const OpenModel& model, nb::handle data) {
-             CheckSerialized(model.signatures, data);
+             return RemarksOrRaise(CheckRequestFile(
+                 model.signatures, InputFile(BorrowedBytes(data).shared),
+                 "request", {.limits = model.limits}));
            })
       .def("check_file",
            [](const OpenModel& model, const std::filesystem::path& path) {
-             OrRaise(OrRaise(WithoutGil([&] {
-                               return CheckRequestFile(model.signatures, path);
-                             }),
-                             PyExc_FileNotFoundError)
-                         .fault);
+             return RemarksOrRaise(WithoutGil([&] {
+               return CheckRequestFile(model.signatures, path,
+                                       {.limits = model.limits});
+             }));
            });
   using nb::arg;
   native.def("encode_request", EncodeRequestObject, arg("name"),

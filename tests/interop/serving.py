@@ -28,6 +28,7 @@ message_type { name: "Entry"
   field { name: "value" number: 2 type_name: ".tensorflow.TensorProto" } }
 message_type { name: "Request"
   field { name: "inputs" number: 2 label: LABEL_REPEATED type_name: ".test.Entry" }
+  field { name: "output_filter" number: 3 label: LABEL_REPEATED type: TYPE_STRING }
   field { name: "client_id" number: 6 type: TYPE_BYTES } }
 message_type { name: "Response"
   field { name: "outputs" number: 1 label: LABEL_REPEATED type_name: ".test.Entry" } }

@@ -1,5 +1,6 @@
 """Files, datasets, models and the client, against real TensorFlow."""
 
+import json
 import pickle
 import signal
 import subprocess
@@ -50,6 +51,14 @@ def test_checkpoints_streams_and_lone_values(tmp_path):
     tw.assert_equal(tw.load(tmp_path / "one.pb"), {"one": COLUMNS["ids"]})
     tw.save(tmp_path / "m.twa", {}, metadata={"a": "b"})
     assert tw.load(tmp_path / "m.twa").metadata == {"a": "b"}
+
+
+def test_entries_outlast_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(DATA / "training")
+    weights = tw.load("run")
+    monkeypatch.chdir(tmp_path)
+    assert weights["step"] == 200
+    assert pickle.loads(pickle.dumps(weights))["step"] == 200
 
 
 def test_failures_are_ordinary_and_leave_no_file(tmp_path):
@@ -150,14 +159,27 @@ def test_signatures_bind_and_check():
     assert classifier.inputs["inputs"].features["label"].default == -1
 
 
+def test_a_check_says_what_it_left_out():
+    model = tw.Model(DATA / "models/detached")
+    inputs = model.signatures["serving_default"].inputs
+    body = {
+        name: np.zeros([dim or 1 for dim in one.shape], one.dtype).tolist()
+        for name, one in inputs.items()
+    }
+    with pytest.warns(UserWarning, match="not checked: .* flat keys only"):
+        model.check(json.dumps({"inputs": body}).encode())
+
+
 def test_the_client_calls_real_tensorflow(tmp_path, monkeypatch):
     monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
     models.save_embedding(tmp_path)
     signature = tw.Model(tmp_path).signatures["serving_default"]
     loaded = tf.saved_model.load(str(tmp_path))
     inputs = {"ids": tf.ragged.constant([[1, 2], []], tf.int64), "gain": [2.0, 3.0]}
-    with serving(loaded) as (address, _), tw.Client(address) as client:
+    with serving(loaded) as (address, requests), tw.Client(address) as client:
         tw.assert_equal(client.predict("m", inputs, signature=signature), loaded.serve(**inputs))
+        client.predict("m", inputs, signature=signature, outputs="score")
+        assert requests[-1].output_filter == ["score"]
         with pytest.raises(ValueError, match="signature="):
             client.predict("m", inputs)
         with pytest.raises(ValueError, match="INVALID_ARGUMENT"):

@@ -44,7 +44,7 @@ class Client:
         *,
         signature: str | Signature = "",
         version: int | str | None = None,
-        outputs: Iterable[str] = (),
+        outputs: str | Iterable[str] = (),
         timeout: float | None = 60,
     ) -> dict[str, NDArray[Any]]:
         """The outputs by name. A Signature of a Model binds the inputs, so they may be ragged.
@@ -56,7 +56,8 @@ class Client:
         if isinstance(signature, Signature):
             inputs, signature = signature.bind(inputs), signature.name
         number, label = (None, version) if isinstance(version, str) else (version, "")
-        request = _native.encode_request(model, signature, number, label, {**inputs}, [*outputs])
+        wanted = [outputs] if isinstance(outputs, str) else [*outputs]
+        request = _native.encode_request(model, signature, number, label, {**inputs}, wanted)
         try:
             reply = self._predict(request, timeout=timeout)
         except grpc.RpcError as error:

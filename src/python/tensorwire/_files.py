@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from tensorwire import _native
@@ -14,9 +15,9 @@ class Entries(Mapping[str, Any]):
 
     __module__ = "tensorwire"
 
-    def __init__(self, copy: bool, *arguments: Any) -> None:
-        self._copy, self._arguments = copy, arguments
-        self._document = _native.Document(*arguments)
+    def __init__(self, copy: bool, path: str | PathLike[str], *options: Any) -> None:
+        self._copy, self._arguments = copy, (Path(path).absolute(), *options)
+        self._document = _native.Document(path, *options)
         self._names = self._document.names()
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -64,13 +65,12 @@ class Model:
         self.signatures = {row[0]: Signature(self._model, *row) for row in self._model.signatures()}
 
     def check(self, request: Any) -> None:
-        """Raises unless the model takes a PredictRequest or its bytes.
+        """Raises unless the model takes a request, a REST body or a warmup file.
 
-        A path may also hold a REST body or be a warmup file.
+        `request` is a message, bytes or a path. What could not be checked is a warning.
         """
-        if isinstance(request, str | PathLike):
-            self._model.check_file(request)
-        elif hasattr(request, "SerializeToString"):
-            self._model.check(request.SerializeToString())
-        else:
-            self._model.check(request)
+        if hasattr(request, "SerializeToString"):
+            request = request.SerializeToString()
+        is_path = isinstance(request, str | PathLike)
+        for remark in self._model.check_file(request) if is_path else self._model.check(request):
+            warnings.warn(remark, stacklevel=2)

@@ -1,6 +1,9 @@
 // Requests and warmup files, held against a model.
 
+#include "core/example/feature_rules.h"
+#include "core/example/gatherer.h"
 #include "io/document/format.h"
+#include "io/records/feed.h"
 #include "io/records/warmup.h"
 #include "io/rest/body.h"
 #include "proto/message/reflection.h"
@@ -57,6 +60,34 @@ absl::StatusOr<std::string> CheckRestBody(const Signatures& signatures,
   return "a REST body";
 }
 
+// As the default signature would parse them.
+absl::StatusOr<std::string> CheckDataset(const Signatures& signatures,
+                                         RecordReader& records,
+                                         const Limits& limits) {
+  TW_ASSIGN_OR_RETURN(const Signature* signature, FindSignature(signatures));
+  const auto parses = [](const Parameter& input) {
+    return input.examples.has_value();
+  };
+  if (std::ranges::count_if(signature->inputs, parses) != 1) {
+    return internal::Invalid(
+        "it holds Examples, not warmup records, and the model shows no one "
+        "input that parses them");
+  }
+  const ExampleSpec& spec =
+      *std::ranges::find_if(signature->inputs, parses)->examples;
+  TW_RETURN_IF_ERROR(internal::CheckExampleSpec(spec));
+  constexpr int64_t kRowsKept = 256;
+  std::optional<internal::ColumnGatherer> gatherer;
+  TW_RETURN_IF_ERROR(
+      internal::ForEachRecord(records, [&](std::string_view record) {
+        if (!gatherer || gatherer->rows() == kRowsKept)
+          gatherer.emplace(internal::ColumnGatherer::Options{.spec = &spec,
+                                                             .limits = limits});
+        return gatherer->Add(record);
+      }));
+  return internal::Counted(records.records_read(), "Example");
+}
+
 // Returns what passed.
 absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
                                        const SharedBytes& bytes,
@@ -88,6 +119,8 @@ absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
       if (auto verdict =
               CheckExampleMessage(signatures, *other, options.limits, remarks))
         return *verdict;
+      if (other->record_type == "Example" && !IsWarmupPath(path))
+        return CheckDataset(signatures, *other->records, options.limits);
     }
     TW_ASSIGN_OR_RETURN(const Document document,
                         ReadDocument(InputFile(bytes), path, options));
@@ -125,16 +158,24 @@ absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const std::string& path,
                                              const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+  return CheckRequestFile(signatures, std::move(input), path, options);
+}
+
+absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
+                                             InputFile input,
+                                             const std::string& file_name,
+                                             const ReadOptions& options) {
   if (!options.format.empty())
     TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
-  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
-  TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
-                      Annotate(std::move(input).ReadAll(), Printable(path)));
+  TW_ASSIGN_OR_RETURN(
+      const SharedBytes bytes,
+      Annotate(std::move(input).ReadAll(), Printable(file_name)));
   internal::Remarks remarks;
   const absl::StatusOr<std::string> subject = internal::CatchOutOfMemory([&] {
     return CheckBytes(
-        signatures, bytes, path,
-        {.format = IsWarmupPath(path) ? "tfrecord" : options.format,
+        signatures, bytes, file_name,
+        {.format = IsWarmupPath(file_name) ? "tfrecord" : options.format,
          .type = "PredictRequest",
          .aliasing = Aliasing::kAlways,
          .lenient = options.lenient,
@@ -142,7 +183,7 @@ absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
         remarks);
   });
   if (absl::IsResourceExhausted(subject.status())) {
-    return Annotate(subject.status(), Printable(path));
+    return Annotate(subject.status(), Printable(file_name));
   }
   return CheckReport{subject.status(), subject.value_or(""),
                      std::move(remarks.warnings), std::move(remarks.unchecked)};

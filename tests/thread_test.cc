@@ -86,5 +86,27 @@ TEST(ThreadTest, EachCallerOfABatcherGetsItsOwnAnswer) {
   call_at_once({.max_requests = 3, .max_calls = 2}, 20);
 }
 
+TEST(ThreadTest, ABatcherStopsMergingWhenTheRowsDoNotAddUp) {
+  std::vector<int64_t> rows;
+  const auto flatten = [&](const PredictRequest& request) {
+    const Tensor& x = request.inputs.at("x");
+    rows.push_back(x.shape().dim(0));
+    return PredictResponse{{}, {{"y", Must(x.Reshape({-1}))}}};
+  };
+  Batcher batcher(LoadSignatures("with_default"), flatten,
+                  {.max_requests = 2, .max_wait = std::chrono::hours(1)});
+  const auto call = [&] {
+    EXPECT_THAT(
+        Must(batcher.Predict({{}, {{"x", Literal<float>({1, 3}, {1, 2, 3})}}}))
+            .outputs.at("y"),
+        TensorEq(Literal<float>({3}, {1, 2, 3})));
+  };
+  for (int round = 0; round < 2; ++round) {
+    const std::jthread other(call);
+    call();
+  }
+  EXPECT_THAT(rows, ElementsAre(2, 1, 1, 1, 1));
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

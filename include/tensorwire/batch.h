@@ -12,7 +12,9 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -40,16 +42,19 @@ absl::StatusOr<Value> Stack(const std::vector<Value>& values,
 absl::StatusOr<std::vector<Value>> Split(const Value& value, Dims row_counts);
 
 struct MergeOptions {
-  int64_t max_rows = 1024;    // A request that has more goes alone.
-  bool pad = false;           // As in ConcatOptions. Outputs are not cut back.
+  int64_t max_rows = 1024;  // A request that has more goes alone.
+  // As in ConcatOptions. It also accepts outputs that are as wide as the
+  // batch's widest: they are not cut back.
+  bool pad = false;
   NamedTensors padding = {};  // By parameter name.
   Limits limits = {};
+  std::set<std::string> never_merged = {};  // Signatures, by name.
 };
 
 struct RequestBatch {
   PredictRequest request = {};
-  std::vector<size_t> indices = {};  // Of the requests that it stands for.
-  std::vector<int64_t> row_counts = {};
+  std::vector<size_t> indices = {};      // Of the requests that it stands for.
+  std::vector<int64_t> row_counts = {};  // None, if it could not be merged.
 };
 
 struct MergedRequests {
@@ -58,8 +63,9 @@ struct MergedRequests {
 };
 
 // Requests share a batch if they differ only in the inputs whose first dim is
-// open, and the outputs that they ask for have such a dim too. The model must
-// treat each row on its own.
+// open, and the outputs that they ask for have such a dim too. Row i of each
+// output must come from row i of the inputs alone. No signature shows that, so
+// put any that breaks it, as by flat ragged values, in `never_merged`.
 MergedRequests MergeRequests(const Signatures& signatures,
                              std::span<const PredictRequest> requests,
                              const MergeOptions& options = {});
@@ -82,7 +88,8 @@ struct BatcherOptions {
 
 // Merges the requests of many threads. It has no thread of its own: one of the
 // callers calls the backend. If a batch fails, and not for a deadline or an
-// outage, each of its requests is tried alone.
+// outage, each of its requests is tried alone. Once an output has had another
+// number of rows than the inputs, that signature is never merged again.
 class Batcher {
  public:
   Batcher(Signatures signatures, PredictFunction backend,
@@ -96,12 +103,12 @@ class Batcher {
 
  private:
   struct Caller;
-  void Serve(std::span<Caller* const> callers) const;
+  void Serve(std::span<Caller* const> callers, const MergeOptions& merge);
 
   const Signatures signatures_;
   const PredictFunction backend_;
-  const BatcherOptions options_;
   std::mutex mutex_;
+  BatcherOptions options_;
   std::deque<Caller*> queue_;
   int calls_ = 0;
 };

@@ -26,8 +26,8 @@ struct Limits {
   int64_t max_expanded_bytes = int64_t{2} << 30;
 };
 
-// For a server that anyone may call: no request costs much more than its own
-// size. The defaults suit files that are your own.
+// For a server that anyone may call: a request's tensors take at most 1 MiB and
+// 16 times its size. The defaults suit files that are your own.
 inline constexpr Limits kServerLimits = {.max_fill_bytes = 1 << 20,
                                          .max_depth = 32,
                                          .max_index_bytes = 1 << 20,

@@ -55,13 +55,19 @@ absl::StatusOr<Tensor> ConcatDense(std::span<const Tensor> pieces,
   };
   if (std::ranges::all_of(pieces, is_full)) return Concatenate(pieces, 0);
 
-  TW_RETURN_IF_ERROR(
-      FillBudget(options.limits).TakeTensor(dtype, dims, carried));
+  FillBudget budget(options.limits);
+  TW_RETURN_IF_ERROR(budget.TakeTensor(dtype, dims, carried));
   TW_ASSIGN_OR_RETURN(Buffer whole, Buffer::Zeros(dtype, dims));
   if (options.padding) {
     if (options.padding->spec() != TensorSpec{dtype, {}})
       return Invalid("the padding is ", options.padding->spec(),
                      ", but must be a scalar of ", dtype);
+    if (dtype == DType::kString) {
+      TW_RETURN_IF_ERROR(budget.Take(
+          (whole.view().size_bytes() - carried) / whole.view().element_size(),
+          std::ssize(Load<std::string_view>(AddressAt(*options.padding, 0))),
+          [] { return "the characters of the padding"; }));
+    }
     TW_RETURN_IF_ERROR(
         Copy(*options.padding->view().Broadcast(dims), whole.view()));
   }

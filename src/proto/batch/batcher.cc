@@ -1,10 +1,25 @@
 #include <algorithm>
 #include <condition_variable>
+#include <numeric>
 
 #include "absl/cleanup/cleanup.h"
+#include "proto/serving/fields.h"
 #include "tensorwire/batch.h"
 
 namespace tensorwire {
+namespace {
+
+bool KeepsRows(const RequestBatch& batch, const PredictResponse& response) {
+  const int64_t rows =
+      std::reduce(batch.row_counts.begin(), batch.row_counts.end());
+  return batch.row_counts.empty() ||
+         std::ranges::all_of(response.outputs, [&](const auto& output) {
+           const Shape& shape = output.second.shape();
+           return shape.rank() > 0 && shape.dim(0) == rows;
+         });
+}
+
+}  // namespace
 
 struct Batcher::Caller {
   const PredictRequest* request;
@@ -35,6 +50,7 @@ absl::StatusOr<PredictResponse> Batcher::Predict(
                             queue_.begin() + std::min(most, queue_.size()));
   queue_.erase(queue_.begin(), queue_.begin() + std::ssize(callers));
   if (!queue_.empty()) queue_.front()->wake.notify_one();
+  const MergeOptions merge = options_.merge;
   lock.unlock();
   const absl::Cleanup finish = [&] {
     lock.lock();
@@ -45,19 +61,25 @@ absl::StatusOr<PredictResponse> Batcher::Predict(
     }
     if (!queue_.empty()) queue_.front()->wake.notify_one();
   };
-  Serve(callers);
+  Serve(callers, merge);
   return std::move(me.result);
 }
 
-void Batcher::Serve(std::span<Caller* const> callers) const {
+void Batcher::Serve(std::span<Caller* const> callers,
+                    const MergeOptions& merge) {
   std::vector<PredictRequest> requests;
   for (const Caller* caller : callers) requests.push_back(*caller->request);
-  const MergedRequests merged =
-      MergeRequests(signatures_, requests, options_.merge);
+  const MergedRequests merged = MergeRequests(signatures_, requests, merge);
   for (const auto& [index, fault] : merged.refused)
     callers[index]->result = fault;
   for (const RequestBatch& batch : merged.batches) {
     const absl::StatusOr<PredictResponse> response = backend_(batch.request);
+    if (response.ok() && !KeepsRows(batch, *response)) {
+      // Another batch could have the right total by chance, and be cut wrongly.
+      const std::lock_guard lock(mutex_);
+      options_.merge.never_merged.insert(
+          internal::SignatureNameOf(batch.request));
+    }
     auto pieces =
         response.ok() ? SplitResponse(batch, *response) : response.status();
     const bool retries = batch.indices.size() > 1 &&

@@ -21,12 +21,21 @@ bool MayHideComposite(const Signature& signature) {
          });
 }
 
-bool OutputsHaveRows(const Signature& signature,
-                     const std::vector<std::string>& filter) {
-  return std::ranges::all_of(signature.outputs, [&](const Parameter& output) {
-    return (!filter.empty() && std::ranges::count(filter, output.name) == 0) ||
-           (output.servable && HasOpenRows(output.spec));
-  });
+// Ragged and sparse rows, and strings, differ in length within one shape.
+bool HasUnevenRows(const Parameter& input) {
+  const auto* const dense = std::get_if<TensorSpec>(&input.spec);
+  return dense == nullptr || dense->dtype == DType::kString;
+}
+
+// Whether the output's rank, or a dim after its first, may depend on the other
+// rows of a batch, as when the model pads its rows to the longest.
+bool MayGrowInBatch(const Parameter& output, const Signature& by_field) {
+  const PartialShape shape = ShapeOfSpec(output.spec);
+  for (int axis = 1; axis < shape.rank(); ++axis) {
+    if (shape.dim(axis) == kUnknownDim)
+      return std::ranges::any_of(by_field.inputs, HasUnevenRows);
+  }
+  return !shape.has_rank();
 }
 
 // The dims after the first, of the part of a value that Concat would pad.
@@ -70,6 +79,16 @@ class RequestMerger {
     return entry->second;
   }
 
+  bool OutputsSplit(const Signature& signature,
+                    const std::vector<std::string>& filter) {
+    return std::ranges::all_of(signature.outputs, [&](const Parameter& output) {
+      if (!filter.empty() && std::ranges::count(filter, output.name) == 0)
+        return true;
+      return output.servable && HasOpenRows(output.spec) &&
+             (options_.pad || !MayGrowInBatch(output, ByField(signature)));
+    });
+  }
+
   absl::Status Add(size_t index) {
     const PredictRequest& request = requests_[index];
     TW_RETURN_IF_ERROR(CheckRequest(signatures_, request));
@@ -81,10 +100,12 @@ class RequestMerger {
 
     // All that requests must have in common.
     PredictRequest shared = request;
+    shared.model_spec.signature_name = SignatureNameOf(request);
     std::string shapes;
     std::optional<int64_t> rows;
-    bool merges = !MayHideComposite(declared) &&
-                  OutputsHaveRows(declared, request.output_filter);
+    bool merges = !options_.never_merged.contains(SignatureNameOf(request)) &&
+                  !MayHideComposite(declared) &&
+                  OutputsSplit(declared, request.output_filter);
     for (const Parameter& input : signature.inputs) {
       const auto value = values.find(input.name);
       if (value == values.end()) continue;
@@ -100,12 +121,10 @@ class RequestMerger {
       for (const std::string& key : input.keys) shared.inputs.erase(key);
     }
     if (!merges || !rows || *rows > options_.max_rows) {
-      merged_.batches.push_back({request, {index}, {rows.value_or(0)}});
+      merged_.batches.push_back({request, {index}});
       return absl::OkStatus();
     }
 
-    if (shared.model_spec.signature_name.empty())
-      shared.model_spec.signature_name = "serving_default";
     TW_ASSIGN_OR_RETURN(const std::string common, Encode(shared));
     const auto [open, is_new] = open_groups_.try_emplace({shapes, common});
     if (is_new || groups_[open->second].rows > options_.max_rows - *rows) {
@@ -170,8 +189,8 @@ MergedRequests MergeRequests(const Signatures& signatures,
 
 absl::StatusOr<std::vector<PredictResponse>> SplitResponse(
     const RequestBatch& batch, const PredictResponse& response) {
+  if (batch.row_counts.size() <= 1) return std::vector{response};
   std::vector<PredictResponse> responses(batch.row_counts.size(), response);
-  if (responses.size() == 1) return responses;
   for (const auto& [name, output] : response.outputs) {
     TW_ASSIGN_OR_RETURN(std::vector<Value> pieces,
                         Annotate(Split(output, batch.row_counts),

@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "tensorwire/composite.h"
+#include "tensorwire/serving.h"
 #include "tensorwire/signature.h"
 
 namespace tensorwire::internal {
@@ -31,6 +32,11 @@ Signature SignatureForNames(const Signature& signature, const Names& names) {
     });
   });
   return apart;
+}
+
+inline std::string SignatureNameOf(const PredictRequest& request) {
+  const std::string& name = request.model_spec.signature_name;
+  return name.empty() ? "serving_default" : name;
 }
 
 // `value` has as many components as the input has keys.

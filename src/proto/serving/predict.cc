@@ -137,10 +137,26 @@ class PredictReader {
   }
 
  private:
+  // A field of two bytes becomes a tensor, a string or a line of an error.
+  absl::Status CountField(int64_t bytes_kept) {
+    constexpr int64_t kCostOfField = 256;
+    constexpr int64_t kAlwaysAllowed = 64 << 10;
+    const int64_t limit = options_.limits.max_index_bytes;
+    index_bytes_ += kCostOfField + bytes_kept;
+    if (index_bytes_ <= std::max(limit, kAlwaysAllowed))
+      return absl::OkStatus();
+    return internal::OverLimit(
+        "it has too many fields, or too much that is no tensor",
+        "max_index_bytes", limit);
+  }
+
   absl::Status ReadFields(const SharedBytes& run) {
     internal::WireReader reader(run.bytes, options_.limits.max_depth);
     for (internal::WireField field; reader.Next(field);) {
-      if (field.tag == BytesTag(numbers_.tensors)) {
+      const bool is_tensor = field.tag == BytesTag(numbers_.tensors);
+      TW_RETURN_IF_ERROR(
+          CountField(is_tensor ? 0 : reader.position() - field.start));
+      if (is_tensor) {
         TW_RETURN_IF_ERROR(ReadEntry(reader.Nested(field), run.owner));
       } else if (field.tag == BytesTag(numbers_.model_spec)) {
         TW_RETURN_IF_ERROR(
@@ -192,6 +208,7 @@ class PredictReader {
   Aliasing aliasing_;
   DecodeOptions options_;
   internal::FillBudget budget_;
+  int64_t index_bytes_ = 0;
   v1::ModelSpec model_spec_;
   PredictRequest result_;
 };

@@ -56,6 +56,11 @@ TEST(BatchTest, StacksAndPads) {
       TensorEq(Literal({2, 2}, {"a", "", "b", "c"})));
   EXPECT_THAT(Stack(rows, {.pad = true, .limits = {.max_fill_bytes = 4}}),
               IsOverLimit("max_fill_bytes"));
+  EXPECT_THAT(Stack({Literal({1}, {"a"}), Literal({2}, {"b", "c"})},
+                    {true,
+                     Literal({}, {"a long word for nothing"}),
+                     {.max_fill_bytes = 20}}),
+              IsOverLimit("max_fill_bytes"));
   for (const Composite& one : {GoldenRagged(), GoldenSparse()}) {
     const Tensor dense = Must(one.ToDense());
     EXPECT_THAT(std::get<Composite>(Must(Stack({one, one}))).ToDense(),
@@ -92,6 +97,8 @@ TEST(MergeTest, SplitAfterMergeIsTheIdentity) {
     for (PredictRequest& request : requests)
       request = ImageAndText(random, random.NextInteger(0, 3),
                              random.NextInteger(1, 2));
+    for (PredictRequest& request : requests)
+      request.output_filter = {"sentences"};
     requests[trial].inputs["words_1"] = Int64s({0, 99});
     const MergedRequests merged = MergeRequests(signatures, requests);
     EXPECT_THAT(merged.refused, ElementsAre(::testing::Key(trial)));
@@ -134,6 +141,8 @@ TEST(MergeTest, KeepsApartWhatWouldChangeAnAnswer) {
             }),
             1);
   EXPECT_EQ(count_batches([](auto&) {}, {.max_rows = 3}), 2);
+  EXPECT_EQ(count_batches([](auto&) {}, {.never_merged = {"serving_default"}}),
+            2);
   EXPECT_EQ(count_batches([](auto& request) {
               request.inputs["gain"] = Literal<float>({}, {3});
             }),
@@ -153,6 +162,24 @@ TEST(MergeTest, KeepsApartWhatWouldChangeAnAnswer) {
       MergeRequests(LoadSignatures("image_and_text"), sizes, {.pad = true})
           .batches.size(),
       1);
+}
+
+TEST(MergeTest, NoOutputIsWidenedByAnotherCaller) {
+  Signatures signatures = LoadSignatures("image_and_text");
+  Signature& signature = signatures.at("serving_default");
+  Generator random(1);
+  std::vector requests(2, ImageAndText(random, 1, 1));
+  const auto count_batches = [&] {
+    return MergeRequests(signatures, requests).batches.size();
+  };
+  EXPECT_EQ(count_batches(), 2);  // Of "row_sums", two dims are open.
+
+  signature.inputs.pop_back();
+  for (PredictRequest& request : requests)
+    request.inputs = {{"image", request.inputs.at("image")}};
+  EXPECT_EQ(count_batches(), 1);
+  signature.outputs[0].spec = TensorSpec{DType::kFloat32};
+  EXPECT_EQ(count_batches(), 2);
 }
 
 TEST(FillTest, MakesValidInputsOfEveryKind) {
@@ -221,6 +248,17 @@ TEST(ServerLimitsTest, ATinyRequestCannotCostMuch) {
       "60000000 } } } }");
   EXPECT_THAT(FromProto(request, {.limits = kServerLimits}),
               IsOverLimit("max_fill_bytes"));
+}
+
+TEST(ServerLimitsTest, NorCanManyTinyFields) {
+  // An input, an output's name, a ModelSpec and an unknown field.
+  for (const char* field : {"120412020801", "1a00", "0a00", "7a00"}) {
+    std::string request;
+    for (int i = 0; i < 5000; ++i) request += Hex(field);
+    TW_EXPECT_OK(DecodeRequest(request));
+    EXPECT_THAT(DecodeRequest(request, {.limits = kServerLimits}),
+                IsOverLimit("max_index_bytes"));
+  }
 }
 
 }  // namespace

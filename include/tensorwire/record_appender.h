@@ -28,8 +28,8 @@ class RecordAppender {
       const std::string& path, const RecordAppenderOptions& options = {});
   ~RecordAppender();  // Flushes, but cannot report a failure.
 
-  // After a failure, as of a full disk, the records since the last Flush may be
-  // lost. The file stays whole, and later calls may succeed.
+  // After a failure, as of a full disk, the file stays whole. A Write that
+  // fails drops its own record; the others wait for a Flush that succeeds.
   absl::Status Write(std::string_view record);
   absl::Status Write(std::span<const SharedBytes> pieces);
   absl::Status Flush();

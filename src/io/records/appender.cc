@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "core/base/errors.h"
-#include "core/base/memory.h"
 #include "io/file/binary_fields.h"
 #include "io/file/scratch_file.h"
 #include "io/records/compression.h"
@@ -13,24 +12,30 @@
 namespace tensorwire {
 namespace {
 
-// A kill leaves a record cut short, and a crash can leave zeros.
-absl::StatusOr<int64_t> SizeOfWholeRecords(int descriptor) {
-  TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::MapFrom(descriptor, 0));
-  if (file.bytes.empty()) return 0;
-  int64_t size = 0;
+// Leaves `size` at the end of the last whole record.
+absl::Status ReadWholeRecords(std::string_view file, int64_t& size) {
   TW_ASSIGN_OR_RETURN(
       RecordReader reader,
-      RecordReader::Open(InputFile(file),
+      RecordReader::Open(InputFile(SharedBytes{file, nullptr}),
                          {.on_progress = [&](int64_t read) { size = read; },
                           .on_unfinished = [](std::string_view) {}}));
-  if (!internal::StartsWithRecord(file.bytes) ||
+  if (!internal::StartsWithRecord(file) ||
       reader.compression() != Compression::kNone) {
     return internal::Invalid(
         "it is not an uncompressed TFRecord, so nothing can be appended");
   }
   while (reader.Next().value_or(std::nullopt)) continue;
-  if (!internal::IsAllZero(file.bytes.substr(size)))
-    TW_RETURN_IF_ERROR(reader.Next().status());
+  return reader.Next().status();
+}
+
+// A kill leaves a record cut short, and a crash can leave zeros after that.
+absl::StatusOr<int64_t> SizeOfWholeRecords(int descriptor) {
+  TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::MapFrom(descriptor, 0));
+  const size_t written = file.bytes.find_last_not_of('\0') + 1;
+  int64_t size = 0;
+  if (written == 0 || ReadWholeRecords(file.bytes, size).ok()) return size;
+  TW_RETURN_IF_ERROR(ReadWholeRecords(
+      file.bytes.substr(0, std::max<size_t>(size, written)), size));
   return size;
 }
 
@@ -73,7 +78,10 @@ absl::Status RecordAppender::Write(std::span<const SharedBytes> pieces) {
   const std::lock_guard lock(mutex_);
   return internal::CatchOutOfMemory([&] {
     pending_ += framed.bytes();
-    return pending_.size() > kMostPending ? WritePending() : absl::OkStatus();
+    if (pending_.size() <= kMostPending) return absl::OkStatus();
+    absl::Status status = WritePending();
+    if (!status.ok()) pending_.resize(pending_.size() - framed.bytes().size());
+    return status;
   });
 }
 
@@ -81,10 +89,10 @@ absl::Status RecordAppender::WritePending() {
   const absl::Status status = internal::WriteFully(*descriptor_, pending_);
   if (status.ok()) {
     size_ += std::ssize(pending_);
+    pending_.clear();
   } else {
     std::ignore = ftruncate(*descriptor_, size_);
   }
-  pending_.clear();
   return Annotate(status, name_);
 }
 

@@ -46,12 +46,36 @@ TEST_F(AppenderTest, GoesOnFromTheLastWholeRecord) {
   const std::string one = ReadFile(path_);
   for (size_t size = 0; size < one.size(); ++size) {
     for (const std::string& tail :
-         {one.substr(0, size), std::string(3 * size, '\0')}) {
+         {one.substr(0, size), std::string(3 * size, '\0'),
+          one.substr(0, size) + std::string(40, '\0')}) {
       std::ofstream(path_, std::ios::binary) << one + tail;
       Append("next");
       ASSERT_THAT(Records(), ElementsAre("first", "next"));
     }
   }
+}
+
+TEST_F(AppenderTest, StartsAgainInAFileOfZeros) {
+  std::ofstream(path_, std::ios::binary) << std::string(4096, '\0');
+  Append("next");
+  EXPECT_THAT(Records(), ElementsAre("next"));
+}
+
+TEST_F(AppenderTest, NoFlushSucceedsWithoutTheRecordsBeforeIt) {
+  const auto overfill = [&] {
+    std::signal(SIGXFSZ, SIG_IGN);
+    rlimit room = {10, 1000};
+    setrlimit(RLIMIT_FSIZE, &room);
+    const auto log = Must(RecordAppender::Open(path_));
+    Must(log->Write("waits"));
+    const bool failed = !log->Flush().ok();
+    const bool failed_again = !log->Flush().ok();
+    room.rlim_cur = room.rlim_max;
+    setrlimit(RLIMIT_FSIZE, &room);
+    _exit(failed && failed_again && log->Flush().ok() ? 0 : 1);
+  };
+  EXPECT_EXIT(overfill(), ::testing::ExitedWithCode(0), "");
+  EXPECT_THAT(Records(), ElementsAre("waits"));
 }
 
 TEST_F(AppenderTest, LeavesAloneWhatItCannotAppendTo) {

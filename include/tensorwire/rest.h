@@ -54,7 +54,7 @@ std::string ToRestJson(const v1::ClassificationResult& result);
 std::string ToRestJson(const v1::RegressionResult& result);
 std::string ToRestJson(const absl::Status& error);
 
-// 200 for OK, 400 for kInvalidArgument, and so on.
+// 200 for OK, 400 for kInvalidArgument, 413 for input past a limit, and so on.
 int HttpStatusOf(const absl::Status& status);
 
 }  // namespace tensorwire

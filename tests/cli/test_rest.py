@@ -38,6 +38,10 @@ class RestTest(CommandTest):
             self.call(f"check data/models/{model} w", says="2 warmup records")
             self.call(f"{request} -o r.pb", 2, "--warmup")
 
+    def test_made_up_flat_keys_get_a_warning(self):
+        request = "request data/models/detached --model-name m --fill zeros -o r.pb"
+        self.call(request, says="flat keys only")
+
     def test_a_files_bytes_are_a_string(self):
         self.write("cat.jpg", b"\xff\xd8\xff")
         request = "request data/models/classifier --model-name m -o r.pb"

@@ -302,6 +302,19 @@ void JsonCursor::LoadWindow() {
   end_ = next_ + tokens.size();
 }
 
+absl::Status JsonCursor::Skip(const JsonToken& first,
+                              absl::FunctionRef<void(const JsonToken&)> see) {
+  using enum JsonToken::Kind;
+  int depth = 0;
+  for (const JsonToken* token = &first; token->kind != kEnd; token = &Next()) {
+    see(*token);
+    if (token->kind == kListStart || token->kind == kObjectStart) ++depth;
+    if (token->kind == kListEnd || token->kind == kObjectEnd) --depth;
+    if (depth == 0) break;
+  }
+  return status_;
+}
+
 absl::Status JsonCursor::ExpectEnd() {
   if (Peek().kind == TokenKind::kEnd) return status_;
   return Invalid("not valid JSON: a second value follows the first");

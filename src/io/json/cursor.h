@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "tensorwire/limits.h"
 
@@ -63,6 +64,11 @@ class JsonCursor {
     ++next_;
     return token;
   }
+
+  // Moves past the value that starts with `first`, showing each of its tokens.
+  absl::Status Skip(
+      const JsonToken& first,
+      absl::FunctionRef<void(const JsonToken&)> see = [](const JsonToken&) {});
 
   // Between windows, the text after the comma that ended the last. A reader may
   // take some itself, up to a later comma, closing or opening only lists.

@@ -67,25 +67,11 @@ absl::StatusOr<int64_t> RestBody::ForEachTensor(RestForm form,
   return rows;
 }
 
-absl::Status RestBody::Skip(const JsonToken& first,
-                            absl::FunctionRef<void(const JsonToken&)> see) {
-  using enum JsonToken::Kind;
-  int depth = 0;
-  for (const JsonToken* token = &first; token->kind != kEnd;
-       token = &cursor_.Next()) {
-    see(*token);
-    if (token->kind == kListStart || token->kind == kObjectStart) ++depth;
-    if (token->kind == kListEnd || token->kind == kObjectEnd) --depth;
-    if (depth == 0) break;
-  }
-  return cursor_.status();
-}
-
 absl::StatusOr<std::set<std::string>> RestBody::Survey() {
   std::set<std::string> keys;
   TW_RETURN_IF_ERROR(ForEachMember([&](const std::string& key) {
     keys.insert(key);
-    return Skip(cursor_.Next());
+    return cursor_.Skip(cursor_.Next());
   }));
   return keys;
 }

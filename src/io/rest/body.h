@@ -37,10 +37,6 @@ class RestBody {
   // is 1 for columns.
   absl::StatusOr<int64_t> ForEachTensor(RestForm form, TensorVisitor visit);
 
-  // Moves past the value that starts with `first`, showing each of its tokens.
-  absl::Status Skip(
-      const JsonToken& first,
-      absl::FunctionRef<void(const JsonToken&)> see = [](const JsonToken&) {});
   // Skips all the members, and returns their keys.
   absl::StatusOr<std::set<std::string>> Survey();
 

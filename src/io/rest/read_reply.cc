@@ -91,16 +91,26 @@ absl::StatusOr<NamedValues> ReadReplyTensors(RestBody& body, RestForm form,
   return values;
 }
 
+// Serving's is a string, and that of a proxy before it often an object.
+absl::Status ReadServerError(RestBody& body) {
+  std::string words = "the server says";
+  TW_RETURN_IF_ERROR(
+      body.cursor().Skip(body.cursor().Next(), [&](const JsonToken& token) {
+        if (token.kind == JsonToken::Kind::kString)
+          words += ": " + Printable(token.text);
+      }));
+  return absl::UnknownError(words);
+}
+
 absl::StatusOr<NamedValues> ReadReplyBody(RestBody& body,
                                           const RestSpecs& specs, bool strict) {
   std::optional<NamedValues> values;
   TW_RETURN_IF_ERROR(
       body.ForEachMember([&](const std::string& key) -> absl::Status {
-        if (key == "error")
-          return absl::UnknownError("the server says: " +
-                                    Printable(body.cursor().Next().text));
+        if (key == "error") return ReadServerError(body);
         const std::optional<RestForm> form = FormOfKey(key);
-        if (!form && key != "results") return body.Skip(body.cursor().Next());
+        if (!form && key != "results")
+          return body.cursor().Skip(body.cursor().Next());
         if (values)
           return Invalid("the body has values before ", Quote(key), " too");
         TW_ASSIGN_OR_RETURN(values,
@@ -137,14 +147,14 @@ absl::StatusOr<NamedValues> ReadUntypedRest(std::string_view json,
         ranks.try_emplace(std::string(name.value_or("")), -1).first->second;
     TW_RETURN_IF_ERROR(
         CheckIndexSize(ranks.size() * sizeof(ListReader), limits));
-    return body.Skip(first, [&](const JsonToken& token) {
+    return body.cursor().Skip(first, [&](const JsonToken& token) {
       rank = std::max(rank, RestDTypeRank(token.kind));
     });
   };
   TW_RETURN_IF_ERROR(body.ForEachMember([&](const std::string& key) {
     const std::optional<RestForm> form = FormOfKey(key);
     return form ? body.ForEachTensor(*form, survey).status()
-                : body.Skip(body.cursor().Next());
+                : body.cursor().Skip(body.cursor().Next());
   }));
   RestSpecs specs;
   for (const auto& [name, rank] : ranks)

@@ -75,7 +75,7 @@ class RestInputReader {
       return columns_.Read(*key, specs_.at(*key), row, first, body_.cursor());
     if (!name || form_ == RestForm::kRows) return key.status();
     unknown_.Update(key.status());
-    return body_.Skip(first);
+    return body_.cursor().Skip(first);
   }
 
   absl::Status Take(const Parameter& input, NamedTensors& tensors) {
@@ -118,7 +118,7 @@ absl::StatusOr<RestRequest> ReadPredictBody(RestBody& body,
   TW_RETURN_IF_ERROR(
       body.ForEachMember([&](const std::string& key) -> absl::Status {
         if (key != "instances" && key != "inputs")
-          return body.Skip(body.cursor().Next());
+          return body.cursor().Skip(body.cursor().Next());
         if (read) return Invalid("the body has both 'instances' and 'inputs'");
         read = {.form = key == "inputs" ? RestForm::kColumns : RestForm::kRows};
         TW_ASSIGN_OR_RETURN(
@@ -141,7 +141,7 @@ absl::Status ForEachRestExample(
   JsonCursor& cursor = body.cursor();
   return body.ForEachMember([&](const std::string& key) {
     if (key == "context") return Annotate(use(true), "context");
-    if (key != "examples") return body.Skip(cursor.Next());
+    if (key != "examples") return body.cursor().Skip(cursor.Next());
     if (cursor.Next().kind != JsonToken::Kind::kListStart)
       return Invalid("'examples' must be a list");
     for (int64_t number = 0; cursor.Peek().kind != JsonToken::Kind::kListEnd;

@@ -206,6 +206,8 @@ std::string ToRestJson(const absl::Status& error) {
 }
 
 int HttpStatusOf(const absl::Status& status) {
+  // With 429, a client would send the same call again.
+  if (internal::Advises(status, Remedy::Kind::kRaiseLimit)) return 413;
   // By absl::StatusCode, as google.rpc.Code maps them.
   constexpr std::array kHttp = {200, 499, 500, 400, 504, 404, 409, 403, 429,
                                 400, 409, 400, 501, 500, 503, 500, 401};

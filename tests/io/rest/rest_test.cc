@@ -105,6 +105,11 @@ TEST(RestTest, RepliesAreAsServingWritesThem) {
   const absl::Status error = absl::NotFoundError("no \"m\"");
   EXPECT_ERROR(ReadRestReply(ToRestJson(error), {}), kUnknown, "no \"m\"");
   EXPECT_EQ(HttpStatusOf(error), 404);
+  EXPECT_ERROR(
+      ReadRestReply(R"({"error": {"code": 403, "message": "no key"}})", {}),
+      kUnknown, "says: no key");
+  EXPECT_EQ(HttpStatusOf(ReadRestReply(rows, {}, {.max_depth = 1}).status()),
+            413);
 }
 
 TEST(RestTest, ClassifyAndRegress) {

@@ -66,6 +66,13 @@ class RequestCommand final : public Command {
     TW_ASSIGN_OR_RETURN(const Signatures signatures,
                         ReadSignatures(model_, read_));
     TW_ASSIGN_OR_RETURN(const Signature signature, GatherInputs(signatures));
+    if (fill_ && !signature.inputs_recovered && signature.inputs.size() > 1) {
+      Warn(
+          "the model has flat keys only: if some are the parts of a ragged or "
+          "sparse value, zeros make no valid one");
+    }
+    if (warmup_ && !write_.format.empty() && write_.format != "tfrecord")
+      Warn("a warmup file is a TFRecord, whatever --to says");
     std::vector<PredictRequest> requests;
     for (const std::optional<int64_t>& size : batch_sizes_) {
       PredictRequest& request = requests.emplace_back(request_);

@@ -55,7 +55,15 @@ absl::StatusOr<std::string> AnswerRest(const tw::Signatures& signatures,
 
 void RouteRest(const tw::Signatures& signatures,
                const tw::PredictFunction& predict, httplib::Server& server) {
-  server.new_task_queue = [] { return new httplib::ThreadPool(64); };
+  // An open connection holds a thread, also while it is idle.
+  server.new_task_queue = [] { return new httplib::ThreadPool(512); };
+  server.set_payload_max_length(tw::kServerLimits.max_message_bytes);
+  server.set_pre_routing_handler([](const auto& request, auto& response) {
+    using enum httplib::Server::HandlerResponse;
+    if (!request.has_header("Content-Encoding")) return Unhandled;
+    response.status = 415;  // A small compressed body can expand without end.
+    return Handled;
+  });
   server.set_tcp_nodelay(true);
   server.set_keep_alive_max_count(10000);
   server.set_socket_options([](int socket) {  // Without SO_REUSEPORT.
@@ -118,6 +126,8 @@ absl::Status Serve(Settings settings, const sigset_t& stop_signals) {
               grpc::InsecureServerCredentials(), &settings.grpc_port)
           .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
           .SetMaxReceiveMessageSize(tw::kServerLimits.max_message_bytes)
+          .SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false)
+          .SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false)
           .RegisterService(&service)
           .BuildAndStart();
   httplib::Server rest_server;

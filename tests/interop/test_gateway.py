@@ -1,5 +1,6 @@
 """Many callers through the example gateway, to a model with a ragged input in real TensorFlow."""
 
+import gzip
 import http.client
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -31,12 +32,12 @@ def request_of(ids, gain):
     return request
 
 
-def call_grpc(address, request):
+def call_grpc(address, request, compression=None):
     """The outputs, or else the words of the refusal."""
     with grpc.insecure_channel(address, OPTIONS) as channel:
         method = channel.unary_unary(f"/{SERVICE}/Predict", Request.SerializeToString)
         try:
-            response = Response.FromString(method(request, timeout=60))
+            response = Response.FromString(method(request, timeout=60, compression=compression))
         except grpc.RpcError as error:
             return f"{error.code().name}: {error.details()}"
     return {entry.key: tf.make_ndarray(entry.value).tolist() for entry in response.outputs}
@@ -109,3 +110,20 @@ def test_large_replies_other_fields_limits_and_metadata(model, convert):
         with grpc.insecure_channel(address, OPTIONS) as channel:
             metadata = channel.unary_unary(f"/{SERVICE}/GetModelMetadata")(b"", timeout=60)
         assert b"ids_1" in convert(metadata, "--type", "GetModelMetadataResponse", to="pbtxt")
+
+
+def test_compressed_calls_are_refused_and_idle_connections_block_nobody(model):
+    folder, loaded = model
+    with serving(loaded) as (backend, _), gateway(folder, backend) as (_, address, rest_address):
+        request = request_of([[1]] * 1000, [1] * 1000)
+        assert call_grpc(address, request, grpc.Compression.Gzip).startswith("UNIMPLEMENTED")
+        connections = [http.client.HTTPConnection(rest_address, timeout=60) for _ in range(100)]
+        body = json.dumps({"inputs": {"ids": [[1]], "gain": [1]}}).encode()
+        # The first would have been closed by now, had the last waited for its thread.
+        for connection in [*connections, connections[0]]:
+            connection.request("POST", "/v1/models/m:predict", body)
+            assert "outputs" in json.load(connection.getresponse())
+        connection.request("POST", "/other", gzip.compress(body), {"Content-Encoding": "gzip"})
+        assert connection.getresponse().status == 415
+        for connection in connections:
+            connection.close()

@@ -86,6 +86,8 @@ struct Document {
   // What is no weight, such as a checkpoint's object graph. It can be chosen by
   // name, and only a checkpoint is written with it.
   std::vector<Entry> extras = {};
+  // The file that it was read from, for the errors of `records`. May be empty.
+  std::string label = {};
 };
 
 struct ReadOptions {

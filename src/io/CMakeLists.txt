@@ -38,6 +38,7 @@ tensorwire_add_library(io
   formats/examples/columns.cc
   formats/examples/json_lines_read.cc
   formats/examples/json_lines_write.cc
+  formats/examples/matching.cc
   formats/examples/outline.cc
   formats/hurray/descriptor.cc
   formats/hurray/key_values.cc

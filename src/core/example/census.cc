@@ -50,8 +50,9 @@ absl::Status ExampleCensus::Add(std::string_view record) {
   ++records_;
   for (const ExampleScanner::Found& found : scanner_.features()) {
     if (found.values.dtype == DType::kInvalid) continue;
-    ++features_[found.id].present;
-    status.Update(AddValues(found.id, found.values));
+    const absl::Status added = AddValues(found.id, found.values);
+    if (added.ok()) ++features_[found.id].present;
+    status.Update(added);
   }
   for (const ExampleScanner::Found& list : scanner_.lists()) {
     ++features_[list.id].present;

@@ -207,13 +207,23 @@ absl::Status ExampleScanner::Scan(std::string_view record) {
                    "max_index_bytes", limits_.max_index_bytes);
 }
 
-bool LooksLikeExample(std::string_view message) {
+namespace {
+
+// Empty if the message is no Example.
+std::optional<bool> HasFeatureWithKind(std::string_view message) {
   WireReader reader(message, /*max_depth=*/0);
   for (WireField field; reader.Next(field);) {
-    if (field.tag != BytesTag(1) && field.tag != BytesTag(2)) return false;
+    if (field.tag != BytesTag(1) && field.tag != BytesTag(2))
+      return std::nullopt;
   }
   ExampleScanner scanner(nullptr, {});
-  if (!scanner.Scan(message).ok()) return false;
+  // A logged Classify call is also a feature list, with its ModelSpec as name.
+  const auto is_name = [](const FeatureKey& key) {
+    return !key.name.empty() && static_cast<uint8_t>(key.name[0]) >= ' ';
+  };
+  if (!scanner.Scan(message).ok() ||
+      std::ranges::none_of(scanner.keys(), is_name))
+    return std::nullopt;
   const auto has_kind = [](const FeatureValues& values) {
     return values.dtype != DType::kInvalid;
   };
@@ -222,6 +232,16 @@ bool LooksLikeExample(std::string_view message) {
          std::ranges::any_of(scanner.lists(), [&](const auto& list) {
            return std::ranges::any_of(scanner.StepsOf(list), has_kind);
          });
+}
+
+}  // namespace
+
+bool LooksLikeExample(std::string_view message) {
+  return HasFeatureWithKind(message) == true;
+}
+
+bool HasOnlyKindlessFeatures(std::string_view message) {
+  return HasFeatureWithKind(message) == false;
 }
 
 }  // namespace tensorwire::internal

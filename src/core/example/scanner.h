@@ -95,6 +95,8 @@ class ExampleScanner {
 // Whether a message is an Example or a SequenceExample, and no other by chance:
 // some feature has a kind, and nothing else is there.
 bool LooksLikeExample(std::string_view message);
+// Such a message could be an Example, but shows nothing.
+bool HasOnlyKindlessFeatures(std::string_view message);
 
 }  // namespace tensorwire::internal
 

@@ -37,6 +37,11 @@ inline absl::StatusOr<Document> ColumnsIfAny(const Document& document) {
   return document.read_columns ? document.read_columns(std::nullopt) : document;
 }
 
+// For a fault that turns up in `stream.records`, after the file was opened.
+inline absl::Status InFile(const Document& stream, const absl::Status& fault) {
+  return stream.label.empty() ? fault : Annotate(fault, stream.label);
+}
+
 // The document in a stream that has one record.
 absl::StatusOr<Document> OnlyRecord(const Document& stream);
 

@@ -91,7 +91,8 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
     const bool fits_type =
         options.type.empty() || format->holds == Holds::kValueOrMessage;
     const bool resembles =
-        fits_type && format->resembles != nullptr && format->resembles(head);
+        fits_type && format->resembles != nullptr &&
+        format->resembles(source.Head(format->head_size).value_or(""));
     const int score =
         (HasExtension(*format, extension) ? 2 : 0) + (resembles ? 1 : 0);
     if (score > best_score || (score == best_score && resembles)) {

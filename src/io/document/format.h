@@ -24,6 +24,7 @@ struct Format {
   // only settles what that leaves open.
   bool (*magic)(std::string_view) = nullptr;
   bool (*resembles)(std::string_view) = nullptr;
+  size_t head_size = kHeadSize;  // For `resembles`.
   bool (*takes_folder)(const Source&) = nullptr;
   // What to open for a path that stands for another, as the prefix of a
   // checkpoint does. Empty if the path means nothing to this format.

@@ -83,7 +83,8 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
         .entries = {*entry}, .named = true, .metadata = document.metadata};
     document.entries[0].spec.reset();  // So that a summary shows its values.
   }
-  if (!options.match.empty()) {
+  // A stream of Examples has narrowed its records itself.
+  if (!options.match.empty() && document.record_type != "Example") {
     TW_ASSIGN_OR_RETURN(document, KeepMatching(document, options.match));
   }
   document.format = format;
@@ -179,6 +180,7 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
     TW_ASSIGN_OR_RETURN(Document narrow,
                         Narrow(*std::move(document), source.path(), options));
     if (narrow.read_columns) LabelColumns(label, narrow);
+    narrow.label = label;
     return narrow;
   });
 }

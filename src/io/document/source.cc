@@ -49,11 +49,10 @@ absl::StatusOr<Source> Source::OpenOne(const std::string& path) {
   return source;
 }
 
-absl::StatusOr<std::string_view> Source::Head() {
-  constexpr size_t kHeadSize = 4096;
+absl::StatusOr<std::string_view> Source::Head(size_t size) {
   if (is_folder()) return "";
-  TW_ASSIGN_OR_RETURN(const std::string_view head, input_->Peek(kHeadSize));
-  return head.substr(0, kHeadSize);
+  TW_ASSIGN_OR_RETURN(const std::string_view head, input_->Peek(size));
+  return head.substr(0, size);
 }
 
 absl::StatusOr<InputFile> Source::Stream() {

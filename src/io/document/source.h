@@ -11,6 +11,8 @@
 
 namespace tensorwire::internal {
 
+inline constexpr size_t kHeadSize = 4096;
+
 bool StaysInsideFolder(std::string_view name);
 
 // What a format reads: a file, a pipe, bytes in memory, or a folder.
@@ -31,8 +33,8 @@ class Source {
   // Whether Open(path()) would give the same bytes again.
   bool can_reopen() const;
 
-  // The first 4 KiB, valid until the source is read. Empty for a folder.
-  absl::StatusOr<std::string_view> Head();
+  // The first bytes, valid until the source is used. Empty for a folder.
+  absl::StatusOr<std::string_view> Head(size_t size = kHeadSize);
   // These two use the source up.
   absl::StatusOr<InputFile> Stream();
   absl::StatusOr<SharedBytes> ReadAll();

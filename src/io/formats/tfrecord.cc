@@ -79,9 +79,10 @@ absl::Status WriteRecords(const Document& document, Sink& sink,
   if (document.kind() == Document::Kind::kRecords) {
     TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
     while (true) {
-      TW_ASSIGN_OR_RETURN(const auto record, document.records->Next());
-      if (!record) break;
-      TW_RETURN_IF_ERROR(writer.Write(*record));
+      const NextRecord record = document.records->Next();
+      TW_RETURN_IF_ERROR(InFile(document, record.status()));
+      if (!record->has_value()) break;
+      TW_RETURN_IF_ERROR(writer.Write(**record));
     }
   } else if (document.kind() != Document::Kind::kNamedValues ||
              document.entries.size() == 1) {

@@ -9,8 +9,9 @@
 
 namespace tensorwire::internal {
 
-FeatureReader::FeatureReader(const ExampleSpec* given, const Limits& limits)
-    : limits_(limits) {
+FeatureReader::FeatureReader(const ExampleSpec* given, const Limits& limits,
+                             std::function<bool(const std::string&)> wants)
+    : limits_(limits), wants_(std::move(wants)) {
   if (given == nullptr) return;
   for (const auto& [name, spec] : given->features)
     columns_[name] = {.given = spec.dtype, .depth = 1};
@@ -100,8 +101,9 @@ absl::Status FeatureReader::SurveyValue(JsonCursor& cursor, int depth,
 }
 
 absl::Status FeatureReader::Survey(JsonCursor& cursor) {
-  return ForEachMember(cursor, [&](const std::string&, Column& column) {
-    return SurveyValue(cursor, 0, column);
+  return ForEachMember(cursor, [&](const std::string& name, Column& column) {
+    return wants_ && !wants_(name) ? cursor.Skip(cursor.Next())
+                                   : SurveyValue(cursor, 0, column);
   });
 }
 
@@ -147,6 +149,10 @@ absl::StatusOr<std::string> FeatureReader::Read(JsonCursor& cursor) {
   OwnedExample example;
   TW_RETURN_IF_ERROR(ForEachMember(cursor, [&](const std::string& name,
                                                const Column& column) {
+    if (wants_ && !wants_(name)) {
+      example.features.try_emplace(name);
+      return cursor.Skip(cursor.Next());
+    }
     const OwnedFeature empty = {column.dtype()};
     if (column.depth < 2)
       return ReadFeature(cursor, example.features[name] = empty);

@@ -18,7 +18,9 @@ namespace tensorwire::internal {
 class FeatureReader {
  public:
   // `given` may be null. It overrules the dtypes that the survey finds.
-  FeatureReader(const ExampleSpec* given, const Limits& limits);
+  // A key that `wants` turns down may hold anything, and has no kind.
+  FeatureReader(const ExampleSpec* given, const Limits& limits,
+                std::function<bool(const std::string&)> wants = nullptr);
 
   // Each takes one object from the cursor.
   absl::Status Survey(JsonCursor& cursor);
@@ -46,6 +48,7 @@ class FeatureReader {
 
   std::map<std::string, Column, std::less<>> columns_;
   Limits limits_;
+  std::function<bool(const std::string&)> wants_;
   int64_t key_bytes_ = 0;
   ElementReader floats_{DType::kFloat32, /*guessed=*/false};
   ElementReader integers_{DType::kInt64, /*guessed=*/false};

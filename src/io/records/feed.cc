@@ -7,6 +7,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
+#include "core/example/scanner.h"
+#include "core/wire/wire_format.h"
 
 namespace tensorwire {
 namespace internal {
@@ -64,20 +66,28 @@ class ShardFeed final : public RecordFeed {
       RecordReader::Open(InputFile(SharedBytes{}));
 };
 
+bool TellsItsType(std::string_view record) {
+  constexpr size_t kLargestEmpty = 4;
+  return record.size() > kLargestEmpty &&
+         CheckWhole(record, Limits().max_depth).ok() &&
+         !HasOnlyKindlessFeatures(record);
+}
+
 // Gives what was looked at, and then the rest.
 class ReplayFeed final : public RecordFeed {
  public:
   explicit ReplayFeed(RecordReader rest) : rest_(std::move(rest)) {}
 
   std::string_view ReadAhead() {
-    constexpr size_t kLargestEmpty = 4;
     constexpr size_t kMostAhead = 1000;
-    while (ahead_.size() < kMostAhead) {
+    constexpr size_t kMostBytesAhead = 1 << 20;
+    for (size_t bytes = 0; ahead_.size() < kMostAhead;) {
       // A reader repeats its error, and its end.
       const std::optional<std::string_view> record =
           rest_.Next().value_or(std::nullopt);
       if (!record) break;
-      const bool telling = record->size() > kLargestEmpty;
+      const bool telling =
+          (bytes += record->size()) > kMostBytesAhead || TellsItsType(*record);
       ahead_.push_back({telling ? SharedBytes{*record, nullptr}
                                 : SharedBytes::FromString(std::string(*record)),
                         rest_.Where()});

@@ -21,8 +21,8 @@ class RecordFeed {
   virtual Compression compression() const = 0;
 };
 
-// The first record that is more than an empty message, or else nothing. It is
-// valid until `reader` is used, which still gives every record.
+// The first record that is a message with something in it, or else nothing. It
+// is valid until `reader` is used, which still gives every record.
 std::string_view PeekTellingRecord(RecordReader& reader);
 
 // Skips the same damage, without reporting it twice.

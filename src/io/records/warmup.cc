@@ -1,6 +1,8 @@
 #include "io/records/warmup.h"
 
 #include "core/base/errors.h"
+#include "core/example/scanner.h"
+#include "core/tensor/layout.h"
 #include "core/wire/wire_format.h"
 #include "proto/message/reflection.h"
 #include "proto/serving/logged_call.h"
@@ -11,6 +13,14 @@ namespace internal {
 namespace {
 
 using Log = v1::PredictionLog;
+
+constexpr const char* kUnknownFeatures =
+    "the features of the Examples: the model does not show which it parses";
+
+bool StartsWithExample(const TensorView& strings) {
+  return strings.dtype() == DType::kString && strings.num_elements() > 0 &&
+         LooksLikeExample(Load<std::string_view>(AddressAt(strings, 0)));
+}
 
 void AddOnce(std::string remark, std::vector<std::string>& remarks) {
   if (std::ranges::count(remarks, remark) == 0) {
@@ -70,10 +80,16 @@ void AddRemarks(const Signatures& signatures, const PredictRequest& request,
   for (std::string& warning : FindUnorderedInputs(signatures, request)) {
     AddOnce(std::move(warning), remarks.warnings);
   }
-  if (const auto signature =
-          FindSignature(signatures, request.model_spec.signature_name);
-      signature.ok() && !(*signature)->inputs_recovered &&
-      request.inputs.size() > 1) {
+  const auto signature =
+      FindSignature(signatures, request.model_spec.signature_name);
+  if (!signature.ok()) return;
+  for (const Parameter& input : (*signature)->inputs) {
+    if (input.examples || input.keys.empty()) continue;
+    const auto given = request.inputs.find(input.keys[0]);
+    if (given != request.inputs.end() && StartsWithExample(given->second))
+      AddOnce(kUnknownFeatures, remarks.unchecked);
+  }
+  if (!(*signature)->inputs_recovered && request.inputs.size() > 1) {
     AddOnce(
         "whether inputs that make up a ragged or sparse value agree: the model "
         "has flat keys only",
@@ -86,9 +102,7 @@ void AddRemarks(const Signatures& signatures, const ModelSpec& example_call,
   const auto signature = FindSignature(signatures, example_call.signature_name);
   if (signature.ok() && !(*signature)->inputs.empty() &&
       !(*signature)->inputs[0].examples) {
-    AddOnce(
-        "the features of the Examples: the model does not show which it parses",
-        remarks.unchecked);
+    AddOnce(kUnknownFeatures, remarks.unchecked);
   }
 }
 

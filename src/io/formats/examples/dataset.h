@@ -11,6 +11,10 @@ namespace tensorwire::internal {
 // As MessageType::tabulate.
 void TabulateExamples(Document& stream, const ReadOptions& options);
 
+// Applies `options.match` to each record. If nothing matches, the stream fails
+// at its end.
+void KeepMatchingFeatures(Document& stream, const ReadOptions& options);
+
 std::shared_ptr<Outliner> MakeExampleOutliner(const Limits& limits);
 
 // Reads the records once, and keeps each column apart in a spool, so that

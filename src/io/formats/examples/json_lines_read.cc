@@ -36,7 +36,12 @@ class LinesFeed final : public RecordFeed {
       : files_(std::move(files)),
         on_progress_(options.on_progress),
         features_(options.features ? &*options.features : nullptr,
-                  options.limits),
+                  options.limits,
+                  [name = options.name,
+                   match = options.match](const std::string& key) {
+                    return name.value_or(key) == key &&
+                           (match.empty() || MatchesPattern(key, match));
+                  }),
         cursor_(options.limits) {}
 
   // Reads every line once, to settle the dtypes.
@@ -111,8 +116,16 @@ class LinesFeed final : public RecordFeed {
   std::string record_;
 };
 
-// An object that ends with its line, and then another.
+// An object that ends with its line, and then another. No other JSON is read
+// compressed.
 bool StartsLikeJsonLines(std::string_view head) {
+  if (DetectCompression(head) != Compression::kNone) {
+    std::array<char, 16> start = {};
+    const absl::StatusOr<size_t> size =
+        Inflater(InputFile(SharedBytes{head, nullptr}), {}).Read(start);
+    return LeadingText({start.data(), size.value_or(0)}).starts_with('{');
+  }
+  if (!LeadingText(head.substr(0, kHeadSize)).starts_with('{')) return false;
   const std::string text = LeadingText(head);
   const size_t end = text.find('\n');
   return text.starts_with('{') && end != std::string::npos &&
@@ -151,6 +164,7 @@ extern const Format kJsonLinesFormat = {
     .summary = "JSON Lines: an Example on each line",
     .holds = Holds::kRecords,
     .resembles = StartsLikeJsonLines,
+    .head_size = 1 << 20,
     .read = ReadJsonLines,
     .write = WriteJsonLines};
 

@@ -82,11 +82,11 @@ absl::Status PutExampleStream(const Document& stream, const Limits& limits,
   ExampleCensus census(/*reads_values=*/false, limits);
   Spool spool;  // For records that come only once.
   RecordWriter keeper(&spool);
-  TW_RETURN_IF_ERROR(
-      ForEachRecord(*stream.records, [&](std::string_view record) {
-        TW_RETURN_IF_ERROR(census.Add(record));
-        return stream.reopen ? absl::OkStatus() : keeper.Write(record);
-      }));
+  const auto count = [&](std::string_view record) {
+    TW_RETURN_IF_ERROR(census.Add(record));
+    return stream.reopen ? absl::OkStatus() : keeper.Write(record);
+  };
+  TW_RETURN_IF_ERROR(InFile(stream, ForEachRecord(*stream.records, count)));
   TW_ASSIGN_OR_RETURN(RecordReader again,
                       stream.reopen
                           ? stream.reopen()

@@ -64,10 +64,11 @@ class ExampleOutliner final : public Outliner {
                   {"nan_count", nullptr},
                   {"bytes", nullptr}};
     if (missing > 0) {
-      row["share"] = absl::StrFormat(
-          "%.3g%%",
-          100.0 * static_cast<double>(missing) /
-              static_cast<double>(std::max<int64_t>(1, census_.records())));
+      const double share = 100.0 * static_cast<double>(missing) /
+                           static_cast<double>(census_.records());
+      row["share"] = feature.present > 0 && share > 99.9
+                         ? ">99.9%"
+                         : absl::StrFormat("%.3g%%", share);
     }
     if (feature.dtype == DType::kString)
       row["bytes"] = SpanOf(feature.integers);

@@ -102,6 +102,7 @@ constexpr MessageType ExampleCallType(std::string_view name,
 }  // namespace
 
 void TabulateExamples(Document& stream, const ReadOptions& options) {
+  if (!options.match.empty()) KeepMatchingFeatures(stream, options);
   // Examples and SequenceExamples may come in one stream.
   stream.read_record = [options](const SharedBytes& record) {
     return (HasFeatureLists(record.bytes)

@@ -119,6 +119,8 @@ def test_damage_is_an_error_or_a_warning(tmp_path):
 
 def test_a_long_call_frees_the_gil_and_ends_on_ctrl_c(tmp_path):
     tw.write_examples(tmp_path / "a", {"x": np.arange(100_000)})
+    # A background job starts with the signal ignored, and Python then sets no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Only another thread can send the signal, and the reading would take minutes.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

@@ -63,8 +63,12 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
 std::string LeadingText(std::string_view head);
 
 // Says what the bytes are, if TensorFlow's users are likely to have them and we
-// do not read them; otherwise OK. Most are known by their head.
+// do not read them; otherwise OK. The head of the file is enough.
 absl::Status RefuseUnsupported(std::string_view bytes);
+
+// Also by its end, for a file that no format claims: a V1 checkpoint ends as
+// the index of any other does.
+absl::Status RefuseUnsupportedWhole(std::string_view file);
 
 }  // namespace tensorwire::internal
 

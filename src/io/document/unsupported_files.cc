@@ -64,12 +64,6 @@ std::string_view Identify(std::string_view bytes) {
     return "a shard that tf.data saved with Snappy, which is no TFRecord; save "
            "it with GZIP or without compression";
   }
-  if (bytes.ends_with(
-          "\x57\xFB\x80\x8B\x24\x75\x47\xDB")) {  // LevelDB's table.
-    return "a checkpoint in the single file of TensorFlow's format V1, which "
-           "tensorwire does not read; restore it in TensorFlow, and save it "
-           "again";
-  }
   return {};
 }
 
@@ -78,6 +72,15 @@ std::string_view Identify(std::string_view bytes) {
 absl::Status RefuseUnsupported(std::string_view bytes) {
   const std::string_view what = Identify(bytes);
   return what.empty() ? absl::OkStatus() : Invalid("it looks like ", what);
+}
+
+absl::Status RefuseUnsupportedWhole(std::string_view file) {
+  constexpr std::string_view kTableEnd = "\x57\xFB\x80\x8B\x24\x75\x47\xDB";
+  if (!file.ends_with(kTableEnd)) return RefuseUnsupported(file);
+  return Invalid(
+      "it looks like a checkpoint in the single file of TensorFlow's format "
+      "V1, which tensorwire does not read; restore it in TensorFlow, and save "
+      "it again");
 }
 
 }  // namespace tensorwire::internal

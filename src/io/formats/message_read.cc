@@ -92,7 +92,7 @@ absl::Status SuggestReading(const absl::Status& fault, const SharedBytes& bytes,
   const auto looks_like = [&](std::string_view what) {
     return Invalid(fault.message(), "; it looks like ", what);
   };
-  TW_RETURN_IF_ERROR(RefuseUnsupported(bytes.bytes));
+  TW_RETURN_IF_ERROR(RefuseUnsupportedWhole(bytes.bytes));
   if (const Format* other = OtherFormatThatFits(bytes.bytes, format)) {
     Source source(InputFile(bytes), "-");
     // The trial ends there: the bytes resemble no format other than that one.

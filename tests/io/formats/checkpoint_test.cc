@@ -1,6 +1,7 @@
 #include <fstream>
 
 #include "io/documents.h"
+#include "io/file/binary_fields.h"
 #include "io/formats/checkpoint/table.h"
 #include "tensorwire/report.h"
 #include "tensorwire/v1/training.pb.h"
@@ -101,6 +102,36 @@ TEST_F(CheckpointTest, EveryFlippedBitOfTheIndexIsHarmlessOrRefused) {
     ASSERT_EQ(internal::ReadIndexTable(flipped, {}).value_or(sound), sound)
         << bit;
   }
+}
+
+TEST_F(CheckpointTest, ADamagedIndexIsNotTakenForFormatV1) {
+  std::string index = ReadFile(Path("words.index"));
+  index[20] ^= 1;
+  Put("words.index", index);
+  EXPECT_ERROR(ReadDocument(Path("words")), kDataLoss, "checksum mismatch");
+}
+
+// A table that has only its block of handles, with a sound checksum.
+std::string TableOfHandles(std::string block, char compression) {
+  std::string footer = {0, 0, 0, static_cast<char>(block.size())};
+  footer.resize(40);
+  block += compression;
+  internal::AppendNumber(internal::MaskCrc(internal::Crc32c(block)), block);
+  return block + footer + Hex("57fb808b247547db");
+}
+
+TEST(CheckpointIndexTest, SizesAreCheckedBeforeTheyAreAllocated) {
+  const std::string huge =
+      Hex("00000a 00 ffffffffffffffff03 00000000 01000000");
+  EXPECT_ERROR(internal::ReadIndexTable(TableOfHandles(huge, 0), {}), kDataLoss,
+               "a block lies outside the file");
+  // The same 21 bytes as a literal of Snappy's.
+  EXPECT_ERROR(
+      internal::ReadIndexTable(TableOfHandles(Hex("15 50") + huge, 1), {}),
+      kDataLoss, "a block lies outside the file");
+  EXPECT_ERROR(
+      internal::ReadIndexTable(TableOfHandles(Hex("ffffffff0f"), 1), {}),
+      kDataLoss, "compression is unsound");
 }
 
 TEST_F(CheckpointTest, SlicesMustCoverTheirVariableOnce) {

@@ -1,15 +1,37 @@
 #include "io/file/binary_fields.h"
 
 #include <isa-l/crc.h>
+#ifdef __x86_64__
+#include <nmmintrin.h>
+#endif
 
 #include "core/base/errors.h"
 #include "core/tensor/fill_budget.h"
 
 namespace tensorwire::internal {
+#ifdef __x86_64__
+namespace {
+
+// ISA-L takes longer to start and finish than this takes for a short record.
+[[gnu::target("sse4.2")]] uint32_t ShortCrc32c(std::string_view bytes,
+                                               uint32_t state) {
+  for (; bytes.size() >= 8; bytes.remove_prefix(8))
+    state = _mm_crc32_u64(state, Load<uint64_t>(bytes.data()));
+  for (const char byte : bytes) state = _mm_crc32_u8(state, byte);
+  return state;
+}
+
+}  // namespace
+#endif
 
 uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
-  constexpr size_t kMostAtOnce = 1 << 30;  // ISA-L takes an int.
   uint32_t state = ~so_far;
+#ifdef __x86_64__
+  constexpr size_t kLongestShort = 256;
+  if (bytes.size() <= kLongestShort && __builtin_cpu_supports("sse4.2"))
+    return ~ShortCrc32c(bytes, state);
+#endif
+  constexpr size_t kMostAtOnce = 1 << 30;  // ISA-L takes an int.
   while (!bytes.empty()) {
     const std::string_view part = bytes.substr(0, kMostAtOnce);
     state = crc32_iscsi(

@@ -21,7 +21,7 @@ constexpr size_t kRecordHeaderSize = kLengthSize + kCrcSize;
 // Whether `bytes` starts with `size` bytes and their checksum.
 bool IsIntact(std::string_view bytes, size_t size) {
   return bytes.size() >= size + kCrcSize &&
-         MaskCrc(Crc32c(bytes.substr(0, size))) == Load<uint32_t>(&bytes[size]);
+         MaskCrc(Crc32c({bytes.data(), size})) == Load<uint32_t>(&bytes[size]);
 }
 
 // Moves to the next place that can start a record. False at the end.
@@ -136,7 +136,7 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   input_.Skip(total);
   ++records_read_;
   if (options_.on_progress) options_.on_progress(input_.position());
-  return bytes.substr(0, size);
+  return std::string_view(bytes.data(), size);
 }
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::EndInsideRecord(
@@ -176,22 +176,25 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadPastDamage(
 }
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
-  TW_RETURN_IF_ERROR(status_);
-  if (feed_ != nullptr) {
-    auto fed = feed_->Next();
-    if (!fed.ok()) status_ = fed.status();
-    if (fed.ok() && fed->has_value()) ++records_read_;
-    return fed;
+  // One result with one name, so that it is built in place: a copy of it
+  // stalls for as long as a short record takes to read.
+  auto record = !status_.ok()      ? status_
+                : feed_ != nullptr ? feed_->Next()
+                                   : ReadRecord();
+  if (record.ok()) {
+    if (feed_ != nullptr && record->has_value()) ++records_read_;
+    return record;
   }
-  auto record = ReadRecord();
-  if (record.ok()) return record;
-  record = Annotate(
-      record.status(),
-      internal::Cat("record ", records_read_, " at byte ", input_.position()));
-  if (absl::IsDataLoss(record.status())) {
-    record = options_.on_damage ? ReadPastDamage(absl::Status(record.status()))
-                                : internal::Advise(record.status(),
-                                                   Remedy::Kind::kSkipDamaged);
+  if (status_.ok() && feed_ == nullptr) {
+    record = Annotate(record.status(),
+                      internal::Cat("record ", records_read_, " at byte ",
+                                    input_.position()));
+    if (absl::IsDataLoss(record.status())) {
+      record =
+          options_.on_damage
+              ? ReadPastDamage(absl::Status(record.status()))
+              : internal::Advise(record.status(), Remedy::Kind::kSkipDamaged);
+    }
   }
   status_ = record.status();
   return record;

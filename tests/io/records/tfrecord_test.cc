@@ -1,5 +1,6 @@
 #include "tensorwire/tfrecord.h"
 
+#include "io/file/binary_fields.h"
 #include "test_helpers.h"
 
 namespace tensorwire::testing {
@@ -61,6 +62,22 @@ TEST(RecordTest, ReadsTensorFlowsFilesAndWritesItsFraming) {
             Golden(std::string("records/") + name + ".tfrecord"))),
         ElementsAre(TensorEq(Literal({1}, {0})), TensorEq(Literal({2}, {0, 1})),
                     TensorEq(Literal({3}, {0, 1, 2})), "OK"));
+  }
+}
+
+TEST(RecordTest, ChecksumsOfEveryLengthFollowTheDefinition) {
+  std::string bytes;
+  uint32_t state = ~uint32_t{0};
+  for (int i = 0; i < 600; ++i) {
+    bytes += static_cast<char>(i * 37);
+    state ^= static_cast<uint8_t>(bytes.back());
+    for (int bit = 0; bit < 8; ++bit)
+      state = (state >> 1) ^ (state % 2 == 1 ? 0x82F63B78 : 0);
+    ASSERT_EQ(internal::Crc32c(bytes), ~state) << i;
+    ASSERT_EQ(internal::Crc32c(bytes.substr(i / 3),
+                               internal::Crc32c(bytes.substr(0, i / 3))),
+              ~state)
+        << i;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "io/formats/events/scanner.h"
 
 #include <array>
+#include <cstring>
 
 #include "core/base/errors.h"
 #include "core/codec/decode.h"
@@ -70,10 +71,11 @@ absl::Status SummaryScanner::Scan(std::string_view event, Visitor visit) {
 }
 
 absl::StatusOr<size_t> SummaryScanner::IdOf(std::string_view name) {
-  if (const auto known = ids_.find(name); known != ids_.end())
+  if (const auto known = ids_.find(absl::string_view(name.data(), name.size()));
+      known != ids_.end())
     return known->second;
-  TW_RETURN_IF_ERROR(CheckIndexSize(tag_bytes_ += name.size() + 4 * sizeof(Tag),
-                                    options_.limits));
+  TW_RETURN_IF_ERROR(CheckIndexSize(
+      tag_bytes_ += 2 * name.size() + 4 * sizeof(Tag), options_.limits));
   const size_t id = tags_.size();
   ids_.emplace(tags_.emplace_back(Tag{std::string(name)}).name, id);
   return id;
@@ -98,13 +100,16 @@ absl::StatusOr<Tensor> SummaryScanner::DecodeValue(const WireField& value) {
 bool SummaryScanner::VisitIfAlike(size_t id, std::string_view value,
                                   int64_t step, Visitor visit) {
   const Tag& tag = tags_[id];
-  const std::string_view model = tag.model;
-  if (model.empty() || value.size() != model.size() ||
-      !value.starts_with(model.substr(0, tag.elements_offset)) ||
-      !value.ends_with(model.substr(tag.elements_offset + tag.elements_size)))
+  const std::string& model = tag.model;
+  if (model.empty() || value.size() != model.size()) return false;
+  const auto is_alike = [&](size_t from, size_t to) {
+    return std::memcmp(value.data() + from, &model[from], to - from) == 0;
+  };
+  if (!is_alike(0, tag.elements_offset) ||
+      !is_alike(tag.elements_offset + tag.elements_size, model.size()))
     return false;
   visit(last_id_ = id, step,
-        value.substr(tag.elements_offset, tag.elements_size));
+        {value.data() + tag.elements_offset, tag.elements_size});
   return true;
 }
 

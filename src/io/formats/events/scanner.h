@@ -2,9 +2,9 @@
 #define TENSORWIRE_IO_FORMATS_EVENTS_SCANNER_H_
 
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
@@ -43,7 +43,7 @@ class SummaryScanner {
   absl::Status Scan(std::string_view event, Visitor visit);
 
   // By id, in the order in which they first appear.
-  const std::deque<Tag>& tags() const { return tags_; }
+  const std::vector<Tag>& tags() const { return tags_; }
 
  private:
   bool VisitIfAlike(size_t id, std::string_view value, int64_t step,
@@ -55,8 +55,8 @@ class SummaryScanner {
 
   DecodeOptions options_;
   FillBudget budget_;
-  std::deque<Tag> tags_;
-  absl::flat_hash_map<std::string_view, size_t> ids_;
+  std::vector<Tag> tags_;
+  absl::flat_hash_map<std::string, size_t> ids_;
   size_t last_id_ = 0;
   uint64_t tag_bytes_ = 0;
 };

@@ -37,9 +37,6 @@ function(tensorwire_install_pc name part public private)
     string(APPEND public " ${private}")
     set(private "")
   endif()
-  if(part STREQUAL "io")  # LevelDB has no file for pkg-config.
-    set(other_libraries " -lleveldb")
-  endif()
   file(RELATIVE_PATH prefix_from_pc
     "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
   configure_file(cmake/tensorwire.pc.in ${name}.pc @ONLY)
@@ -49,7 +46,7 @@ endfunction()
 tensorwire_install_pc(tensorwire-core core
   "absl_hash absl_inlined_vector absl_statusor absl_strings" "absl_flat_hash_map absl_str_format libhwy")
 tensorwire_install_pc(tensorwire-proto proto "tensorwire-core protobuf" "")
-tensorwire_install_pc(tensorwire io "tensorwire-proto" "libisal libzip simdjson zlib")
+tensorwire_install_pc(tensorwire io "tensorwire-proto" "libisal libzip simdjson snappy zlib")
 tensorwire_install_pc(tensorwire-testing testing "tensorwire-proto gmock" "")
 
 set(CPACK_GENERATOR TGZ DEB)
@@ -58,6 +55,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libabsl-dev, libhwy-dev, libprotobuf-dev, \
-libisal-dev, libleveldb-dev, libzip-dev, libsimdjson-dev, zlib1g-dev, nlohmann-json3-dev, pkg-config")
+libisal-dev, libsnappy-dev, libzip-dev, libsimdjson-dev, zlib1g-dev, nlohmann-json3-dev, pkg-config")
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

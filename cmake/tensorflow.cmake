@@ -11,5 +11,5 @@ target_include_directories(tensorwire_tensorflow SYSTEM INTERFACE
   "${TENSORWIRE_TENSORFLOW_PREFIX}/include" "${tensorflow_package}/include")
 target_link_libraries(tensorwire_tensorflow INTERFACE
   "${TENSORWIRE_TENSORFLOW_LIBRARY}" protobuf::libprotobuf
-  # Or the system's libzip and LevelDB would load versions too old for TensorFlow.
-  -Wl,--push-state,--no-as-needed,-lcrypto,-lsnappy,--pop-state)
+  # Or the system's libzip would load an OpenSSL too old for TensorFlow.
+  -Wl,--push-state,--no-as-needed,-lcrypto,--pop-state)

@@ -93,7 +93,7 @@ target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::str_format nlohmann_json::nlohmann_json
     PkgConfig::tensorwire_isal PkgConfig::tensorwire_zip simdjson::simdjson ZLIB::ZLIB
-    tensorwire_leveldb)
+    Snappy::snappy)
 
 # Header-only, so nothing that links the library needs it.
 target_include_directories(tensorwire_io SYSTEM PRIVATE

@@ -18,5 +18,5 @@ with tempfile.TemporaryDirectory() as folder:
 
 # Every library of ours comes from the wheel, and none from the system.
 for line in Path("/proc/self/maps").read_text().splitlines():
-    if any(name in line for name in ("protobuf", "absl", "hwy", "leveldb", "simdjson", "libzip")):
+    if any(name in line for name in ("protobuf", "absl", "hwy", "snappy", "simdjson", "libzip")):
         assert "tensorwire.libs" in line, line

@@ -6,7 +6,7 @@ cache=${TENSORWIRE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tensorwire}
 tensorflow_prefix=$cache/tensorflow
 
 build_packages=(g++ cmake ninja-build pkg-config libabsl-dev libhwy-dev
-  libprotobuf-dev protobuf-compiler libisal-dev zlib1g-dev libzip-dev libleveldb-dev
+  libprotobuf-dev protobuf-compiler libisal-dev zlib1g-dev libzip-dev libsnappy-dev
   libutfcpp-dev libsimdjson-dev libdragonbox-dev nlohmann-json3-dev libcli11-dev)
 
 # Usage: need_packages PACKAGE...   (those of the build are always included)

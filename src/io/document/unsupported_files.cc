@@ -4,6 +4,7 @@
 #include "core/base/raw_bytes.h"
 #include "core/wire/wire_format.h"
 #include "io/document/format.h"
+#include "io/file/binary_fields.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -75,8 +76,7 @@ absl::Status RefuseUnsupported(std::string_view bytes) {
 }
 
 absl::Status RefuseUnsupportedWhole(std::string_view file) {
-  constexpr std::string_view kTableEnd = "\x57\xFB\x80\x8B\x24\x75\x47\xDB";
-  if (!file.ends_with(kTableEnd)) return RefuseUnsupported(file);
+  if (!file.ends_with(kTableMagic)) return RefuseUnsupported(file);
   return Invalid(
       "it looks like a checkpoint in the single file of TensorFlow's format "
       "V1, which tensorwire does not read; restore it in TensorFlow, and save "

@@ -15,6 +15,10 @@
 
 namespace tensorwire::internal {
 
+// The end of a checkpoint's index, and of a whole checkpoint of format V1.
+inline constexpr std::string_view kTableMagic =
+    "\x57\xFB\x80\x8B\x24\x75\x47\xDB";
+
 // Continues the CRC32C `so_far` of the bytes before these.
 uint32_t Crc32c(std::string_view bytes, uint32_t so_far = 0);
 

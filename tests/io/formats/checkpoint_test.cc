@@ -108,7 +108,7 @@ TEST_F(CheckpointTest, ADamagedIndexIsNotTakenForFormatV1) {
   std::string index = ReadFile(Path("words.index"));
   index[20] ^= 1;
   Put("words.index", index);
-  EXPECT_ERROR(ReadDocument(Path("words")), kDataLoss, "checksum mismatch");
+  EXPECT_ERROR(ReadDocument(Path("words")), kDataLoss, "checksum of a block");
 }
 
 // A table that has only its block of handles, with a sound checksum.
@@ -131,7 +131,12 @@ TEST(CheckpointIndexTest, SizesAreCheckedBeforeTheyAreAllocated) {
       kDataLoss, "a block lies outside the file");
   EXPECT_ERROR(
       internal::ReadIndexTable(TableOfHandles(Hex("ffffffff0f"), 1), {}),
-      kDataLoss, "compression is unsound");
+      kDataLoss, "cannot be decompressed");
+  // A key and a value whose sizes add up to 2^32.
+  EXPECT_ERROR(
+      internal::ReadIndexTable(
+          TableOfHandles(Hex("00 ffffffff0f 01 00000000 01000000"), 0), {}),
+      kDataLoss, "a row lies outside its block");
 }
 
 TEST_F(CheckpointTest, SlicesMustCoverTheirVariableOnce) {

@@ -4,6 +4,16 @@
 # the AVX2 code. Highway's x86 targets are bits, and lower is better.
 set(TENSORWIRE_HIGHWAY_TARGETS "HWY_DISABLED_TARGETS=(HWY_AVX2-1)")
 
+# Sets `variable` to every source file below this folder, or below the named ones in it.
+function(tensorwire_sources variable)
+  set(patterns "*.cc")
+  if(ARGN)
+    list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 function(tensorwire_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)

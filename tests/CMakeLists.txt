@@ -16,51 +16,17 @@ function(tensorwire_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
-tensorwire_add_test(core_test
-  core/base/errors_test.cc
-  core/codec/wire_test.cc
-  core/copy/kernels_test.cc
-  core/numeric/cast_test.cc
-  core/numeric/loops_test.cc
-  core/numeric/numbers_test.cc
-  core/stream/chunk_test.cc
-  core/stream/scan_test.cc
-  core/tensor/dlpack_test.cc
-  core/tensor/ease_test.cc
-  core/tensor/lifetime_test.cc
-  core/tensor/types_test.cc
-  core/wire/packed_varints_test.cc)
-tensorwire_add_test(proto_test
-  proto/batch/batch_test.cc
-  proto/composite/composite_test.cc
-  proto/composite/example_test.cc
-  proto/message/message_test.cc
-  proto/model/signature_test.cc
-  proto/serving/binding_test.cc
-  proto/serving/predict_test.cc
-  proto/spec/type_spec_test.cc
-  testing/matchers_test.cc)
-tensorwire_add_test(io_test
-  fuzz/checks.cc
-  fuzz/example_targets.cc
-  fuzz/regression_test.cc
-  fuzz/rest_targets.cc
-  fuzz/targets.cc
-  fuzz/training_targets.cc
-  io/archive/archive_test.cc
-  io/document/document_test.cc
-  io/formats/checkpoint_test.cc
-  io/formats/examples_test.cc
-  io/formats/hurray_test.cc
-  io/formats/npy_test.cc
-  io/formats/safetensors_test.cc
-  io/json/number_text_test.cc
-  io/json/values_test.cc
-  io/records/appender_test.cc
-  io/records/tfrecord_test.cc
-  io/rest/rest_test.cc)
+tensorwire_sources(core_tests core)
+list(FILTER core_tests EXCLUDE REGEX "/allocation_test.cc$")  # It replaces operator new.
+tensorwire_add_test(core_test ${core_tests})
 tensorwire_add_test(allocation_test core/codec/allocation_test.cc)
-tensorwire_add_test(thread_test thread_test.cc)
+tensorwire_sources(proto_tests proto testing)
+tensorwire_add_test(proto_test ${proto_tests})
+tensorwire_sources(io_tests io fuzz)
+list(FILTER io_tests EXCLUDE REGEX "/fuzz/main.cc$")
+tensorwire_add_test(io_test ${io_tests})
+tensorwire_sources(thread_tests threads)
+tensorwire_add_test(thread_test ${thread_tests})
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME cli_test

@@ -9,55 +9,8 @@ set(kernels
   wire/varint_decode.cc
   wire/varint_encode.cc)
 
-tensorwire_add_library(core
-  ${kernels}
-  base/errors.cc
-  base/memory.cc
-  base/string_building.cc
-  base/unicode.cc
-  codec/converting.cc
-  codec/decode.cc
-  codec/encode.cc
-  codec/encoder.cc
-  codec/field_values.cc
-  codec/message_plan.cc
-  codec/tensor_scan.cc
-  copy/concatenate.cc
-  copy/copy.cc
-  copy/elements.cc
-  copy/paired_runs.cc
-  copy/strided_copy.cc
-  copy/tiling.cc
-  example/census.cc
-  example/feature_rules.cc
-  example/gatherer.cc
-  example/owned_example.cc
-  example/payload.cc
-  example/row_encoder.cc
-  example/scanner.cc
-  numeric/cast.cc
-  numeric/compare.cc
-  numeric/converter.cc
-  numeric/scalar.cc
-  numeric/small_float.cc
-  numeric/summary.cc
-  stream/assembler.cc
-  stream/chunk.cc
-  stream/coverage.cc
-  stream/scan.cc
-  stream/scan_mapping.cc
-  stream/splitter.cc
-  tensor/dtype.cc
-  tensor/fill_budget.cc
-  tensor/layout.cc
-  tensor/overlap.cc
-  tensor/shape.cc
-  tensor/spec.cc
-  tensor/tensor.cc
-  tensor/tensor_builder.cc
-  tensor/view.cc
-  wire/scattered_message.cc
-  wire/wire_format.cc)
+tensorwire_sources(sources)
+tensorwire_add_library(core ${sources})
 
 # Highway compiles each kernel file once for every instruction set.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

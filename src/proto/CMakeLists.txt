@@ -1,9 +1,9 @@
 set(generated_dir "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated_dir}")
 set(generated "")
-foreach(name IN ITEMS archive description example saved_model serving signature
-    stream tensor training type_spec)
-  set(schema "${PROJECT_SOURCE_DIR}/proto/tensorwire/v1/${name}.proto")
+file(GLOB schemas CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/tensorwire/v1/*.proto")
+foreach(schema IN LISTS schemas)
+  cmake_path(GET schema STEM name)
   set(stem "${generated_dir}/tensorwire/v1/${name}.pb")
   add_custom_command(
     OUTPUT "${stem}.cc" "${stem}.h"
@@ -26,44 +26,8 @@ foreach(name IN ITEMS archive description example saved_model serving signature
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${options}")
 endforeach()
 
-tensorwire_add_library(proto
-  ${generated}
-  batch/batch_axis.cc
-  batch/batcher.cc
-  batch/fill_inputs.cc
-  batch/merge.cc
-  composite/components.cc
-  composite/composite.cc
-  composite/dense_form.cc
-  composite/example_encode.cc
-  composite/example_parse.cc
-  composite/serialized_forms.cc
-  message/conversions.cc
-  message/json_scan.cc
-  message/message.cc
-  message/message_text.cc
-  message/reflection.cc
-  model/graph.cc
-  model/input_recovery.cc
-  model/model.cc
-  model/parse_spec.cc
-  model/signature.cc
-  model/signature_diff.cc
-  model/versions.cc
-  serving/binding.cc
-  serving/examples/checks.cc
-  serving/examples/requests.cc
-  serving/examples/results.cc
-  serving/fields.cc
-  serving/model_metadata.cc
-  serving/model_spec.cc
-  serving/predict.cc
-  serving/predict_text.cc
-  serving/prediction_log.cc
-  serving/serving_rules.cc
-  spec/structured_value.cc
-  spec/type_spec.cc
-  spec/type_state.cc)
+tensorwire_sources(sources)
+tensorwire_add_library(proto ${generated} ${sources})
 
 target_include_directories(tensorwire_proto SYSTEM
   PUBLIC $<BUILD_INTERFACE:${generated_dir}>)

@@ -1,8 +1,8 @@
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(tensorwire_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  arrays.cc codec.cc datasets.cc errors.cc files.cc models.cc module.cc values.cc)
+tensorwire_sources(sources)
+nanobind_add_module(tensorwire_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 tensorwire_configure(tensorwire_python)
 target_include_directories(tensorwire_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tensorwire_python PRIVATE tensorwire::io Python::NumPy)

@@ -1,2 +1,3 @@
-tensorwire_add_library(testing generators.cc matchers.cc message_matchers.cc)
+tensorwire_sources(sources)
+tensorwire_add_library(testing ${sources})
 target_link_libraries(tensorwire_testing PUBLIC tensorwire::proto GTest::gmock)

@@ -7,7 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
-#include "core/example/feature_rules.h"
+#include "proto/example/feature_rules.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/integer_type.h"
 #include "core/tensor/string_elements.h"

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "core/example/owned_example.h"
+#include "proto/example/owned_example.h"
 #include "fuzz/checks.h"
 #include "fuzz/targets.h"
 #include "proto/message/reflection.h"

@@ -1,23 +1,5 @@
-add_executable(tensorwire_cli
-  advice.cc
-  command.cc
-  command_line.cc
-  commands/check.cc
-  commands/completion.cc
-  commands/convert.cc
-  commands/describe.cc
-  commands/diff.cc
-  commands/inspect.cc
-  commands/join.cc
-  commands/pack.cc
-  commands/request.cc
-  commands/split.cc
-  commands/unpack.cc
-  commands/verify.cc
-  main.cc
-  progress.cc
-  shared_flags.cc
-  staged_folder.cc)
+tensorwire_sources(sources)
+add_executable(tensorwire_cli ${sources})
 add_executable(tensorwire::cli ALIAS tensorwire_cli)
 tensorwire_configure(tensorwire_cli)
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = """
-    core/base core/tensor core/copy core/numeric core/wire core/codec core/example core/stream
-    proto/message proto/spec proto/composite proto/model proto/serving proto/batch
-    io/file io/records io/archive io/json io/rest io/document io/formats
+    core/base core/tensor core/copy core/numeric core/wire core/codec core/stream
+    proto/message proto/spec proto/composite proto/example proto/model proto/serving
+    proto/batch
+    io/file io/records io/archive io/json io/dataset io/rest io/document io/formats io/jobs
     testing
 """.split()
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/base/errors.h"
-#include "core/example/feature_rules.h"
+#include "proto/example/feature_rules.h"
 #include "core/wire/wire_format.h"
 #include "io/file/binary_fields.h"
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <string>
 
-#include "core/example/owned_example.h"
+#include "proto/example/owned_example.h"
 #include "io/json/element_reader.h"
 #include "tensorwire/feature.h"
 

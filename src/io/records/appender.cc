@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "core/base/errors.h"
+#include "core/base/memory.h"
 #include "io/file/binary_fields.h"
 #include "io/file/scratch_file.h"
 #include "io/records/compression.h"
 #include "tensorwire/record_appender.h"
-#include "tensorwire/tfrecord.h"
 
 namespace tensorwire {
 namespace {

@@ -1,10 +1,10 @@
 #include <filesystem>
 
 #include "core/base/errors.h"
-#include "core/example/census.h"
-#include "core/example/feature_rules.h"
+#include "proto/example/census.h"
+#include "proto/example/feature_rules.h"
 #include "io/records/feed.h"
-#include "proto/composite/example_columns.h"
+#include "proto/example/columns.h"
 #include "tensorwire/dataset.h"
 
 namespace tensorwire {

@@ -7,7 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
-#include "core/example/scanner.h"
+#include "proto/example/scanner.h"
 #include "core/wire/wire_format.h"
 
 namespace tensorwire {

@@ -1,7 +1,7 @@
 #include "io/records/warmup.h"
 
 #include "core/base/errors.h"
-#include "core/example/scanner.h"
+#include "proto/example/scanner.h"
 #include "core/tensor/layout.h"
 #include "core/wire/wire_format.h"
 #include "proto/message/reflection.h"

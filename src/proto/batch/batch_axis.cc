@@ -8,7 +8,7 @@
 #include "core/tensor/fill_budget.h"
 #include "core/tensor/layout.h"
 #include "proto/composite/components.h"
-#include "proto/composite/example_columns.h"
+#include "proto/example/columns.h"
 #include "tensorwire/batch.h"
 #include "tensorwire/copy.h"
 

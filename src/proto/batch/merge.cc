@@ -4,7 +4,7 @@
 
 #include "core/base/errors.h"
 #include "proto/composite/components.h"
-#include "proto/composite/example_columns.h"
+#include "proto/example/columns.h"
 #include "proto/serving/fields.h"
 #include "tensorwire/batch.h"
 

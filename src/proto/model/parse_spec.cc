@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "core/example/feature_rules.h"
+#include "proto/example/feature_rules.h"
 #include "core/tensor/layout.h"
 #include "proto/model/graph.h"
 #include "tensorwire/proto.h"

@@ -1,6 +1,6 @@
 #include "tensorwire/batch.h"
 
-#include "proto/composite/example_columns.h"
+#include "proto/example/columns.h"
 #include "tensorwire/example_calls.h"
 #include "tensorwire/prediction_log.h"
 #include "tensorwire/testing/message_matchers.h"

@@ -1,8 +1,8 @@
-#include "core/example/feature_rules.h"
+#include "proto/example/feature_rules.h"
 #include "io/file/spool.h"
 #include "io/formats/examples/dataset.h"
 #include "io/records/feed.h"
-#include "proto/composite/example_columns.h"
+#include "proto/example/columns.h"
 
 namespace tensorwire::internal {
 namespace {

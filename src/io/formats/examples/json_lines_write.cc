@@ -1,5 +1,5 @@
-#include "core/example/census.h"
-#include "core/example/feature_rules.h"
+#include "proto/example/census.h"
+#include "proto/example/feature_rules.h"
 #include "io/document/message_type.h"
 #include "io/file/spool.h"
 #include "io/formats/examples/dataset.h"
@@ -7,7 +7,7 @@
 #include "io/json/values_writer.h"
 #include "io/records/compression.h"
 #include "io/records/feed.h"
-#include "proto/composite/example_columns.h"
+#include "proto/example/columns.h"
 #include "proto/message/reflection.h"
 
 namespace tensorwire::internal {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/example/feature_rules.h"
+#include "proto/example/feature_rules.h"
 #include "core/wire/wire_format.h"
 #include "io/formats/examples/dataset.h"
 #include "io/records/feed.h"

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "core/example/census.h"
-#include "core/example/feature_rules.h"
+#include "proto/example/census.h"
+#include "proto/example/feature_rules.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/layout.h"
 #include "io/formats/examples/dataset.h"

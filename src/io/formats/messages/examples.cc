@@ -1,6 +1,6 @@
 // Examples, and the requests that hold them.
 
-#include "core/example/scanner.h"
+#include "proto/example/scanner.h"
 #include "io/document/message_type.h"
 #include "io/formats/examples/dataset.h"
 #include "proto/message/reflection.h"

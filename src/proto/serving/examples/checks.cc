@@ -1,6 +1,6 @@
 #include "core/base/errors.h"
-#include "core/example/feature_rules.h"
-#include "core/example/gatherer.h"
+#include "proto/example/feature_rules.h"
+#include "proto/example/gatherer.h"
 #include "core/tensor/layout.h"
 #include "proto/serving/serving_rules.h"
 #include "tensorwire/example_calls.h"

@@ -1,0 +1,65 @@
+#include "io/jobs/inspect/listing.h"
+
+#include "core/base/errors.h"
+#include "core/tensor/layout.h"
+#include "io/document/entries.h"
+
+namespace tensorwire::internal {
+namespace {
+
+// Specs come from files, so their sum can be anything.
+void AddSaturating(int64_t more, int64_t& sum) {
+  if (__builtin_add_overflow(sum, more, &sum)) sum = INT64_MAX;
+}
+
+}  // namespace
+
+std::optional<int64_t> KnownBytes(const TensorSpec& spec) {
+  const absl::StatusOr<int64_t> bytes =
+      CountBytes(spec.dtype, spec.shape.dims());
+  if (!bytes.ok() || !spec.shape.has_rank() || HoldsViews(spec.dtype))
+    return std::nullopt;
+  return *bytes;
+}
+
+Listing PlanListing(const Document& document, const SummaryOptions& options) {
+  constexpr int64_t kBytesReadUnasked = 64 << 20;
+  constexpr size_t kShownBelowAnOutline = 30;
+  Listing listing;
+  int64_t indexed = 0;
+  int64_t elements = 0;
+  int64_t bytes = 0;
+  for (const Entry& entry : document.entries) {
+    if (!MatchesPattern(entry.name, options.match)) continue;
+    listing.entries.push_back(&entry);
+    if (!entry.spec) continue;
+    ++indexed;
+    const int64_t size = KnownBytes(*entry.spec).value_or(0);
+    AddSaturating(size, bytes);
+    if (size > 0)
+      AddSaturating(size / GetDTypeInfo(entry.spec->dtype).size, elements);
+  }
+  if (indexed == 0) return listing;
+  listing.totals = {
+      {"entries", indexed}, {"parameters", elements}, {"bytes", bytes}};
+  if (options.read_values) return listing;
+  // Signatures and outlines must not scroll away.
+  const bool is_cut = (document.model || document.outliner != nullptr) &&
+                      !options.json && options.match.empty() &&
+                      listing.entries.size() > kShownBelowAnOutline;
+  listing.reads_values =
+      !document.model && !is_cut && bytes <= kBytesReadUnasked;
+  if (is_cut) {
+    listing.omission =
+        Advise(Invalid("... and ",
+                       listing.entries.size() - kShownBelowAnOutline, " more"),
+               Remedy::Kind::kMatch);
+    listing.entries.resize(kShownBelowAnOutline);
+  } else if (!listing.reads_values) {
+    listing.omission =
+        Advise(Invalid("the values were not read"), Remedy::Kind::kReadValues);
+  }
+  return listing;
+}
+
+}  // namespace tensorwire::internal

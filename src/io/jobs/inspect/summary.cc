@@ -1,0 +1,282 @@
+// Gathers what a file holds into a Report.
+
+#include "absl/strings/str_replace.h"
+#include "io/document/entries.h"
+#include "io/document/message_type.h"
+#include "io/jobs/inspect/chunk_census.h"
+#include "io/jobs/inspect/listing.h"
+#include "io/jobs/inspect/summary_text.h"
+#include "proto/composite/components.h"
+#include "proto/message/reflection.h"
+#include "tensorwire/report.h"
+
+namespace tensorwire {
+namespace internal {
+namespace {
+
+constexpr size_t kRecordsShown = 5;
+
+void AddSpec(const ValueSpec& spec, Report& report) {
+  report["type"] = ToString(spec);
+  const auto* const dense = std::get_if<TensorSpec>(&spec);
+  if (dense == nullptr) return;
+  report["dtype"] = ToString(dense->dtype);
+  report["shape"] =
+      dense->shape.has_rank() ? Report(dense->shape.dims()) : Report();
+}
+
+Report ValueReport(const std::string& name, const Value& value) {
+  Report report = {{"name", name}};
+  AddSpec(SpecOf(value), report);
+  if (const auto* composite = std::get_if<Composite>(&value)) {
+    const std::vector<Tensor>& parts = composite->components();
+    const auto names = ComponentNames(composite->spec(), parts);
+    report["components"] = Report::array();
+    for (size_t i = 0; i < parts.size(); ++i) {
+      report["components"].push_back(ValueReport(names[i], parts[i]));
+    }
+    return report;
+  }
+  const TensorView& view = std::get<Tensor>(value);
+  const Summary summary = Summarize(view);
+  report["elements"] = view.num_elements();
+  report["bytes"] = summary.bytes;
+  if (!summary.min.empty()) {
+    report["min"] = NumberOrText(summary.min);
+    report["max"] = NumberOrText(summary.max);
+  }
+  const DTypeKind kind = GetDTypeInfo(view.dtype()).kind;
+  if (kind == DTypeKind::kFloat || kind == DTypeKind::kComplex) {
+    report["nan_count"] = summary.nan_count;
+    report["infinite_count"] = summary.infinite_count;
+  }
+  report["preview"] = Preview(view);
+  return report;
+}
+
+Report ListedReport(const Entry& entry) {
+  Report report = {{"name", entry.name}};
+  AddSpec(*entry.spec, report);
+  if (const auto bytes = KnownBytes(*entry.spec)) report["bytes"] = *bytes;
+  return report;
+}
+
+// Keras calls its parameters args_0 and so on, but gives the keys real names.
+// An input can be given by either.
+const std::string& ShownName(const Parameter& parameter) {
+  const std::string& name = parameter.name;
+  const size_t after_number = name.find_first_not_of("0123456789", 5);
+  const bool placeholder =
+      name.starts_with("args_") && name.size() > 5 && after_number > 5 &&
+      (after_number == std::string::npos || name[after_number] == '.');
+  return placeholder && !parameter.keys.empty() ? parameter.keys[0] : name;
+}
+
+Report FeaturesReport(const ExampleSpec& spec) {
+  Report list = Report::array();
+  for (const bool is_list : {false, true}) {
+    for (const auto& [name, feature] :
+         is_list ? spec.feature_lists : spec.features) {
+      list.push_back({{"name", name},
+                      {"type", ToString(feature)},
+                      {"dtype", ToString(feature.dtype)},
+                      {"feature_list", is_list}});
+    }
+  }
+  return list;
+}
+
+Report ParametersReport(const std::vector<Parameter>& parameters) {
+  Report list = Report::array();
+  for (const Parameter& parameter : parameters) {
+    Report& report = list.emplace_back(Report{{"name", ShownName(parameter)}});
+    AddSpec(parameter.spec, report);
+    report["keys"] = parameter.keys;
+    report["has_default"] = parameter.has_default;
+    report["servable"] = parameter.servable;
+    if (parameter.examples)
+      report["features"] = FeaturesReport(*parameter.examples);
+  }
+  return list;
+}
+
+Report ModelReport(const Model& model) {
+  Report graphs = Report::array();
+  for (const MetaGraph& graph : model.meta_graphs) {
+    Report signatures = Report::array();
+    for (const auto& [name, signature] : graph.signatures) {
+      signatures.push_back({{"name", name},
+                            {"method", signature.definition.method_name()},
+                            {"inputs_recovered", signature.inputs_recovered},
+                            {"inputs", ParametersReport(signature.inputs)},
+                            {"outputs", ParametersReport(signature.outputs)}});
+    }
+    graphs.push_back(
+        {{"tags", graph.tags}, {"signatures", std::move(signatures)}});
+  }
+  return graphs;
+}
+
+absl::Status AddMessage(const Document& document, Report& report) {
+  report["message"] = TypeName(*document.message);
+  if (const MessageType* type = FindMessageType(TypeName(*document.message));
+      type != nullptr && type->describe != nullptr) {
+    report["describes"] = type->describe(*document.message);
+  }
+  if (document.kind() == Document::Kind::kModel || document.outliner != nullptr)
+    return absl::OkStatus();
+  TW_ASSIGN_OR_RETURN(
+      report["text"],
+      SerializeMessage(*WithoutEntries(document), MessageFormat::kText,
+                       {.drop_unknown_fields = true}));
+  return absl::OkStatus();
+}
+
+std::string JsonText(const Report& report) {
+  return report.dump(2, ' ', /*ensure_ascii=*/true,
+                     Report::error_handler_t::replace);
+}
+
+class Summarizer {
+ public:
+  explicit Summarizer(const SummaryOptions& options) : options_(options) {}
+
+  // Entries come last, and are written one by one: there may be millions.
+  absl::Status Write(const Document& document, Sink& sink) {
+    Report head = {{"path", options_.path}, {"format", document.format}};
+    AddAllButEntries(document, head);
+    const Listing listing = PlanListing(document, options_);
+    if (!listing.totals.is_null()) head["totals"] = listing.totals;
+    std::string text = options_.json ? JsonText(head) : ReportText(head);
+    const bool splices = options_.json && HasEntries(document);
+    if (splices) text.replace(text.rfind('\n'), 2, ",\n  \"entries\": [");
+    TW_RETURN_IF_ERROR(sink.Write(text));
+    const char* separator = "";
+    for (const Entry* entry : listing.entries) {
+      const Report report = entry->spec && !listing.reads_values
+                                ? ListedReport(*entry)
+                                : EntryReport(document, *entry);
+      TW_RETURN_IF_ERROR(
+          sink.Write(splices ? std::exchange(separator, ",") +
+                                   absl::StrReplaceAll("\n" + JsonText(report),
+                                                       {{"\n", "\n    "}})
+                             : EntryText(report)));
+    }
+    if (!options_.json && !listing.omission.ok()) {
+      TW_RETURN_IF_ERROR(sink.Write(
+          absl::StrReplaceAll(Explain(listing.omission), {{"\n", "; "}}) +
+          "\n"));
+    }
+    if (splices) text = listing.entries.empty() ? "]\n}" : "\n  ]\n}";
+    if (options_.json)
+      TW_RETURN_IF_ERROR(sink.Write(splices ? text + "\n" : "\n"));
+    return fault_;
+  }
+
+ private:
+  static bool HasEntries(const Document& document) {
+    return document.named || !document.entries.empty();
+  }
+
+  std::string Explain(const absl::Status& error) const {
+    return options_.explain ? options_.explain(error) : Cat(error.message());
+  }
+
+  void AddAllButEntries(const Document& document, Report& report) {
+    if (document.message != nullptr) {
+      fault_.Update(AddMessage(document, report));
+    }
+    if (!document.doubt.ok()) report["note"] = Explain(document.doubt);
+    if (document.model) report["meta_graphs"] = ModelReport(*document.model);
+    if (!document.metadata.empty()) report["metadata"] = document.metadata;
+    if (document.kind() == Document::Kind::kRecords)
+      AddStream(document, report);
+    if (document.outliner == nullptr) return;
+    const absl::StatusOr<Report> outline = document.outliner->Finish();
+    fault_.Update(outline.status());
+    if (!outline.ok()) return;
+    report.update(*outline);
+    for (Report& table : report["tables"]) {
+      std::erase_if(table.get_ref<Report::array_t&>(), [&](const Report& row) {
+        return !MatchesPattern(row["name"], options_.match);
+      });
+    }
+  }
+
+  Report EntryReport(const Document& document, const Entry& entry) {
+    const absl::StatusOr<Value> value = entry.load();
+    // A model's signatures stand without its variables.
+    if (!document.model || options_.read_values) fault_.Update(value.status());
+    if (!value.ok()) {
+      return {{"name", entry.name}, {"error", Explain(value.status())}};
+    }
+    Report report = ValueReport(document.named ? entry.name : "", *value);
+    if (entry.filled > 0) report["filled"] = entry.filled;
+    return report;
+  }
+
+  // Records may be of any type, so one that we cannot read is no fault.
+  void AddRecord(const absl::StatusOr<Document>& document, Report& report) {
+    if (!document.ok()) {
+      report["error"] = Explain(document.status());
+      return;
+    }
+    AddAllButEntries(*document, report);
+    if (HasEntries(*document)) report["entries"] = Report::array();
+    for (const Entry& entry : document->entries) {
+      report["entries"].push_back(EntryReport(*document, entry));
+    }
+  }
+
+  void AddStream(const Document& stream, Report& report) {
+    int64_t bytes = 0;
+    int64_t largest = 0;
+    ChunkCensus chunks;
+    Report first = Report::array();
+    auto next = stream.records->Next();
+    for (; next.ok() && *next; next = stream.records->Next()) {
+      const std::string_view record = **next;
+      bytes += std::ssize(record);
+      largest = std::max(largest, std::ssize(record));
+      if (stream.outliner == nullptr) {
+        chunks.Add(record);
+      } else if (const absl::Status status = stream.outliner->Add(record);
+                 !status.ok() && fault_.ok()) {
+        fault_ = Annotate(status, Cat(Printable(options_.path), ": ",
+                                      stream.records->Where()));
+      }
+      if (first.size() == kRecordsShown) continue;
+      first.push_back({{"index", first.size()}, {"bytes", record.size()}});
+      if (stream.outliner == nullptr)
+        AddRecord(stream.read_record({record, nullptr}), first.back());
+    }
+    fault_.Update(next.status());
+    constexpr std::array kCompressions = {"none", "gzip", "zlib"};
+    report["records"] = {
+        {"count", stream.records->records_read()},
+        {"bytes", bytes},
+        {"largest", largest},
+        {"compression",
+         kCompressions[static_cast<size_t>(stream.records->compression())]},
+        {"first", std::move(first)}};
+    if (chunks.count == 0) return;
+    AddSpec(chunks.whole, report["chunks"]);
+    report["chunks"]["count"] = chunks.count;
+    report["chunks"]["expected"] =
+        chunks.expected ? Report(*chunks.expected) : Report();
+  }
+
+  const SummaryOptions& options_;
+  absl::Status fault_;
+};
+
+}  // namespace
+}  // namespace internal
+
+absl::Status WriteSummary(const Document& document, Sink* sink,
+                          const SummaryOptions& options) {
+  return internal::CatchOutOfMemory(
+      [&] { return internal::Summarizer(options).Write(document, *sink); });
+}
+
+}  // namespace tensorwire

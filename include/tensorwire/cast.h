@@ -41,7 +41,7 @@ struct CastOptions {
 
 // Converts between any two layouts of one shape, in one pass. Allocates nothing
 // up to rank 8, unless the two overlap. When a value is refused, `destination`
-// is partly written.
+// is partly written. Strings are copied as by Copy.
 absl::Status CastInto(const TensorView& source,
                       const MutableTensorView& destination,
                       const CastOptions& options = {});

@@ -5,10 +5,14 @@
 // immutable, share their tensors, and are safe to use from many threads.
 
 #include <concepts>
+#include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -66,6 +70,10 @@ class Composite {
   // `row_splits` go from the outermost dim inwards, all int32 or all int64.
   static absl::StatusOr<Composite> Ragged(Tensor values,
                                           std::vector<Tensor> row_splits);
+  // A copy of nested containers of numbers, bools or strings, such as a
+  // std::vector<std::vector<int>>. Each level but the outermost is ragged.
+  template <std::ranges::sized_range Rows>
+  static absl::StatusOr<Composite> RaggedFromRows(const Rows& rows);
   static absl::StatusOr<Composite> IndexedSlices(
       Tensor values, Tensor indices, std::optional<Tensor> dense_shape = {});
   // An ExtensionType whose fields all hold values. For static fields, give Make
@@ -91,19 +99,88 @@ class Composite {
   absl::StatusOr<IndexedSlicesParts> AsIndexedSlices() const;
 
   // A field of an ExtensionType, by a path such as "mask" or "extras.ids".
-  // Fails if the components' dtypes and shapes do not say which it is.
+  // TensorFlow may flatten the fields in any order. So unless this value was
+  // made by Extension, the call fails if the components fit in several orders
+  // that disagree about the field.
   absl::StatusOr<Value> Field(std::string_view path) const;
 
   // For sparse and ragged values. A repeated sparse index is an error.
   absl::StatusOr<Tensor> ToDense(const DenseOptions& options = {}) const;
 
  private:
+  using Fields = std::vector<std::pair<std::string, Value>>;
+
   Composite(TypeSpec spec, std::vector<Tensor> components)
       : spec_(std::move(spec)), components_(std::move(components)) {}
 
   TypeSpec spec_;
   std::vector<Tensor> components_;
+  std::shared_ptr<const Fields> given_fields_;  // Null unless from Extension.
 };
+
+namespace internal {
+
+// The values and the row splits of nested containers.
+template <typename T>
+struct RowFlattener {
+  using Leaf = std::conditional_t<std::is_convertible_v<T, std::string_view>,
+                                  std::string_view, T>;
+  static constexpr int kDepth = 0;
+};
+
+template <std::ranges::sized_range Rows>
+  requires(!std::is_convertible_v<Rows, std::string_view>)
+struct RowFlattener<Rows> {
+  using Inner = RowFlattener<std::ranges::range_value_t<Rows>>;
+  using Leaf = typename Inner::Leaf;
+  static constexpr int kDepth = Inner::kDepth + 1;
+  static_assert(
+      !std::is_same_v<Leaf, std::string_view> ||
+          std::is_reference_v<std::ranges::range_reference_t<const Rows>>,
+      "these strings are temporaries; put them in a container first");
+
+  // `splits` points to those of this level, and the deeper ones follow.
+  static void Append(const Rows& rows, std::vector<Leaf>& values,
+                     std::vector<int64_t>* splits) {
+    if constexpr (kDepth == 1) {
+      values.insert(values.end(), std::ranges::begin(rows),
+                    std::ranges::end(rows));
+    } else {
+      for (const auto& row : rows) {
+        splits->push_back(splits->back() + std::ranges::ssize(row));
+        Inner::Append(row, values, splits + 1);
+      }
+    }
+  }
+};
+
+}  // namespace internal
+
+template <std::ranges::sized_range Rows>
+absl::StatusOr<Composite> Composite::RaggedFromRows(const Rows& rows) {
+  using Flattener = internal::RowFlattener<Rows>;
+  using Leaf = typename Flattener::Leaf;
+  static_assert(Flattener::kDepth > 1 && Element<Leaf>,
+                "expected containers of containers of numbers or strings");
+  std::vector<Leaf> values;
+  std::vector<std::vector<int64_t>> splits(Flattener::kDepth - 1,
+                                           std::vector<int64_t>{0});
+  Flattener::Append(rows, values, splits.data());
+  const auto to_tensor = []<typename T>(std::vector<T>& elements) {
+    const int64_t count = std::ssize(elements);
+    if constexpr (requires { Tensor::Adopt(std::move(elements), {count}); }) {
+      return Tensor::Adopt(std::move(elements), {count});
+    } else {
+      return Tensor::CopyOf(elements, {count});
+    }
+  };
+  std::vector<Tensor> row_splits;
+  for (std::vector<int64_t>& level : splits) {
+    TW_ASSIGN_OR_RETURN(row_splits.emplace_back(), to_tensor(level));
+  }
+  TW_ASSIGN_OR_RETURN(Tensor flat_values, to_tensor(values));
+  return Ragged(std::move(flat_values), std::move(row_splits));
+}
 
 ValueSpec SpecOf(const Value& value);
 std::vector<Tensor> Flatten(const Value& value);

@@ -14,10 +14,12 @@ namespace tensorwire {
 // at the cost of a temporary copy. A destination in which two elements share
 // memory, such as a broadcast view, is refused.
 //
-// String elements are copied as views: the destination borrows the source's
-// characters until Buffer::Freeze.
+// The characters of strings are copied into the Buffer that `destination`
+// views. Other memory cannot own characters, and is refused. With `strings` set
+// to alias, any destination is accepted, and borrows the source's characters.
 absl::Status Copy(const TensorView& source,
-                  const MutableTensorView& destination);
+                  const MutableTensorView& destination,
+                  Aliasing strings = Aliasing::kNever);
 
 // A new tensor of the same values in another dtype. Floats round to nearest
 // even. A value that the dtype cannot hold is an error: 300 as int8, 1.5 as an

@@ -11,6 +11,7 @@
 //   kOutOfRange          a buffer is too small, or an index too large
 //   kUnimplemented       valid in its format, but not supported
 //   kFailedPrecondition  a writer is used after Close, or never closed
+//   kAborted             the input changed while it was being read
 // Other failures of the system have abseil's code for their errno. remedy.h
 // says what could get past an error.
 
@@ -40,14 +41,14 @@ std::string Printable(std::string_view text);
 }  // namespace tensorwire
 
 #define TW_RETURN_IF_ERROR(expression) \
-  TW_INTERNAL_RETURN(TW_INTERNAL_NAME(__LINE__), expression)
+  TW_INTERNAL_RETURN(TW_INTERNAL_NAME(__COUNTER__), expression)
 
 // TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(bytes));
 #define TW_ASSIGN_OR_RETURN(target, ...) \
-  TW_INTERNAL_ASSIGN(TW_INTERNAL_NAME(__LINE__), target, __VA_ARGS__)
+  TW_INTERNAL_ASSIGN(TW_INTERNAL_NAME(__COUNTER__), target, __VA_ARGS__)
 
-#define TW_INTERNAL_PASTE(line) tw_result_##line
-#define TW_INTERNAL_NAME(line) TW_INTERNAL_PASTE(line)
+#define TW_INTERNAL_PASTE(number) tw_result_##number
+#define TW_INTERNAL_NAME(number) TW_INTERNAL_PASTE(number)
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarations.
 #define TW_INTERNAL_RETURN(status, expression)                             \
   do {                                                                     \

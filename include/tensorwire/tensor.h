@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <forward_list>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -33,10 +32,20 @@ struct SharedBytes {
   std::shared_ptr<const void> owner;
 };
 
+// Whether a result points into its source instead of copying from it.
+enum class Aliasing {
+  kNever,
+  kWhenAligned,  // Only if the elements are aligned for TensorView::As.
+  kAlways,
+};
+
 class Tensor;
 
 // Mutable row-major elements, aligned to 64 bytes. Move-only; its views stay
-// valid across a move. Not thread-safe while it is written.
+// valid across a move. Threads may write to different elements at once.
+//
+// It owns the characters of the strings that are copied or decoded into any
+// view of it. They live until their element is written again.
 class Buffer {
  public:
   // Numbers are zero and strings are empty.
@@ -57,9 +66,8 @@ class Buffer {
   // Sets the string at a row-major position to a copy of `text`.
   absl::Status SetString(int64_t position, std::string_view text);
 
-  // Hands the memory to a tensor, without a copy. String elements point to
-  // their writer's characters until now; those are copied, so that the tensor
-  // owns all.
+  // Hands the elements to a tensor, without a copy. The characters of strings
+  // are copied, so the tensor also owns those that were aliased.
   absl::StatusOr<Tensor> Freeze() &&;
 
  private:
@@ -71,7 +79,6 @@ class Buffer {
   MutableTensorView view_;
   TensorView read_only_;
   std::shared_ptr<void> elements_;
-  std::forward_list<std::string> strings_;  // Those of SetString.
 };
 
 // An immutable view that keeps its memory alive. Cheap to copy, and safe to

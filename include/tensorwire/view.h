@@ -19,7 +19,11 @@
 
 namespace tensorwire {
 
+class Buffer;
 class Tensor;
+namespace internal {
+class StringStore;
+}  // namespace internal
 
 // A pointer, a dtype, a shape and byte strides of any sign, at any alignment.
 // Use it as TensorView or MutableTensorView.
@@ -36,6 +40,10 @@ template <typename Byte>
 class BasicTensorView {
   template <typename T>
   using Qualified = std::conditional_t<std::is_const_v<Byte>, const T, T>;
+  // A std::string that is assigned to an element would not be kept alive.
+  template <typename T>
+  using Exposed = std::conditional_t<std::is_same_v<T, std::string_view>,
+                                     const T, Qualified<T>>;
 
  public:
   // float32[0].
@@ -56,6 +64,24 @@ class BasicTensorView {
     const std::span all(elements);
     return FromBytes({reinterpret_cast<Byte*>(all.data()), all.size_bytes()},
                      DTypeOf<std::ranges::range_value_t<Range>>(), dims);
+  }
+
+  // From a typed pointer to element [0, ..., 0], with strides that count
+  // elements, as Eigen's do. The memory must hold every element.
+  template <Element T>
+    requires std::is_convertible_v<T*, Qualified<void>*>
+  static absl::StatusOr<BasicTensorView> Of(T* data, Dims dims,
+                                            Dims element_strides) {
+    return FromScaledStrides(data, DTypeOf<T>(), dims, element_strides,
+                             sizeof(T));
+  }
+
+  // From an untyped pointer to element [0, ..., 0], with strides that count
+  // bytes, as a cv::Mat's do. The memory must hold every element.
+  static absl::StatusOr<BasicTensorView> FromPointer(Qualified<void>* data,
+                                                     DType dtype, Dims dims,
+                                                     Dims byte_strides) {
+    return FromScaledStrides(data, dtype, dims, byte_strides, 1);
   }
 
   // A row-major view of exactly `memory`.
@@ -99,22 +125,12 @@ class BasicTensorView {
   // The same bits as another dtype of the same size, say uint16 as float16.
   absl::StatusOr<BasicTensorView> Reinterpret(DType dtype) const;
 
-  // The elements, if the view is contiguous, aligned, and of T's dtype.
+  // The elements, if the view is contiguous, aligned, and of T's dtype. Strings
+  // are read-only here: write them with Buffer::SetString or Copy.
   template <Element T>
-  absl::StatusOr<std::span<Qualified<T>>> As() const {
+  absl::StatusOr<std::span<Exposed<T>>> As() const {
     TW_RETURN_IF_ERROR(CheckSpan(DTypeOf<T>()));
-    return std::span(reinterpret_cast<Qualified<T>*>(data_),
-                     static_cast<size_t>(num_elements()));
-  }
-
-  template <Element T>
-    requires(std::is_same_v<T, std::string_view> && !std::is_const_v<Byte>)
-  [[deprecated(
-      "a temporary string that is assigned to an element dangles; use "
-      "Buffer::SetString, or Copy")]]
-  absl::StatusOr<std::span<Qualified<T>>> As() const {
-    TW_RETURN_IF_ERROR(CheckSpan(DTypeOf<T>()));
-    return std::span(reinterpret_cast<T*>(data_),
+    return std::span(reinterpret_cast<Exposed<T>*>(data_),
                      static_cast<size_t>(num_elements()));
   }
 
@@ -130,11 +146,22 @@ class BasicTensorView {
  private:
   template <typename>
   friend class BasicTensorView;
+  friend class Buffer;
   friend class Tensor;
+  friend class internal::StringStore;
   using Strides = absl::InlinedVector<int64_t, 8>;
+  // For a TensorView, the memory of a temporary Tensor. For a
+  // MutableTensorView, the characters of a Buffer's strings.
+  using KeepAlive =
+      std::shared_ptr<std::conditional_t<std::is_const_v<Byte>, const void,
+                                         internal::StringStore>>;
 
   BasicTensorView(Byte* data, DType dtype, Shape shape, Strides strides,
-                  const std::shared_ptr<const void>& keep_alive = nullptr);
+                  const KeepAlive& keep_alive = nullptr);
+  // Each of `strides` counts `unit` bytes.
+  static absl::StatusOr<BasicTensorView> FromScaledStrides(
+      Qualified<void>* data, DType dtype, Dims dims, Dims strides,
+      int64_t unit);
   absl::Status CheckSpan(DType wanted) const;
   absl::StatusOr<Byte*> Locate(DType wanted, Dims index) const;
 
@@ -144,7 +171,7 @@ class BasicTensorView {
   bool contiguous_ = true;
   Shape shape_;
   Strides strides_;
-  std::shared_ptr<const void> keep_alive_;
+  KeepAlive keep_alive_;
 };
 
 using TensorView = BasicTensorView<const std::byte>;

@@ -3,7 +3,8 @@
 
 // Serialized TensorProtos, read and written without a generated message.
 // Every function is thread-safe and keeps no reference to its arguments, unless
-// it says that its result borrows.
+// it says that its result borrows. If another thread changes numbers while they
+// are encoded, the result is a well-formed message or a kAborted error.
 
 #include <concepts>
 #include <cstddef>
@@ -46,8 +47,8 @@ absl::StatusOr<size_t> EncodedSize(const TensorView& view,
                                    const EncodeOptions& options = {});
 
 // Writes the message at the start of `out` and returns its size. Allocates
-// nothing up to rank 8, and writes nothing on failure. `out` must not overlap
-// the view.
+// nothing up to rank 8. Writes nothing if `out` is too small or overlaps the
+// view.
 absl::StatusOr<size_t> EncodeTo(const TensorView& view, std::span<char> out,
                                 const EncodeOptions& options = {});
 
@@ -62,16 +63,9 @@ absl::StatusOr<Segments> EncodeSegments(const TensorView& view,
 absl::StatusOr<Segments> EncodeSegments(const Tensor& tensor,
                                         const EncodeOptions& options = {});
 
-// Whether a decoded tensor points into the message instead of copying from it.
-// Varints and filled tensors have no bytes to point to, and are always decoded
-// into new memory.
-enum class Aliasing {
-  kNever,
-  kWhenAligned,  // Only if the payload is aligned for TensorView::As.
-  kAlways,
-};
-
 struct DecodeOptions {
+  // Whether the result points into the message. Varints and filled tensors have
+  // no bytes to point to, and are always decoded into new memory.
   Aliasing aliasing = Aliasing::kNever;
   // Gives TensorFlow's result where TensorFlow silently misreads: surplus
   // values, values in the wrong field, integers out of range, unknown_rank.
@@ -105,10 +99,11 @@ absl::StatusOr<Tensor> Decode(Temporary&& bytes,
   return Decode(internal::KeepIfAliased(bytes, options), options);
 }
 
-// Decodes into any layout of the message's dtype and shape. A view cannot own
-// characters, so string elements borrow from `bytes`, whatever `aliasing` says.
-// On failure `destination` is untouched, except that an integer out of range is
-// only found while the values are written.
+// Decodes into any layout of the message's dtype and shape. Strings follow the
+// rule of Copy: a Buffer keeps their characters, and other memory takes them
+// only with `aliasing`, as views of `bytes`. On failure `destination` is
+// untouched, except that an integer out of range is only found while the values
+// are written.
 absl::Status DecodeInto(std::string_view bytes,
                         const MutableTensorView& destination,
                         const DecodeOptions& options = {});

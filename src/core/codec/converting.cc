@@ -16,6 +16,7 @@
 #include "core/tensor/overlap.h"
 #include "core/wire/packed_varints.h"
 #include "tensorwire/cast.h"
+#include "tensorwire/copy.h"
 
 namespace tensorwire {
 namespace internal {
@@ -154,11 +155,14 @@ absl::Status DecodeCasting(std::string_view bytes, const CastOptions& cast,
     // The decoder words the error of an integer out of range.
     if (blocks.in_range() || options.lenient) return status;
   }
-  options.aliasing = Aliasing::kAlways;
+  const Aliasing asked = std::exchange(options.aliasing, Aliasing::kAlways);
   TW_ASSIGN_OR_RETURN(const Tensor decoded,
                       DecodeFields(fields, nullptr, options));
   TW_ASSIGN_OR_RETURN(const MutableTensorView destination,
                       destination_for(fields.dims));
+  if (decoded.dtype() == destination.dtype() && !IsScaled(cast)) {
+    return Copy(decoded, destination, asked);
+  }
   return CastInto(decoded, destination, cast);
 }
 
@@ -202,7 +206,10 @@ absl::StatusOr<Tensor> DecodeAs(std::string_view bytes, DType dtype,
     TW_ASSIGN_OR_RETURN(buffer, Buffer::Uninitialized(dtype, dims));
     return buffer->view();
   };
-  TW_RETURN_IF_ERROR(internal::DecodeCasting(bytes, cast, options, allocate));
+  // Freeze copies the characters of strings.
+  const DecodeOptions borrowing = {Aliasing::kAlways, options.lenient,
+                                   options.limits};
+  TW_RETURN_IF_ERROR(internal::DecodeCasting(bytes, cast, borrowing, allocate));
   return std::move(*buffer)
       .Freeze();  // NOLINT(bugprone-unchecked-optional-access)
 }

@@ -15,6 +15,7 @@
 #include "core/tensor/string_elements.h"
 #include "core/wire/scattered_message.h"
 #include "tensorwire/compare.h"
+#include "tensorwire/copy.h"
 #include "tensorwire/internal/tensor_fields.h"
 #include "tensorwire/wire.h"
 
@@ -303,6 +304,11 @@ absl::Status DecodeInto(std::string_view bytes,
   }
   if (internal::MayOverlap(destination, bytes)) {
     return internal::Invalid("the destination overlaps the message");
+  }
+  if (options.aliasing == Aliasing::kNever &&
+      decoder.info().kind == DTypeKind::kBytes) {
+    TW_ASSIGN_OR_RETURN(const Buffer borrowed, decoder.ReadToBuffer());
+    return Copy(borrowed.view(), destination);
   }
   if (destination.is_contiguous()) return decoder.Read(destination.data());
   TW_RETURN_IF_ERROR(internal::CheckWritable(destination));

@@ -43,7 +43,7 @@ absl::StatusOr<Tensor> Concatenate(std::span<const Tensor> pieces, int axis) {
       kernels::StreamBytes(place.data(), piece.view().data(),
                            place.size_bytes());
     } else {
-      TW_RETURN_IF_ERROR(Copy(piece, place));
+      TW_RETURN_IF_ERROR(Copy(piece, place, Aliasing::kAlways));
     }
     at = end;
   }

@@ -160,7 +160,7 @@ class Assembler::State {
       TW_ASSIGN_OR_RETURN(auto from,
                           internal::SliceBox(storage_, origin, reached_));
       TW_ASSIGN_OR_RETURN(auto to, internal::SliceBox(grown, origin, reached_));
-      TW_RETURN_IF_ERROR(Copy(from, to));
+      TW_RETURN_IF_ERROR(Copy(from, to, Aliasing::kAlways));
     }
     memory_ = std::move(memory);
     storage_ = std::move(grown);
@@ -200,7 +200,7 @@ class Assembler::State {
             Cat("the strings have ", characters, " bytes"),
             "max_expanded_bytes", decode.limits.max_expanded_bytes);
       }
-      TW_RETURN_IF_ERROR(Copy(owned, place));
+      TW_RETURN_IF_ERROR(Copy(owned, place, Aliasing::kAlways));
       characters_ = characters;
       strings_.push_back(std::move(owned));
     } else {

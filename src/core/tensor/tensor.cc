@@ -7,6 +7,7 @@
 #include "core/base/memory.h"
 #include "core/tensor/layout.h"
 #include "core/tensor/string_elements.h"
+#include "core/tensor/string_store.h"
 #include "tensorwire/copy.h"
 
 namespace tensorwire {
@@ -23,6 +24,9 @@ absl::StatusOr<Buffer> Buffer::Uninitialized(DType dtype, Dims dims) {
       MutableTensorView view,
       MutableTensorView::FromBytes(
           std::as_writable_bytes(std::span(memory.get(), size)), dtype, dims));
+  if (internal::HoldsViews(dtype)) {
+    view.keep_alive_ = std::make_shared<internal::StringStore>(view);
+  }
   return Buffer(std::move(view), std::move(memory));
 }
 
@@ -41,7 +45,7 @@ absl::Status Buffer::SetString(int64_t position, std::string_view text) {
         internal::Cat(view_.spec(), " has no element ", position));
   }
   return internal::CatchOutOfMemory([&] {
-    internal::StringsOf(*this)[position] = strings_.emplace_front(text);
+    view_.keep_alive_->Set(position, std::string(text));
     return absl::OkStatus();
   });
 }
@@ -60,14 +64,14 @@ absl::StatusOr<Tensor> Buffer::Freeze() && {
     element = {out, borrowed.size()};
     out = internal::CopyString(borrowed, out, limit);
   }
-  strings_.clear();
+  view_.keep_alive_->Clear();
   return internal::ViewsInto(std::move(*this), std::move(characters));
 }
 
 absl::StatusOr<Tensor> Tensor::CopyOf(const TensorView& view) {
   TW_ASSIGN_OR_RETURN(Buffer buffer,
                       Buffer::Uninitialized(view.dtype(), view.shape().dims()));
-  TW_RETURN_IF_ERROR(Copy(view, buffer.view()));
+  TW_RETURN_IF_ERROR(Copy(view, buffer.view(), Aliasing::kAlways));
   return std::move(buffer).Freeze();
 }
 

@@ -31,6 +31,12 @@ DimVector RowMajorStrides(const Shape& shape, int64_t element_size) {
   return strides;
 }
 
+absl::Status CheckStrideCount(Dims dims, Dims strides) {
+  if (strides.size() == dims.size()) return absl::OkStatus();
+  return Invalid("shape ", ListToString(dims), " needs ", dims.size(),
+                 " strides, not ", strides.size());
+}
+
 bool FitsInMemory(Dims dims, Dims strides, int64_t offset, int64_t element_size,
                   int64_t memory_size) {
   int64_t lowest = offset;
@@ -75,9 +81,9 @@ BasicTensorView<Byte>::BasicTensorView()
     : BasicTensorView(nullptr, DType::kFloat32, *Shape::Make({0}), {0}) {}
 
 template <typename Byte>
-BasicTensorView<Byte>::BasicTensorView(
-    Byte* data, DType dtype, Shape shape, Strides strides,
-    const std::shared_ptr<const void>& keep_alive)
+BasicTensorView<Byte>::BasicTensorView(Byte* data, DType dtype, Shape shape,
+                                       Strides strides,
+                                       const KeepAlive& keep_alive)
     : data_(data),
       dtype_(dtype),
       element_size_(GetDTypeInfo(dtype).size),
@@ -124,10 +130,7 @@ auto BasicTensorView<Byte>::FromBytes(std::span<Byte> memory, DType dtype,
                                       int64_t byte_offset)
     -> absl::StatusOr<BasicTensorView> {
   TW_ASSIGN_OR_RETURN(const int64_t bytes, internal::CountBytes(dtype, dims));
-  if (byte_strides.size() != dims.size()) {
-    return Invalid("shape ", ListToString(dims), " needs ", dims.size(),
-                   " strides, not ", byte_strides.size());
-  }
+  TW_RETURN_IF_ERROR(CheckStrideCount(dims, byte_strides));
   if (bytes > 0 &&
       !FitsInMemory(dims, byte_strides, byte_offset, GetDTypeInfo(dtype).size,
                     std::ssize(memory))) {
@@ -138,6 +141,34 @@ auto BasicTensorView<Byte>::FromBytes(std::span<Byte> memory, DType dtype,
   TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
   return BasicTensorView(memory.data() + (bytes > 0 ? byte_offset : 0), dtype,
                          std::move(shape), internal::ToVector(byte_strides));
+}
+
+template <typename Byte>
+auto BasicTensorView<Byte>::FromScaledStrides(Qualified<void>* data,
+                                              DType dtype, Dims dims,
+                                              Dims strides, int64_t unit)
+    -> absl::StatusOr<BasicTensorView> {
+  TW_ASSIGN_OR_RETURN(const int64_t bytes, internal::CountBytes(dtype, dims));
+  TW_RETURN_IF_ERROR(CheckStrideCount(dims, strides));
+  if (bytes > 0 && data == nullptr) {
+    return Invalid("the pointer to ", dtype, ListToString(dims), " is null");
+  }
+  Strides byte_strides(dims.size(), 0);
+  int64_t extent = GetDTypeInfo(dtype).size;
+  for (size_t axis = 0; bytes > 0 && axis < dims.size(); ++axis) {
+    if (dims[axis] == 1) continue;
+    const int64_t steps = (dims[axis] - 1) * (strides[axis] < 0 ? -1 : 1);
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(strides[axis], unit, &byte_strides[axis]) ||
+        __builtin_mul_overflow(byte_strides[axis], steps, &reach) ||
+        __builtin_add_overflow(extent, reach, &extent)) {
+      return Invalid("the strides ", ListToString(strides), " of ", dtype,
+                     ListToString(dims), " overflow int64");
+    }
+  }
+  TW_ASSIGN_OR_RETURN(Shape shape, Shape::Make(dims));
+  return BasicTensorView(static_cast<Byte*>(data), dtype, std::move(shape),
+                         std::move(byte_strides));
 }
 
 template <typename Byte>

@@ -45,7 +45,7 @@ absl::StatusOr<Buffer> Padded(const TensorView& values, Dims dims,
                       Buffer::Uninitialized(values.dtype(), dims));
   TW_ASSIGN_OR_RETURN(const TensorView everywhere,
                       padding.view().Broadcast(dims));
-  TW_RETURN_IF_ERROR(Copy(everywhere, dense.view()));
+  TW_RETURN_IF_ERROR(Copy(everywhere, dense.view(), Aliasing::kAlways));
   return dense;
 }
 

@@ -33,5 +33,19 @@ TEST(TextTest, PrintableEscapesWhatCouldSteerATerminal) {
   }
 }
 
+TEST(StatusMacrosTest, SeveralFitOnOneLine) {
+#define TW_TEST_ASSIGN_BOTH(first, second) \
+  TW_ASSIGN_OR_RETURN(const int a, first); \
+  TW_ASSIGN_OR_RETURN(const int b, second)
+  const auto add = [](const absl::StatusOr<int>& x,
+                      const absl::StatusOr<int>& y) -> absl::StatusOr<int> {
+    TW_TEST_ASSIGN_BOTH(x, y);
+    return a + b;
+  };
+#undef TW_TEST_ASSIGN_BOTH
+  EXPECT_EQ(Must(add(1, 2)), 3);
+  EXPECT_ERROR(add(1, absl::NotFoundError("no y")), kNotFound, "no y");
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -5,10 +5,16 @@
 
 namespace tensorwire {
 
+struct ServerLimits;
+
 // Bounds on what untrusted input may cost. Sizes are checked before memory is
 // taken, and input past a limit gives absl::StatusCode::kResourceExhausted.
-// A plain value: copy it freely.
+// The defaults suit files. A plain value: copy it freely.
 struct Limits {
+  friend bool operator==(const Limits&, const Limits&) = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): only their defaults differ.
+  constexpr operator ServerLimits() const;
+
   // Elements that the input does not carry: those that the fill rule repeats,
   // or that a dense form adds to a sparse or ragged value.
   int64_t max_fill_bytes = int64_t{256} << 20;
@@ -26,13 +32,29 @@ struct Limits {
   int64_t max_expanded_bytes = int64_t{2} << 30;
 };
 
-// For a server that anyone may call: a request's tensors take at most 1 MiB and
-// 16 times its size. The defaults suit files that are your own.
-inline constexpr Limits kServerLimits = {.max_fill_bytes = 1 << 20,
-                                         .max_depth = 32,
-                                         .max_index_bytes = 1 << 20,
-                                         .max_message_bytes = 64 << 20,
-                                         .max_expanded_bytes = 64 << 20};
+// The same bounds, with defaults for a server that anyone may call: a request's
+// tensors take at most 1 MiB plus 16 times its size. The functions that read
+// requests take this type, so raising one limit leaves the others low.
+struct ServerLimits {
+  // NOLINTNEXTLINE(google-explicit-constructor): only their defaults differ.
+  constexpr operator Limits() const {
+    return {max_fill_bytes, max_depth, max_index_bytes, max_message_bytes,
+            max_expanded_bytes};
+  }
+
+  int64_t max_fill_bytes = 1 << 20;
+  int max_depth = 32;
+  int64_t max_index_bytes = 1 << 20;
+  int64_t max_message_bytes = 64 << 20;
+  int64_t max_expanded_bytes = 64 << 20;
+};
+
+constexpr Limits::operator ServerLimits() const {
+  return {max_fill_bytes, max_depth, max_index_bytes, max_message_bytes,
+          max_expanded_bytes};
+}
+
+inline constexpr Limits kServerLimits = ServerLimits();
 
 }  // namespace tensorwire
 

@@ -28,12 +28,18 @@ struct RestRequest {
 // Serving, it takes a ragged input as nested lists, and every dtype.
 absl::StatusOr<RestRequest> ReadRestRequest(std::string_view json,
                                             const Signatures& signatures,
-                                            const Limits& limits = {});
+                                            const ServerLimits& limits = {});
 
 // The body of Classify or Regress. A parse spec gives the features' dtypes.
-absl::StatusOr<ExampleRequest> ReadRestExamples(std::string_view json,
-                                                const Signatures& signatures,
-                                                const Limits& limits = {});
+absl::StatusOr<ExampleRequest> ReadRestExamples(
+    std::string_view json, const Signatures& signatures,
+    const ServerLimits& limits = {});
+
+// For a body that one of the two functions above reads: fails if TensorFlow
+// Serving would refuse it, with a line for each reason.
+absl::Status CheckServingAccepts(std::string_view json,
+                                 const Signatures& signatures,
+                                 const Limits& limits = {});
 
 // The reply to any of the three calls. That of Classify gives "classes" and
 // "scores", and that of Regress "outputs". An error's body gives kUnknown with

@@ -6,12 +6,14 @@
 // Every function is thread-safe.
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -70,13 +72,21 @@ template <PredictMessage T>
 absl::StatusOr<Segments> EncodeSegments(const T& message,
                                         const EncodeOptions& options = {});
 
+// As DecodeOptions, but with the limits of a server by default.
+struct RequestDecodeOptions {
+  Aliasing aliasing = Aliasing::kNever;
+  bool lenient = false;
+  ServerLimits limits = {};
+};
+
 // From one buffer, which a result that aliases borrows; or from pieces cut
 // anywhere, as gRPC delivers them, whose owners it shares. A tensor that
 // straddles pieces is copied once.
-absl::StatusOr<PredictRequest> DecodeRequest(std::string_view bytes,
-                                             const DecodeOptions& options = {});
 absl::StatusOr<PredictRequest> DecodeRequest(
-    std::span<const SharedBytes> pieces, const DecodeOptions& options = {});
+    std::string_view bytes, const RequestDecodeOptions& options = {});
+absl::StatusOr<PredictRequest> DecodeRequest(
+    std::span<const SharedBytes> pieces,
+    const RequestDecodeOptions& options = {});
 absl::StatusOr<PredictResponse> DecodeResponse(
     std::string_view bytes, const DecodeOptions& options = {});
 absl::StatusOr<PredictResponse> DecodeResponse(
@@ -85,9 +95,9 @@ absl::StatusOr<PredictResponse> DecodeResponse(
 // A result that aliases a temporary string takes it over.
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<PredictRequest> DecodeRequest(
-    Temporary&& bytes, const DecodeOptions& options = {}) {
-  return DecodeRequest(std::array{internal::KeepIfAliased(bytes, options)},
-                       options);
+    Temporary&& bytes, const RequestDecodeOptions& options = {}) {
+  return DecodeRequest(
+      std::array{internal::KeepIfAliased(bytes, {options.aliasing})}, options);
 }
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<PredictResponse> DecodeResponse(
@@ -96,14 +106,25 @@ absl::StatusOr<PredictResponse> DecodeResponse(
                         options);
 }
 
+// With options that also serve other decoders. If their limits were never
+// changed, those of a server apply.
+template <typename Bytes, std::same_as<DecodeOptions> Options>
+absl::StatusOr<PredictRequest> DecodeRequest(Bytes&& bytes,
+                                             const Options& options) {
+  return DecodeRequest(
+      std::forward<Bytes>(bytes),
+      {options.aliasing, options.lenient,
+       options.limits == Limits() ? kServerLimits : options.limits});
+}
+
 // From a generated request or response, of ours or of Serving's. The result
 // owns its memory.
 template <std::derived_from<google::protobuf::Message> Message>
   requires requires(const Message& message) {
     message.inputs(), message.output_filter();
   }
-absl::StatusOr<PredictRequest> FromProto(const Message& message,
-                                         const DecodeOptions& options = {}) {
+absl::StatusOr<PredictRequest> FromProto(
+    const Message& message, const RequestDecodeOptions& options = {}) {
   return DecodeRequest(
       message.SerializeAsString(),
       {Aliasing::kWhenAligned, options.lenient, options.limits});

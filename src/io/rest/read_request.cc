@@ -192,7 +192,7 @@ absl::StatusOr<ExampleRequest> ReadExampleBody(RestBody& body,
 
 absl::StatusOr<RestRequest> ReadRestRequest(std::string_view json,
                                             const Signatures& signatures,
-                                            const Limits& limits) {
+                                            const ServerLimits& limits) {
   return internal::CatchOutOfMemory([&]() -> absl::StatusOr<RestRequest> {
     // The signature may be named after the values, and is mostly the default.
     internal::RestBody body(json, limits);
@@ -209,7 +209,7 @@ absl::StatusOr<RestRequest> ReadRestRequest(std::string_view json,
 
 absl::StatusOr<ExampleRequest> ReadRestExamples(std::string_view json,
                                                 const Signatures& signatures,
-                                                const Limits& limits) {
+                                                const ServerLimits& limits) {
   return internal::CatchOutOfMemory([&] {
     internal::RestBody body(json, limits);
     return internal::ReadExampleBody(body, signatures, limits);

@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "proto/message/reflection.h"
+#include "proto/serving/model_spec.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
@@ -12,11 +13,7 @@ using internal::Quote;
 v1::GetModelMetadataResponse MakeModelMetadata(const ModelSpec& model,
                                                const Signatures& signatures) {
   v1::GetModelMetadataResponse response;
-  v1::ModelSpec& spec = *response.mutable_model_spec();
-  spec.set_name(model.name);
-  spec.set_signature_name(model.signature_name);
-  if (!model.version_label.empty()) spec.set_version_label(model.version_label);
-  if (model.version) spec.mutable_version()->set_value(*model.version);
+  *response.mutable_model_spec() = internal::GeneratedModelSpec(model);
   v1::SignatureDefMap definitions;
   for (const auto& [name, signature] : signatures) {
     (*definitions.mutable_signature_def())[name] = signature.definition;

@@ -1,5 +1,7 @@
 #include "proto/serving/model_spec.h"
 
+#include <algorithm>
+
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
 #include "core/wire/wire_format.h"
@@ -47,6 +49,28 @@ ModelSpec NativeModelSpec(const v1::ModelSpec& spec) {
       spec.name(), spec.signature_name(),
       spec.has_version() ? std::optional(spec.version().value()) : std::nullopt,
       spec.version_label()};
+}
+
+v1::ModelSpec GeneratedModelSpec(const ModelSpec& spec) {
+  v1::ModelSpec generated;
+  generated.set_name(spec.name);
+  generated.set_signature_name(spec.signature_name);
+  if (!spec.version_label.empty())
+    generated.set_version_label(spec.version_label);
+  if (spec.version) generated.mutable_version()->set_value(*spec.version);
+  return generated;
+}
+
+absl::Status CountCallField(int64_t bytes_kept, const Limits& limits,
+                            int64_t& index_bytes) {
+  // A field of two bytes becomes a tensor, a task or a line of an error.
+  constexpr int64_t kCostOfField = 256;
+  constexpr int64_t kAlwaysAllowed = 64 << 10;
+  index_bytes += kCostOfField + bytes_kept;
+  if (index_bytes <= std::max(limits.max_index_bytes, kAlwaysAllowed))
+    return absl::OkStatus();
+  return OverLimit("it has too many fields, or too much that is no tensor",
+                   "max_index_bytes", limits.max_index_bytes);
 }
 
 }  // namespace tensorwire::internal

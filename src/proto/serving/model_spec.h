@@ -13,6 +13,12 @@ absl::Status AppendModelSpec(int number, const ModelSpec& spec,
                              MessagePlan& plan);
 
 ModelSpec NativeModelSpec(const v1::ModelSpec& spec);
+v1::ModelSpec GeneratedModelSpec(const ModelSpec& spec);
+
+// Adds the cost of one field of a call to `index_bytes`, and holds the sum
+// against max_index_bytes. `bytes_kept` leaves out tensors and Examples.
+absl::Status CountCallField(int64_t bytes_kept, const Limits& limits,
+                            int64_t& index_bytes);
 
 }  // namespace tensorwire::internal
 

@@ -137,25 +137,13 @@ class PredictReader {
   }
 
  private:
-  // A field of two bytes becomes a tensor, a string or a line of an error.
-  absl::Status CountField(int64_t bytes_kept) {
-    constexpr int64_t kCostOfField = 256;
-    constexpr int64_t kAlwaysAllowed = 64 << 10;
-    const int64_t limit = options_.limits.max_index_bytes;
-    index_bytes_ += kCostOfField + bytes_kept;
-    if (index_bytes_ <= std::max(limit, kAlwaysAllowed))
-      return absl::OkStatus();
-    return internal::OverLimit(
-        "it has too many fields, or too much that is no tensor",
-        "max_index_bytes", limit);
-  }
-
   absl::Status ReadFields(const SharedBytes& run) {
     internal::WireReader reader(run.bytes, options_.limits.max_depth);
     for (internal::WireField field; reader.Next(field);) {
       const bool is_tensor = field.tag == BytesTag(numbers_.tensors);
-      TW_RETURN_IF_ERROR(
-          CountField(is_tensor ? 0 : reader.position() - field.start));
+      TW_RETURN_IF_ERROR(internal::CountCallField(
+          is_tensor ? 0 : reader.position() - field.start, options_.limits,
+          index_bytes_));
       if (is_tensor) {
         TW_RETURN_IF_ERROR(ReadEntry(reader.Nested(field), run.owner));
       } else if (field.tag == BytesTag(numbers_.model_spec)) {
@@ -259,13 +247,13 @@ TW_INSTANTIATE(PredictResponse);
 #undef TW_INSTANTIATE
 
 absl::StatusOr<PredictRequest> DecodeRequest(
-    std::span<const SharedBytes> pieces, const DecodeOptions& options) {
+    std::span<const SharedBytes> pieces, const RequestDecodeOptions& options) {
   using Fields = v1::PredictRequest;
   TW_ASSIGN_OR_RETURN(
       PredictRequest request,
       PredictReader({Fields::kModelSpecFieldNumber, Fields::kInputsFieldNumber,
                      Fields::kOutputFilterFieldNumber},
-                    options)
+                    {options.aliasing, options.lenient, options.limits})
           .Read(pieces));
   if (!request.other_fields.empty()) {
     v1::PredictRequest rest;
@@ -288,8 +276,8 @@ absl::StatusOr<PredictResponse> DecodeResponse(
                          std::move(read.other_fields)};
 }
 
-absl::StatusOr<PredictRequest> DecodeRequest(std::string_view bytes,
-                                             const DecodeOptions& options) {
+absl::StatusOr<PredictRequest> DecodeRequest(
+    std::string_view bytes, const RequestDecodeOptions& options) {
   return DecodeRequest(std::array{SharedBytes{bytes, nullptr}}, options);
 }
 

@@ -77,7 +77,10 @@ absl::StatusOr<PredictionLog> DecodeLog(std::string_view bytes,
     return internal::Invalid("the log holds no Predict call");
   PredictionLog log;
   TW_ASSIGN_OR_RETURN(
-      log.request, Annotate(DecodeRequest(call.request, options), "request"));
+      log.request,
+      Annotate(DecodeRequest(call.request, {options.aliasing, options.lenient,
+                                            options.limits}),
+               "request"));
   if (!call.response.empty()) {
     TW_ASSIGN_OR_RETURN(
         log.response,

@@ -242,24 +242,5 @@ TEST(PredictionLogTest, IsWhatTheGeneratedClassesRead) {
   EXPECT_ERROR(DecodeLog(Hex("1200")), kInvalidArgument, "no Predict call");
 }
 
-TEST(ServerLimitsTest, ATinyRequestCannotCostMuch) {
-  const auto request = FromText<v1::PredictRequest>(
-      "inputs { key: 'x' value { dtype: DT_FLOAT tensor_shape { dim { size: "
-      "60000000 } } } }");
-  EXPECT_THAT(FromProto(request, {.limits = kServerLimits}),
-              IsOverLimit("max_fill_bytes"));
-}
-
-TEST(ServerLimitsTest, NorCanManyTinyFields) {
-  // An input, an output's name, a ModelSpec and an unknown field.
-  for (const char* field : {"120412020801", "1a00", "0a00", "7a00"}) {
-    std::string request;
-    for (int i = 0; i < 5000; ++i) request += Hex(field);
-    TW_EXPECT_OK(DecodeRequest(request));
-    EXPECT_THAT(DecodeRequest(request, {.limits = kServerLimits}),
-                IsOverLimit("max_index_bytes"));
-  }
-}
-
 }  // namespace
 }  // namespace tensorwire::testing

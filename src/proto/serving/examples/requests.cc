@@ -108,12 +108,15 @@ absl::StatusOr<ExampleInput> SplitOffInput(std::string_view bytes,
   return CatchOutOfMemory([&]() -> absl::StatusOr<ExampleInput> {
     InputReader input(options.aliasing != Aliasing::kNever);
     std::string others;
+    int64_t index_bytes = 0;
     WireReader reader(bytes, options.limits.max_depth);
     for (WireField field; reader.Next(field);) {
       if (field.tag == BytesTag(kInputField)) {
         TW_RETURN_IF_ERROR(input.Merge(reader.Nested(field)));
       } else {
         others.append(field.start, reader.position());
+        TW_RETURN_IF_ERROR(CountCallField(reader.position() - field.start,
+                                          options.limits, index_bytes));
       }
     }
     TW_RETURN_IF_ERROR(reader.status());

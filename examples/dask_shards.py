@@ -20,15 +20,16 @@ def convert(shard: tw.ExampleReader, stem: Path) -> int:
     """Writes a file for each batch, and returns how many."""
     count = 0
     for count, batch in enumerate(shard, 1):
-        arrays = {name: one for name, one in batch.items() if not isinstance(one, tw.Ragged)}
-        for name in batch.keys() - arrays.keys():
-            arrays[f"{name}/values"] = batch[name].values
-            arrays |= {f"{name}/splits_{i}": one for i, one in enumerate(batch[name].row_splits)}
+        arrays = {name: one for name, one in batch.items() if isinstance(one, np.ndarray)}
+        for name, column in batch.items():
+            if isinstance(column, tw.Ragged):
+                arrays[f"{name}/values"] = column.values
+                arrays |= {f"{name}/splits_{i}": one for i, one in enumerate(column.row_splits)}
         # An .npz holds bytes as objects only by pickling them.
         plain = {
             name: one.astype("S") if one.dtype == object else one for name, one in arrays.items()
         }
-        np.savez(f"{stem}-{count:05}.npz", **plain)
+        np.savez(f"{stem}-{count:05}.npz", **plain)  # type: ignore[arg-type]
     return count
 
 

@@ -17,12 +17,8 @@ namespace {
 constexpr int64_t kLongCopy = 1 << 16;
 
 void ImportNumpy() {
-  if (PyArray_API == nullptr && _import_array() < 0) throw nb::python_error();
-}
-
-nb::object Checked(void* object) {
-  if (object == nullptr) throw nb::python_error();
-  return nb::steal(static_cast<PyObject*>(object));
+  if (PyArray_API == nullptr && CallApi(_import_array) < 0)
+    throw nb::python_error();
 }
 
 PyArrayObject* AsArray(nb::handle object) {
@@ -35,8 +31,8 @@ PyArray_Descr* DescriptorOf(DType dtype) {
   PyObject*& descriptor = known.at(static_cast<size_t>(dtype));
   if (descriptor == nullptr) {
     const std::string code(GetDTypeInfo(dtype).numpy_code);
-    descriptor = nb::module_::import_("tensorwire._dtypes")
-                     .attr("numpy_dtype")(ToString(dtype).c_str(), code.c_str())
+    descriptor = Call(Import("tensorwire._dtypes", "numpy_dtype"),
+                      ToString(dtype).c_str(), code.c_str())
                      .release()
                      .ptr();
   }
@@ -58,6 +54,8 @@ DType DTypeOfArray(PyArrayObject* array) {
 Tensor StridedTensor(const void* data, DType dtype, Dims dims, Dims strides,
                      nb::object owner) {
   const bool is_empty = std::ranges::count(dims, 0) > 0;
+  if (data == nullptr && !is_empty)
+    throw nb::value_error("the array has no memory of its own to read");
   int64_t before = 0;
   int64_t after = is_empty ? 0 : GetDTypeInfo(dtype).size;
   for (size_t axis = 0; !is_empty && axis < dims.size(); ++axis)
@@ -72,7 +70,8 @@ Tensor StridedTensor(const void* data, DType dtype, Dims dims, Dims strides,
 // The elements borrow from a list of their own, which no other thread can
 // change.
 Tensor StringTensor(nb::handle array, Dims dims) {
-  const auto items = nb::cast<nb::list>(array.attr("ravel")().attr("tolist")());
+  const auto items =
+      nb::cast<nb::list>(Call(Call(array.attr("ravel")).attr("tolist")));
   const auto elements = std::make_shared<
       std::pair<std::vector<std::string_view>, std::shared_ptr<const void>>>();
   elements->second = Keep(items);
@@ -101,10 +100,10 @@ Tensor StringTensor(nb::handle array, Dims dims) {
 nb::object NewArray(const TensorView& like, const std::byte* data, int flags) {
   PyArray_Descr* const descriptor = DescriptorOf(like.dtype());
   Py_INCREF(descriptor);
-  return Checked(PyArray_NewFromDescr(
-      &PyArray_Type, descriptor, like.rank(), like.shape().dims().data(),
-      data != nullptr ? like.byte_strides().data() : nullptr,
-      const_cast<std::byte*>(data), flags, nullptr));
+  return Checked(CallApi(PyArray_NewFromDescr, &PyArray_Type, descriptor,
+                         like.rank(), like.shape().dims().data(),
+                         data != nullptr ? like.byte_strides().data() : nullptr,
+                         const_cast<std::byte*>(data), flags, nullptr));
 }
 
 nb::object StringArray(const Tensor& tensor) {
@@ -125,13 +124,6 @@ nb::object StringArray(const Tensor& tensor) {
 
 }  // namespace
 
-std::shared_ptr<const void> Keep(nb::object object) {
-  return {object.release().ptr(), [](PyObject* kept) {
-            const nb::gil_scoped_acquire acquire;
-            Py_DECREF(kept);
-          }};
-}
-
 BorrowedBytes::BorrowedBytes(nb::handle object)
     : is_immutable(PyBytes_Check(object.ptr())) {
   if (is_immutable) {
@@ -142,16 +134,17 @@ BorrowedBytes::BorrowedBytes(nb::handle object)
   }
   // While the view lives, the object cannot be resized.
   const nb::object view =
-      Checked(PyMemoryView_GetContiguous(object.ptr(), PyBUF_READ, 'C'));
+      Call(Import("tensorwire._arguments", "message_view"), object);
   const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(view.ptr());
   shared = {
       {static_cast<const char*>(buffer.buf), static_cast<size_t>(buffer.len)},
       Keep(view)};
+  const PyObject* const base = PyMemoryView_GET_BASE(view.ptr());
+  is_immutable = base != nullptr && PyBytes_CheckExact(base);
 }
 
 DType DTypeOfObject(nb::handle dtype) {
-  const nb::str name(
-      nb::module_::import_("tensorwire._dtypes").attr("name_of")(dtype));
+  const nb::str name(Call(Import("tensorwire._dtypes", "name_of"), dtype));
   return OrRaise(ParseDType(name.c_str()), PyExc_ValueError);
 }
 
@@ -165,7 +158,8 @@ std::optional<Tensor> TensorOfArray(nb::handle object) {
     return StringTensor(object, std::vector(dims.begin(), dims.end()));
   if (PyArray_ISBYTESWAPPED(array))
     return TensorOfArray(
-        object.attr("astype")(object.attr("dtype").attr("newbyteorder")("=")));
+        Call(object.attr("astype"),
+             Call(object.attr("dtype").attr("newbyteorder"), "=")));
   if (PyArray_ITEMSIZE(array) != GetDTypeInfo(dtype).size ||
       GetDTypeInfo(dtype).kind == DTypeKind::kBytes) {
     throw nb::value_error(
@@ -177,11 +171,11 @@ std::optional<Tensor> TensorOfArray(nb::handle object) {
       nb::borrow(object));
 }
 
-Tensor TensorOfDlpack(nb::handle object) {
+Tensor TensorOfDlpack(nb::handle capsule) {
   using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
   Foreign foreign;
-  if (!nb::try_cast(object, foreign, /*convert=*/false))
-    throw nb::value_error("the array gives no DLPack in the CPU's memory");
+  if (!nb::try_cast(capsule, foreign, /*convert=*/false))
+    throw nb::value_error("the array is not in the CPU's memory");
   const nb::dlpack::dtype type = foreign.dtype();
   const auto info =
       std::ranges::find_if(AllDTypes(), [&](const DTypeInfo& one) {

@@ -10,11 +10,9 @@
 
 namespace tensorwire::python {
 
-// Keeps an object alive, and may be dropped without the GIL.
-std::shared_ptr<const void> Keep(nb::object object);
-
-// Of any object with the buffer protocol. `is_immutable` says whether the bytes
-// stay as they are while the GIL is released.
+// Of a serialized message: bytes, a buffer of bytes or a scalar string tensor.
+// `is_immutable` says whether the bytes stay as they are while the GIL is
+// released.
 struct BorrowedBytes {
   explicit BorrowedBytes(nb::handle object);
 
@@ -24,7 +22,7 @@ struct BorrowedBytes {
 
 // Empty unless `object` is an ndarray. Numbers are not copied.
 std::optional<Tensor> TensorOfArray(nb::handle object);
-Tensor TensorOfDlpack(nb::handle object);
+Tensor TensorOfDlpack(nb::handle capsule);
 
 enum class Memory {
   kCopy,    // Into a new array, which is writable.

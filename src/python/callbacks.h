@@ -11,9 +11,9 @@
 namespace tensorwire::python {
 
 inline void Warn(std::string_view words) {
-  const nb::gil_scoped_acquire acquire;
-  if (PyErr_WarnFormat(PyExc_UserWarning, 1, "%s", std::string(words).c_str()) <
-      0)
+  const GilHeld held;
+  if (CallApi(PyErr_WarnFormat, PyExc_UserWarning, 2, "%s",
+              std::string(words).c_str()) < 0)
     throw Interrupted();
 }
 
@@ -25,7 +25,7 @@ inline std::function<void(const absl::Status&)> OnDamage(bool skips) {
 // Runs Python from a callback of the library. An exception stays pending.
 template <typename Work>
 auto WithGil(Work work) -> absl::StatusOr<decltype(work())> {
-  const nb::gil_scoped_acquire acquire;
+  const GilHeld held;
   try {
     return work();
   } catch (nb::python_error& error) {

@@ -27,9 +27,13 @@ nb::object EncodeObject(nb::handle object, nb::handle dtype,
   if (const auto* composite = std::get_if<Composite>(&value))
     value = OrRaise(SerializeComposite(*composite));
   const TensorView& view = std::get<Tensor>(value);
-  // Varints are measured first, so no other thread may change them meanwhile.
-  const bool is_long = view.size_bytes() >= kLongMessage &&
-                       options.encoding <= Encoding::kContent;
+  const bool is_long = view.size_bytes() >= kLongMessage;
+  // The size of these depends on elements that another thread may change, so
+  // it cannot be asked for in advance.
+  if (options.encoding > Encoding::kContent) {
+    return BytesObject(
+        OrRaise(WithoutGil([&] { return Encode(view, options); }, is_long)));
+  }
   const size_t size = OrRaise(EncodedSize(view, options));
   nb::object bytes = nb::steal(
       PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
@@ -40,12 +44,14 @@ nb::object EncodeObject(nb::handle object, nb::handle dtype,
 }
 
 nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
-                        const nb::kwargs& limits) {
-  const BorrowedBytes message(data);
+                        const nb::dict& limits) {
+  BorrowedBytes message(data);
+  // The decoder may read a byte twice, and another thread could change it.
+  if (copy && !message.is_immutable)
+    message.shared = SharedBytes::FromString(std::string(message.shared.bytes));
   const DecodeOptions options = {Aliasing::kAlways, lenient,
                                  limits.empty() ? Limits() : LimitsOf(limits)};
-  const bool is_long =
-      message.is_immutable && std::ssize(message.shared.bytes) >= kLongMessage;
+  const bool is_long = std::ssize(message.shared.bytes) >= kLongMessage;
   const Tensor tensor = OrRaise(
       WithoutGil([&] { return Decode(message.shared, options); }, is_long));
   const Memory aliased = copy ? Memory::kCopy : Memory::kBorrow;
@@ -56,7 +62,7 @@ nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
 }
 
 nb::object DenseForm(nb::handle object, nb::handle padding,
-                     const nb::kwargs& limits) {
+                     const nb::dict& limits) {
   const Value value = ValueOf(object);
   const auto& composite = std::get<Composite>(value);
   DenseOptions options = {.limits = LimitsOf(limits)};
@@ -71,7 +77,7 @@ std::optional<std::string> DifferenceOf(nb::handle actual, nb::handle expected,
                                         double relative, double absolute) {
   const Value first = ValueOf(actual);
   const Value second = ValueOf(expected);
-  const nb::gil_scoped_release release;
+  const GilReleased released;
   return FindDifference(first, second, {relative, absolute});
 }
 
@@ -79,30 +85,18 @@ std::optional<std::string> DifferenceOf(nb::handle actual, nb::handle expected,
 
 void DefineCodec(nb::module_& native) {
   using nb::arg;
-  native.def(
-      "encode", EncodeObject, arg("value"), nb::kw_only(),
-      arg("dtype") = nb::none(), arg("encoding") = nb::none(),
-      "A serialized TensorProto, with the bytes of tf.io.serialize_tensor.\n\n"
-      "`value` is any array, a Ragged or a Sparse. `dtype` casts it, and "
-      "refuses what\n"
-      "does not fit. `encoding` is 'content', 'fields' or 'smallest'.");
-  native.def("decode", DecodeObject, arg("data"), nb::kw_only(),
-             arg("copy") = true, arg("lenient") = false, arg("limits"),
-             "The array, Ragged or Sparse in a serialized TensorProto.\n\n"
-             "With copy=False, it is a read-only view of `data` where it can "
-             "be. `lenient`\n"
-             "gives TensorFlow's result where that silently misreads. Other "
-             "keywords are\n"
-             "limits, such as max_fill_bytes.");
+  native.def("encode", EncodeObject, arg().none(), arg().none(), arg().none());
+  native.def("decode", DecodeObject, arg().none(), arg(), arg(), arg());
   native.def("to_dense", DenseForm, arg("value"), arg("padding").none(),
              arg("limits"));
-  native.def("find_difference", DifferenceOf);
+  native.def("find_difference", DifferenceOf, arg().none(), arg().none(), arg(),
+             arg());
   native.def(
       "to_array",
       [](nb::handle object, nb::handle dtype) {
         return ArrayOf(DenseOf(object, OptionalDType(dtype)), Memory::kCopy);
       },
-      arg("value"), arg("dtype") = nb::none());
+      arg("value").none(), arg("dtype") = nb::none());
   native.def("describe", [](nb::handle object) {
     return ToString(SpecOf(ValueOf(object)));
   });

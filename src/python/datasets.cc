@@ -1,8 +1,5 @@
 // Examples, in memory and in files.
 
-#include <mutex>
-
-#include "nanobind/stl/filesystem.h"
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
@@ -54,15 +51,16 @@ nb::dict ParseRecords(nb::handle records, nb::handle spec,
 }
 
 Tensor EncodeColumns(const nb::dict& mapping) {
-  // Varints are measured first, so the GIL keeps other threads from the arrays.
-  return OrRaise(EncodeExamples(ValuesOf(mapping)));
+  const NamedValues columns = ValuesOf(mapping);
+  return OrRaise(WithoutGil([&] { return EncodeExamples(columns); }));
 }
 
-void WriteBatches(const std::filesystem::path& path,
-                  const nb::iterable& batches) {
-  const auto file = OrRaise(OutputFile::Create(path), PyExc_FileNotFoundError);
-  RecordWriter writer(file.get(), {CompressionOf(path.string())});
-  for (const nb::handle batch : batches) {
+// `next_batch` returns a dict of columns, and None at the end.
+void WriteBatches(const nb::bytes& path, nb::handle next_batch) {
+  const auto file =
+      OrRaise(OutputFile::Create(PathOf(path)), PyExc_FileNotFoundError);
+  RecordWriter writer(file.get(), {CompressionOf(PathOf(path))});
+  for (nb::object batch; !(batch = Call(next_batch)).is_none();) {
     const Tensor records = EncodeColumns(nb::cast<nb::dict>(batch));
     SignalWatch watch;
     OrRaise(WithoutGil([&, elements = OrRaise(records.As<std::string_view>())] {
@@ -77,15 +75,15 @@ void WriteBatches(const std::filesystem::path& path,
   OrRaise(WithoutGil([&] { return file->Commit(); }));
 }
 
+// For one thread at a time. Batches, in Python, holds the lock.
 class OpenExamples {
  public:
-  OpenExamples(const std::vector<std::filesystem::path>& paths, nb::handle spec,
+  OpenExamples(const std::vector<nb::bytes>& paths, nb::handle spec,
                int64_t batch_size, bool skip_damaged, const nb::dict& limits)
-      : reader_(Open(
-            {paths.begin(), paths.end()},
-            {ExampleSpecOf(spec),
-             batch_size,
-             {LimitsOf(limits), SignalWatch(), OnDamage(skip_damaged)}})) {}
+      : reader_(Open(paths, {ExampleSpecOf(spec),
+                             batch_size,
+                             {LimitsOf(limits), SignalWatch(),
+                              OnDamage(skip_damaged)}})) {}
 
   nb::tuple Spec() const {
     return nb::make_tuple(FeaturesObject(reader_.spec().features),
@@ -93,45 +91,45 @@ class OpenExamples {
   }
 
   nb::object Next() {
-    const auto next = [&] {
-      const std::lock_guard lock(mutex_);
-      return reader_.Next();
-    };
-    const std::optional<NamedValues> batch =
-        OrRaise(WithoutGil(next), PyExc_FileNotFoundError);
+    const std::optional<NamedValues> batch = OrRaise(
+        WithoutGil([&] { return reader_.Next(); }), PyExc_FileNotFoundError);
     return batch ? nb::object(DictOf(*batch, Memory::kTake)) : nb::none();
   }
 
  private:
-  static ExampleReader Open(const std::vector<std::string>& paths,
+  static ExampleReader Open(const std::vector<nb::bytes>& encoded_paths,
                             const ExampleReaderOptions& options) {
+    std::vector<std::string> paths;
+    paths.reserve(encoded_paths.size());
+    for (const nb::bytes& path : encoded_paths) paths.push_back(PathOf(path));
     return OrRaise(
         WithoutGil([&] { return ExampleReader::Open(paths, options); }),
         PyExc_FileNotFoundError);
   }
 
   ExampleReader reader_;
-  std::mutex mutex_;
 };
 
 }  // namespace
 
 void DefineDatasets(nb::module_& native) {
   using nb::arg;
-  native.def("find_shards", [](const std::filesystem::path& pattern) {
-    const std::vector<std::string> shards =
-        OrRaise(FindShards(pattern), PyExc_FileNotFoundError);
-    return std::vector<std::filesystem::path>(shards.begin(), shards.end());
+  native.def("find_shards", [](const nb::bytes& pattern) {
+    nb::list shards;
+    for (const std::string& shard :
+         OrRaise(FindShards(PathOf(pattern)), PyExc_FileNotFoundError))
+      shards.append(BytesObject(shard));
+    return shards;
   });
-  native.def("parse_examples", ParseRecords, arg("records"), arg("spec").none(),
-             arg("limits"));
+  native.def("parse_examples", ParseRecords, arg("records").none(),
+             arg("spec").none(), arg("limits"));
   native.def("encode_examples", [](const nb::dict& mapping) {
     return ArrayOf(EncodeColumns(mapping), Memory::kCopy);
   });
   native.def("write_examples", WriteBatches);
   nb::class_<OpenExamples>(native, "Examples")
-      .def(nb::init<const std::vector<std::filesystem::path>&, nb::handle,
-                    int64_t, bool, const nb::dict&>(),
+      .def(nb::init<const std::vector<nb::bytes>&, nb::handle, int64_t, bool,
+                    const nb::dict&>(),
            arg("paths"), arg("spec").none(), arg("batch_size"),
            arg("skip_damaged"), arg("limits"))
       .def("spec", &OpenExamples::Spec)

@@ -45,6 +45,8 @@ PyObject* ExceptionFor(const absl::Status& error, PyObject* if_missing) {
       return PyExc_ValueError;
     case kNotFound:
       return remedies.empty() ? if_missing : PyExc_KeyError;
+    case kAborted:  // An array changed during the call.
+      return PyExc_RuntimeError;
     case kPermissionDenied:
       return PyExc_PermissionError;
     case kResourceExhausted:  // A full disk has the same code.
@@ -78,7 +80,7 @@ absl::Status SignalWatch::Check() {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_check_) return absl::OkStatus();
   next_check_ = now + std::chrono::milliseconds(100);
-  const nb::gil_scoped_acquire acquire;
+  const GilHeld held;
   return PyErr_CheckSignals() == 0 ? absl::OkStatus()
                                    : absl::CancelledError("interrupted");
 }

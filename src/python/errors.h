@@ -5,15 +5,14 @@
 // threads.
 
 #include <chrono>
+#include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "nanobind/nanobind.h"
+#include "python/interpreter.h"
 #include "tensorwire/limits.h"
 
 namespace tensorwire::python {
-
-namespace nb = nanobind;
 
 // Raises the exception that is already pending in this thread, if there is one.
 // Otherwise kNotFound becomes `if_missing`.
@@ -37,7 +36,7 @@ struct Interrupted {};
 template <typename Work>
 auto WithoutGil(Work work, bool is_long = true) -> decltype(work()) {
   if (!is_long) return work();
-  const nb::gil_scoped_release release;
+  const GilReleased released;
   try {
     return work();
   } catch (const Interrupted&) {
@@ -58,6 +57,11 @@ class SignalWatch {
   int64_t calls_ = 0;
   int64_t bytes_ = 0;
 };
+
+// Python has encoded it with os.fsencode, and has refused a NUL.
+inline std::string PathOf(const nb::bytes& path) {
+  return {path.c_str(), path.size()};
+}
 
 // From keywords such as max_fill_bytes.
 Limits LimitsOf(const nb::dict& keywords);

@@ -1,9 +1,7 @@
 // load and save.
 
 #include <map>
-#include <mutex>
 
-#include "nanobind/stl/filesystem.h"
 #include "nanobind/stl/map.h"
 #include "nanobind/stl/string.h"
 #include "python/callbacks.h"
@@ -13,23 +11,27 @@
 namespace tensorwire::python {
 namespace {
 
+// For one thread at a time. Entries, in Python, holds the lock.
 class OpenDocument {
  public:
-  OpenDocument(const std::filesystem::path& path, const std::string& format,
+  OpenDocument(const nb::bytes& path, const std::string& format,
                const std::string& type, nb::handle dtype, bool lenient,
-               bool skip_damaged, const nb::dict& limits) {
-    const ReadOptions options = {.format = format,
-                                 .type = type,
-                                 .dtype = OptionalDType(dtype),
-                                 .aliasing = Aliasing::kAlways,
-                                 .lenient = lenient,
-                                 .limits = LimitsOf(limits),
-                                 .on_progress = SignalWatch(),
-                                 .on_damage = OnDamage(skip_damaged),
-                                 .on_note = Warn};
+               bool skip_damaged, bool copy, const nb::dict& limits)
+      : copy_(copy) {
+    const std::string name = PathOf(path);
+    const ReadOptions options = {
+        .format = format,
+        .type = type,
+        .dtype = OptionalDType(dtype),
+        .aliasing = copy ? Aliasing::kNever : Aliasing::kAlways,
+        .lenient = lenient,
+        .limits = LimitsOf(limits),
+        .on_progress = SignalWatch(),
+        .on_damage = OnDamage(skip_damaged),
+        .on_note = Warn};
     document_ = OrRaise(
         WithoutGil([&]() -> absl::StatusOr<Document> {
-          TW_ASSIGN_OR_RETURN(Document read, ReadDocument(path, options));
+          TW_ASSIGN_OR_RETURN(Document read, ReadDocument(name, options));
           TW_ASSIGN_OR_RETURN(read, AsEntries(read, options.limits));
           return options.dtype ? CastEntries(std::move(read), *options.dtype)
                                : read;
@@ -52,32 +54,36 @@ class OpenDocument {
   bool Has(nb::handle name) const { return by_name_.contains(NameOf(name)); }
   const Metadata& metadata() const { return document_.metadata; }
 
-  nb::object Load(nb::handle name, bool copy) {
+  nb::object Load(nb::handle name) {
     const Entry* const entry = by_name_.at(NameOf(name));
-    const auto load = [&] {
-      const std::lock_guard lock(mutex_);
-      return entry->load();
-    };
-    return ObjectOf(OrRaise(WithoutGil(load), PyExc_FileNotFoundError),
-                    copy ? Memory::kCopy : Memory::kBorrow);
+    const Value value = OrRaise(WithoutGil([&] { return entry->load(); }),
+                                PyExc_FileNotFoundError);
+    if (!copy_) return ObjectOf(value, Memory::kBorrow);
+    // A tensor that was read for this call alone needs no second copy.
+    const auto* dense = std::get_if<Tensor>(&value);
+    const bool is_unshared =
+        dense != nullptr && dense->owner().use_count() == 1 &&
+        dense->view().is_contiguous() && dense->view().is_aligned();
+    return ObjectOf(value, is_unshared ? Memory::kTake : Memory::kCopy);
   }
 
  private:
   Document document_;
   std::map<std::string_view, const Entry*> by_name_;
-  std::mutex mutex_;
+  bool copy_;
 };
 
 // Each value is asked of the mapping when it is written.
-void SaveDocument(const std::filesystem::path& path, nb::handle mapping,
-                  bool named, const std::string& format,
+void SaveDocument(const nb::bytes& path, const nb::list& names,
+                  nb::handle mapping, bool named, const std::string& format,
                   const Metadata& metadata, const nb::dict& limits) {
   Document document = {.named = named, .metadata = metadata};
-  for (const nb::handle name : mapping) {
+  for (const nb::handle name : names) {
     const auto load = [mapping, key = Keep(nb::borrow(name))] {
       return WithGil([&] {
         return ValueOf(
-            mapping[nb::handle(static_cast<const PyObject*>(key.get()))]);
+            Call(Import("operator", "getitem"), mapping,
+                 nb::handle(static_cast<const PyObject*>(key.get()))));
       });
     };
     document.entries.push_back({NameOf(name), load});
@@ -91,11 +97,11 @@ void SaveDocument(const std::filesystem::path& path, nb::handle mapping,
       .on_omission = [&](std::string_view what) {
         omissions.emplace_back(what);
       }};
-  OrRaise(WithoutGil([&] { return WriteDocument(document, path, options); }),
+  const std::string file = PathOf(path);
+  OrRaise(WithoutGil([&] { return WriteDocument(document, file, options); }),
           PyExc_FileNotFoundError);
   for (const std::string& what : omissions)
-    nb::module_::import_("warnings")
-        .attr("warn")(NameObject(what), nb::arg("stacklevel") = 2);
+    Call(Import("warnings", "warn"), NameObject(what), nb::none(), 2);
 }
 
 }  // namespace
@@ -103,11 +109,10 @@ void SaveDocument(const std::filesystem::path& path, nb::handle mapping,
 void DefineFiles(nb::module_& native) {
   using nb::arg;
   nb::class_<OpenDocument>(native, "Document")
-      .def(nb::init<const std::filesystem::path&, const std::string&,
-                    const std::string&, nb::handle, bool, bool,
-                    const nb::dict&>(),
+      .def(nb::init<const nb::bytes&, const std::string&, const std::string&,
+                    nb::handle, bool, bool, bool, const nb::dict&>(),
            arg("path"), arg("format"), arg("type"), arg("dtype").none(),
-           arg("lenient"), arg("skip_damaged"), arg("limits"))
+           arg("lenient"), arg("skip_damaged"), arg("copy"), arg("limits"))
       .def("names", &OpenDocument::Names)
       .def("has", &OpenDocument::Has)
       .def("metadata", &OpenDocument::metadata)

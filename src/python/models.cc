@@ -1,6 +1,5 @@
 // Signatures, and the messages of the Predict call.
 
-#include "nanobind/stl/filesystem.h"
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
@@ -28,15 +27,14 @@ nb::object ParameterObject(const Parameter& parameter) {
   }
   nb::list keys;
   for (const std::string& key : parameter.keys) keys.append(NameObject(key));
-  return nb::module_::import_("tensorwire._models")
-      .attr("Parameter")(
-          kind,
-          whole.dtype == DType::kInvalid ? nb::none()
-                                         : NameObject(ToString(whole.dtype)),
-          ShapeObject(whole.shape), nb::tuple(keys), parameter.has_default,
-          parameter.examples
-              ? nb::object(FeaturesObject(parameter.examples->features))
-              : nb::none());
+  return Call(Import("tensorwire._models", "Parameter"), kind,
+              whole.dtype == DType::kInvalid
+                  ? nb::none()
+                  : NameObject(ToString(whole.dtype)),
+              ShapeObject(whole.shape), nb::tuple(keys), parameter.has_default,
+              parameter.examples
+                  ? nb::object(FeaturesObject(parameter.examples->features))
+                  : nb::none());
 }
 
 nb::dict ParametersObject(const std::vector<Parameter>& parameters) {
@@ -51,16 +49,16 @@ nb::dict ParametersObject(const std::vector<Parameter>& parameters) {
 Value InputValue(const Signature& signature, const std::string& name,
                  nb::handle object) {
   const absl::StatusOr<const Parameter*> input = FindInput(signature, name);
-  const nb::object values_module = nb::module_::import_("tensorwire._values");
-  if (!input.ok() || !nb::bool_(values_module.attr("is_plain")(object)))
+  if (!input.ok() ||
+      !nb::bool_(Call(Import("tensorwire._conversion", "is_plain"), object)))
     return ValueOf(object);
   if (const auto* dense = std::get_if<TensorSpec>(&(*input)->spec))
     return ValueOf(object, dense->dtype);
   const auto ragged = std::get<TypeSpec>((*input)->spec).AsRagged();
   if (!ragged.ok()) return ValueOf(object);
-  return ValueOf(values_module.attr("Ragged").attr("from_list")(
-      object, ToString(ragged->dtype), ragged->ragged_rank,
-      ToString(ragged->splits_dtype)));
+  return ValueOf(Call(Import("tensorwire._values", "Ragged").attr("from_list"),
+                      object, ToString(ragged->dtype), ragged->ragged_rank,
+                      ToString(ragged->splits_dtype)));
 }
 
 nb::dict BindObjects(const Signature& signature, const nb::dict& inputs) {
@@ -108,15 +106,16 @@ struct OpenModel {
 void DefineModels(nb::module_& native) {
   nb::class_<OpenModel>(native, "Model")
       .def("__init__",
-           [](OpenModel* self, const std::filesystem::path& path,
+           [](OpenModel* self, const nb::bytes& path,
               const std::vector<std::string>& tags, const nb::dict& limits) {
              const ReadOptions options = {.tags = tags,
                                           .limits = LimitsOf(limits)};
-             new (self) OpenModel{
-                 OrRaise(
-                     WithoutGil([&] { return ReadSignatures(path, options); }),
-                     PyExc_FileNotFoundError),
-                 options.limits};
+             new (self) OpenModel{OrRaise(WithoutGil([&] {
+                                            return ReadSignatures(PathOf(path),
+                                                                  options);
+                                          }),
+                                          PyExc_FileNotFoundError),
+                                  options.limits};
            })
       .def("signatures",
            [](const OpenModel& model) {
@@ -139,13 +138,12 @@ void DefineModels(nb::module_& native) {
                  model.signatures, InputFile(BorrowedBytes(data).shared),
                  "request", {.limits = model.limits}));
            })
-      .def("check_file",
-           [](const OpenModel& model, const std::filesystem::path& path) {
-             return RemarksOrRaise(WithoutGil([&] {
-               return CheckRequestFile(model.signatures, path,
-                                       {.limits = model.limits});
-             }));
-           });
+      .def("check_file", [](const OpenModel& model, const nb::bytes& path) {
+        return RemarksOrRaise(WithoutGil([&] {
+          return CheckRequestFile(model.signatures, PathOf(path),
+                                  {.limits = model.limits});
+        }));
+      });
   using nb::arg;
   native.def("encode_request", EncodeRequestObject, arg("name"),
              arg("signature"), arg("version").none(), arg("label"),

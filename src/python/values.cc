@@ -6,7 +6,7 @@ namespace tensorwire::python {
 namespace {
 
 nb::object FromValuesModule(const char* name) {
-  return nb::module_::import_("tensorwire._values").attr(name);
+  return Import("tensorwire._values", name);
 }
 
 // Positions are copied, as they are checked once and then trusted.
@@ -16,7 +16,7 @@ Tensor PositionsOf(nb::handle object) {
 
 std::vector<Tensor> AllPositionsOf(nb::handle objects) {
   std::vector<Tensor> tensors;
-  for (const nb::handle object : objects)
+  for (const nb::handle object : nb::tuple(objects))
     tensors.push_back(PositionsOf(object));
   return tensors;
 }
@@ -24,7 +24,8 @@ std::vector<Tensor> AllPositionsOf(nb::handle objects) {
 Value UncastValueOf(nb::handle object, bool is_cast) {
   if (std::optional<Tensor> dense = TensorOfArray(object))
     return *std::move(dense);
-  const nb::object plain = FromValuesModule("normalize")(object, is_cast);
+  const nb::object plain =
+      Call(Import("tensorwire._conversion", "normalize"), object, is_cast);
   if (std::optional<Tensor> dense = TensorOfArray(plain))
     return *std::move(dense);
   if (nb::isinstance(plain, FromValuesModule("Ragged"))) {
@@ -87,14 +88,14 @@ nb::object ObjectOf(const Value& value, Memory memory) {
     const nb::object values = ArrayOf(ragged->values, memory);
     return ragged->row_splits.empty()
                ? values
-               : FromValuesModule("Ragged").attr("_of")(
-                     values, ArraysOf(ragged->row_splits, memory));
+               : Call(FromValuesModule("Ragged").attr("_of"), values,
+                      ArraysOf(ragged->row_splits, memory));
   }
   const nb::tuple parts = ArraysOf(composite.components(), memory);
   if (composite.AsSparse().ok())
-    return FromValuesModule("Sparse").attr("_of")(*parts);
-  return FromValuesModule("Composite")(
-      BytesObject(composite.spec().proto().SerializeAsString()), parts);
+    return Call(FromValuesModule("Sparse").attr("_of"), parts);
+  return Call(FromValuesModule("Composite"),
+              BytesObject(composite.spec().proto().SerializeAsString()), parts);
 }
 
 nb::object ShapeObject(const PartialShape& shape) {
@@ -106,12 +107,11 @@ nb::object ShapeObject(const PartialShape& shape) {
 }
 
 nb::dict FeaturesObject(const std::map<std::string, FeatureSpec>& features) {
-  const nb::object feature_class =
-      nb::module_::import_("tensorwire._examples").attr("Feature");
+  const nb::object feature_class = Import("tensorwire._examples", "Feature");
   nb::dict mapping;
   for (const auto& [name, feature] : features) {
-    mapping[NameObject(name)] = feature_class(
-        ToString(feature.dtype).c_str(),
+    mapping[NameObject(name)] = Call(
+        feature_class, ToString(feature.dtype).c_str(),
         feature.kind == FeatureSpec::Kind::kFixed ? ShapeObject(feature.shape)
                                                   : nb::none(),
         feature.default_value ? ArrayOf(*feature.default_value, Memory::kCopy)
@@ -122,15 +122,18 @@ nb::dict FeaturesObject(const std::map<std::string, FeatureSpec>& features) {
 }
 
 nb::object NameObject(std::string_view name) {
-  return BytesObject(name).attr("decode")("utf-8", "surrogateescape");
+  return Checked(
+      PyUnicode_DecodeUTF8(name.data(), std::ssize(name), "surrogateescape"));
 }
 
 std::string NameOf(nb::handle name) {
   if (!nb::isinstance<nb::str>(name))
-    throw nb::type_error("a name must be a str");
-  return std::string(
-      BorrowedBytes(name.attr("encode")("utf-8", "surrogateescape"))
-          .shared.bytes);
+    throw nb::type_error(("a name must be a str, not " +
+                          std::string(Py_TYPE(name.ptr())->tp_name))
+                             .c_str());
+  const nb::bytes bytes(Checked(
+      PyUnicode_AsEncodedString(name.ptr(), "utf-8", "surrogateescape")));
+  return {bytes.c_str(), bytes.size()};
 }
 
 }  // namespace tensorwire::python

@@ -4,8 +4,11 @@ Errors are ValueError, KeyError, OSError and, past a limit, MemoryError. Functio
 limits as keywords, such as max_fill_bytes.
 """
 
+from tensorwire._loader import __version__  # isort: skip
 from tensorwire._client import Client
+from tensorwire._codec import decode, encode
 from tensorwire._examples import (
+    Batches,
     ExampleReader,
     Feature,
     encode_examples,
@@ -16,11 +19,11 @@ from tensorwire._examples import (
 from tensorwire._files import Entries, load, save
 from tensorwire._messages import from_proto, to_proto
 from tensorwire._models import Model, Parameter, Signature
-from tensorwire._native import __version__, decode, encode
 from tensorwire._testing import assert_equal
 from tensorwire._values import Composite, Ragged, Sparse
 
 __all__ = [
+    "Batches",
     "Client",
     "Composite",
     "Entries",

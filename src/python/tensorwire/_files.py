@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
-from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorwire import _native
+from tensorwire._arguments import Path, checked, encode_path, named, text
+from tensorwire._turns import inheritable_turns
+
+if TYPE_CHECKING:
+    from tensorwire._types import DTypeLike, Value, ValueLike
 
 
-class Entries(Mapping[str, Any]):
-    """What load returns. Each value is read when it is asked for. It pickles as its path."""
+class Entries(Mapping[str, "Value"]):
+    """What load returns. Each value is read when it is asked for.
+
+    Threads may share it, and a forked child may use it. It pickles as its path.
+    """
 
     __module__ = "tensorwire"
 
-    def __init__(self, copy: bool, path: str | PathLike[str], *options: Any) -> None:
-        self._copy, self._arguments = copy, (Path(path).absolute(), *options)
+    def __init__(self, path: bytes, *options: Any) -> None:
+        self._arguments = (os.path.join(os.getcwdb(), path), *options)
         self._document = _native.Document(path, *options)
         self._names = self._document.names()
+        self._turns = inheritable_turns()
 
     @property
     def metadata(self) -> dict[str, str]:
         """The strings that some containers keep beside their entries."""
         return self._document.metadata()
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: str) -> Value:
         if name not in self:
             raise KeyError(f"no entry {name!r} in {self!r}")
-        return self._document.load(name, self._copy)
+        return self._turns.run(self._document.load, name)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self._document.has(name)
@@ -40,7 +48,7 @@ class Entries(Mapping[str, Any]):
         return len(self._names)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Entries, (self._copy, *self._arguments)
+        return Entries, self._arguments
 
     def __repr__(self) -> str:
         more = f" and {len(self) - 20} more" if len(self) > 20 else ""
@@ -48,33 +56,71 @@ class Entries(Mapping[str, Any]):
 
 
 def load(
-    path: str | PathLike[str],
+    path: Path,
     *,
     format: str = "",
     type: str = "",
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     copy: bool = True,
     lenient: bool = False,
     skip_damaged: bool = False,
     **limits: int,
 ) -> Entries:
-    """The entries of a file, a model, a checkpoint or the shards of a dataset, as the command has.
+    """Opens a file of any format as a mapping from names to values.
 
-    A lone value is named after its file. With copy=False, arrays are read-only views of the mapped
-    file. Either way, the file must not shrink while it is in use; replacing it is safe.
+    Args:
+        path: A file, a model, a checkpoint, or a pattern for the shards of a dataset.
+        format: As the command's --from. The default goes by content, then by extension.
+        type: The type of a message, where the bytes do not tell.
+        dtype: Casts the values.
+        copy: If True, each value is a new array, and a file that has changed since it was opened
+            gives its old values or an OSError. If False, arrays are read-only views of the mapped
+            file, which must then not be rewritten in place.
+        lenient: As in decode.
+        skip_damaged: Skips damaged records with a warning.
+        **limits: Such as max_fill_bytes.
+
+    Returns:
+        The entries, which are read when they are asked for. A lone value is named after its file.
+
+    Example:
+        >>> tw.save("bias.npy", [1, 2])
+        >>> tw.load("bias.npy")["bias"].tolist()
+        [1, 2]
     """
-    return Entries(copy, path, format, type, dtype, lenient, skip_damaged, limits)
+    flags = bool(lenient), bool(skip_damaged), bool(copy)
+    return Entries(
+        encode_path(path), text(format, "format"), text(type, "type"), dtype, *flags, limits
+    )
 
 
 def save(
-    path: str | PathLike[str],
-    values: Any,
+    path: Path,
+    values: Mapping[str, ValueLike] | ValueLike,
     *,
     format: str = "",
     metadata: Mapping[str, str] | None = None,
     **limits: int,
 ) -> None:
-    """Writes a mapping, or one value, in the format of the extension; whole or not at all."""
-    named = isinstance(values, Mapping)
-    entries = values if named else {"value": values}
-    _native.save(path, entries, named, format, dict(metadata or {}), limits)
+    """Writes values to a file, whole or not at all.
+
+    Args:
+        path: Its extension chooses the format.
+        values: A mapping from names to values, or one value.
+        format: As the command's --to. It overrules the extension.
+        metadata: Strings to keep beside the values, in the formats that can.
+        **limits: Such as max_fill_bytes.
+
+    Example:
+        >>> tw.save("weights.safetensors", {"bias": np.zeros(3)}, metadata={"step": "7"})
+        >>> tw.load("weights.safetensors").metadata
+        {'step': '7'}
+    """
+    entries = values if isinstance(values, Mapping) else {"value": values}
+    names = [checked(name, "each key of values", str) for name in entries]
+    notes = {
+        text(key, "each key of metadata"): text(note, f"metadata[{key!r}]")
+        for key, note in named(metadata or {}, "metadata").items()
+    }
+    is_named = entries is values
+    _native.save(encode_path(path), names, entries, is_named, text(format, "format"), notes, limits)

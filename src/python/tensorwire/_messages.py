@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeVar
 
-from tensorwire import _native
+from tensorwire._codec import decode, encode
 
 Message = TypeVar("Message", bound=Any)
 
@@ -27,11 +27,11 @@ def to_proto(
 ) -> Message:
     """Replaces the contents of a TensorProto, and returns it. The keywords are those of encode."""
     _require_tensor_proto(message)
-    message.ParseFromString(_native.encode(value, dtype=dtype, encoding=encoding))
+    message.ParseFromString(encode(value, dtype=dtype, encoding=encoding))
     return message
 
 
 def from_proto(message: Any, *, lenient: bool = False, **limits: int) -> Any:
     """The array, Ragged or Sparse in a TensorProto."""
     _require_tensor_proto(message)
-    return _native.decode(message.SerializeToString(), copy=True, lenient=lenient, **limits)
+    return decode(message.SerializeToString(), copy=True, lenient=lenient, **limits)

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tensorwire import _native
+from tensorwire._arguments import encode_path, message_view
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -60,7 +61,7 @@ class Model:
         self, path: str | PathLike[str], *, tags: str | Iterable[str] = (), **limits: int
     ) -> None:
         self._model = _native.Model(
-            path, tags.split(",") if isinstance(tags, str) else list(tags), limits
+            encode_path(path), tags.split(",") if isinstance(tags, str) else list(tags), limits
         )
         self.signatures = {row[0]: Signature(self._model, *row) for row in self._model.signatures()}
 
@@ -71,6 +72,9 @@ class Model:
         """
         if hasattr(request, "SerializeToString"):
             request = request.SerializeToString()
-        is_path = isinstance(request, str | PathLike)
-        for remark in self._model.check_file(request) if is_path else self._model.check(request):
+        if isinstance(request, str | PathLike):
+            remarks = self._model.check_file(encode_path(request, "request"))
+        else:
+            remarks = self._model.check(bytes(message_view(request, "request")))
+        for remark in remarks:
             warnings.warn(remark, stacklevel=2)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from tensorwire import _native
+from tensorwire._conversion import is_plain
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -76,7 +77,7 @@ class Ragged:
 
     def to_dense(self, padding: Any = None, **limits: int) -> NDArray[Any]:
         """Each row is padded to the longest, by default with zeros or empty strings."""
-        return _native.to_dense(self, padding, **limits)
+        return _native.to_dense(self, padding, limits)
 
     def __len__(self) -> int:
         return len(self.row_splits[0]) - 1
@@ -103,7 +104,7 @@ class Sparse:
         _native.describe(self)
 
     @classmethod
-    def _of(cls, *parts: NDArray[Any]) -> Self:
+    def _of(cls, parts: tuple[NDArray[Any], ...]) -> Self:
         """For parts that are checked already."""
         sparse = cls.__new__(cls)
         sparse.indices, sparse.values, sparse.dense_shape = parts
@@ -122,7 +123,7 @@ class Sparse:
 
     def to_dense(self, padding: Any = None, **limits: int) -> NDArray[Any]:
         """With `padding`, by default zero or the empty string, where there is no value."""
-        return _native.to_dense(self, padding, **limits)
+        return _native.to_dense(self, padding, limits)
 
     def __repr__(self) -> str:
         return f"<Sparse: {_native.describe(self)}>"
@@ -151,51 +152,3 @@ def _as_array(value: Any, plain_dtype: str | None = None) -> NDArray[Any]:
     if type(value) is np.ndarray:
         return value
     return _native.to_array(value, plain_dtype if is_plain(value) else None)
-
-
-def is_plain(value: Any) -> bool:
-    """Whether it is made of Python's own values, which have no dtype."""
-    for _ in range(254):  # A list may hold itself.
-        if not isinstance(value, list | tuple) or not value:
-            break
-        value = value[0]
-    return type(value) in (bool, int, float, complex, str, bytes, list, tuple)
-
-
-def _from_plain(value: Any, is_cast: bool) -> NDArray[Any]:
-    """Typed as TensorFlow types it, unless it is about to be cast."""
-    import numpy as np
-
-    array = np.asarray(value, object)
-    if array.size > 0 and isinstance(array.item(0), str | bytes):
-        return array
-    array = np.asarray(value)
-    if array.dtype.kind not in "biufc":
-        raise ValueError("the values must be all strings, or all numbers of at most 64 bits")
-    if is_cast or array.dtype not in (np.float64, np.int64):
-        return array
-    if array.dtype == np.float64:
-        return array.astype(np.float32)
-    narrow = array.astype(np.int32)
-    return narrow if np.array_equal(narrow, array) else array
-
-
-def normalize(value: Any, is_cast: bool) -> Any:
-    """An ndarray, one of our composites, or something with DLPack. The extension calls this."""
-    import numpy as np
-
-    if isinstance(value, Ragged | Sparse | Composite):
-        return value
-    if is_plain(value):
-        return _from_plain(value, is_cast)
-    if hasattr(value, "nested_row_splits"):
-        return Ragged.from_tensorflow(value)
-    if hasattr(value, "dense_shape") and type(value).__name__.startswith("Sparse"):
-        return Sparse.from_tensorflow(value)
-    if hasattr(value, "resolve_conj"):  # PyTorch.
-        return value.detach().resolve_conj().resolve_neg()
-    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        return value
-    if isinstance(value, np.ma.MaskedArray):
-        raise ValueError("a tensor has no mask; use the array's filled()")
-    return np.asarray(value)

@@ -46,9 +46,14 @@ struct Parameter {
   // False if its TensorInfo is coo_sparse or composite_tensor, which TensorFlow
   // Serving can neither feed nor fetch.
   bool servable = true;
-  // For a string input that the model parses as Examples: what it reads of
-  // them.
+  // For a string input that the model parses as Examples: what all its parsers
+  // together read of them.
   std::optional<ExampleSpec> examples = {};
+  // What a record must fit as well, where `examples` cannot say it: two parsers
+  // disagree about a feature, or the model computes the feature's default.
+  std::vector<ExampleSpec> further_examples = {};
+  // The parsers that are not in either, each with its node and the reason.
+  std::vector<std::string> unread_parsers = {};
 };
 
 struct Signature {
@@ -58,6 +63,9 @@ struct Signature {
   // Whether `inputs` come from the object graph. If not, there is one for each
   // key, and composites among them cannot be told from plain tensors.
   bool inputs_recovered = false;
+  // Whether the graph was searched for parsers of Examples. A server's metadata
+  // has no graph.
+  bool parsers_known = false;
 };
 
 // One parameter for each key.

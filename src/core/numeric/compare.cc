@@ -104,7 +104,7 @@ class Comparison {
           &report, "\n  largest absolute error %g, largest relative error %g",
           found_.largest_absolute, found_.largest_relative);
     }
-    return {{report, found_.largest_absolute, found_.nan_count > 0}};
+    return {{report, found_.largest_absolute, found_.nan_count}};
   }
 
  private:

@@ -1,6 +1,7 @@
 #ifndef TENSORWIRE_CORE_NUMERIC_DIFFERENCE_H_
 #define TENSORWIRE_CORE_NUMERIC_DIFFERENCE_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -11,7 +12,7 @@ namespace tensorwire::internal {
 struct MeasuredDifference {
   std::string report;
   double largest_absolute = 0;
-  bool by_nan = false;
+  int64_t by_nan = 0;  // How many elements differ by a NaN on either side.
 };
 
 // As FindDifference, for two views of one dtype and shape.

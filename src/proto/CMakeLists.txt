@@ -33,4 +33,4 @@ target_include_directories(tensorwire_proto SYSTEM
   PUBLIC $<BUILD_INTERFACE:${generated_dir}>)
 target_link_libraries(tensorwire_proto
   PUBLIC tensorwire::core protobuf::libprotobuf
-  PRIVATE absl::flat_hash_map)
+  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::hash)

@@ -48,6 +48,7 @@ class GraphIndexer {
     const std::string_view signature =
         LastField(function, v1::FunctionDef::kSignatureFieldNumber);
     GraphBody& body = bodies_.emplace_back();
+    body.bytes = function;
     body.function_name = LastField(signature, v1::OpDef::kNameFieldNumber);
     for (const std::string_view argument :
          RepeatedField(signature, v1::OpDef::kInputArgFieldNumber)) {

@@ -35,6 +35,7 @@ struct GraphBody {
   std::string_view function_name;  // Empty for the graph itself.
   std::vector<std::string_view> arguments;
   std::vector<GraphNode> nodes;
+  std::string_view bytes;  // The FunctionDef; empty for the graph itself.
 };
 
 // The graph, then its functions.

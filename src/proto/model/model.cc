@@ -5,11 +5,9 @@
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/base/memory.h"
-#include "core/codec/tensor_scan.h"
-#include "proto/message/message_text.h"
-#include "proto/model/graph.h"
 #include "proto/model/input_recovery.h"
 #include "proto/model/parse_spec.h"
+#include "proto/model/saved_graph.h"
 #include "proto/model/versions.h"
 #include "tensorwire/signature.h"
 #include "tensorwire/v1/saved_model.pb.h"
@@ -17,78 +15,7 @@
 namespace tensorwire {
 namespace {
 
-using google::protobuf::Descriptor;
 using internal::Cat;
-using internal::Invalid;
-using internal::WireField;
-using internal::WireReader;
-
-bool IsCallNode(WireReader node) {
-  for (WireField field; node.Next(field);) {
-    if (field.tag == internal::BytesTag(v1::NodeDef::kOpFieldNumber)) {
-      return field.bytes.ends_with("PartitionedCall");
-    }
-  }
-  return false;
-}
-
-// Appends to `out` only the fields that saved_model.proto declares, and of the
-// nodes only the calls, so that the generated parser never sees, or copies, a
-// weight. Messages of the other schemas are kept whole, with their unknown
-// fields.
-absl::Status KeepDeclaredFields(WireReader reader, const Descriptor& type,
-                                const Limits& limits, std::string& out) {
-  for (WireField field; reader.Next(field);) {
-    const auto* const declared = type.FindFieldByNumber(field.number());
-    if (declared == nullptr) continue;
-    const Descriptor* const inner = declared->message_type();
-    if (field.type() == internal::WireType::kBytes && inner != nullptr &&
-        inner->file() == type.file()) {
-      if (inner == v1::NodeDef::descriptor() &&
-          !IsCallNode(reader.Nested(field))) {
-        continue;
-      }
-      std::string kept;
-      TW_RETURN_IF_ERROR(
-          KeepDeclaredFields(reader.Nested(field), *inner, limits, kept));
-      internal::AppendBytesField(field.number(), kept, out);
-      continue;
-    }
-    if (std::ssize(out) + (reader.position() - field.start) >
-        limits.max_index_bytes) {
-      return internal::OverLimit("the signatures are too large",
-                                 "max_index_bytes", limits.max_index_bytes);
-    }
-    out.append(field.start, reader.position());
-  }
-  return reader.status();
-}
-
-absl::StatusOr<v1::SavedModel> ParseSavedModel(std::string_view bytes,
-                                               MessageFormat format,
-                                               const Limits& limits) {
-  v1::SavedModel model;
-  TW_RETURN_IF_ERROR(internal::CheckMessageSize(std::ssize(bytes), limits));
-  if (format == MessageFormat::kText) {
-    TW_RETURN_IF_ERROR(internal::ParseText(
-        bytes, internal::UnknownFields::kSkip, limits, model));
-  } else if (format == MessageFormat::kBinary) {
-    std::string kept;
-    TW_RETURN_IF_ERROR(KeepDeclaredFields(WireReader(bytes, limits.max_depth),
-                                          *v1::SavedModel::descriptor(), limits,
-                                          kept));
-    TW_RETURN_IF_ERROR(ParseMessage(kept, format, &model, {.limits = limits}));
-  } else {
-    return Invalid("a SavedModel is binary or text");
-  }
-  const auto has_info = [](const v1::MetaGraphDef& graph) {
-    return graph.has_meta_info_def() || !graph.signature_def().empty();
-  };
-  if (std::ranges::none_of(model.meta_graphs(), has_info)) {
-    return Invalid("it has no MetaGraph");
-  }
-  return model;
-}
 
 absl::StatusOr<MetaGraph> ReadMetaGraph(const v1::MetaGraphDef& graph,
                                         std::string_view graph_def,
@@ -133,22 +60,14 @@ absl::StatusOr<Model> Model::Parse(std::string_view bytes, MessageFormat format,
                                    const ModelOptions& options) {
   const Limits& limits = options.limits;
   return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Model> {
-    TW_ASSIGN_OR_RETURN(const v1::SavedModel saved,
-                        Annotate(ParseSavedModel(bytes, format, limits),
-                                 "cannot read the SavedModel"));
+    TW_ASSIGN_OR_RETURN(
+        const auto saved,
+        Annotate(internal::ReadSavedGraphs({bytes, nullptr}, format, limits),
+                 "cannot read the SavedModel"));
     Model model;
-    const std::string binary =
-        format == MessageFormat::kText ? saved.SerializeAsString() : "";
-    for (const std::string_view whole : internal::RepeatedField(
-             format == MessageFormat::kText ? binary : bytes,
-             v1::SavedModel::kMetaGraphsFieldNumber)) {
-      TW_ASSIGN_OR_RETURN(
-          MetaGraph graph,
-          ReadMetaGraph(
-              saved.meta_graphs(static_cast<int>(model.meta_graphs.size())),
-              internal::LastField(whole,
-                                  v1::MetaGraphDef::kGraphDefFieldNumber),
-              limits));
+    for (const auto& [outline, graph_def] : saved) {
+      TW_ASSIGN_OR_RETURN(MetaGraph graph,
+                          ReadMetaGraph(outline, graph_def.bytes, limits));
       model.meta_graphs.push_back(std::move(graph));
     }
     return model;

@@ -1,253 +1,222 @@
 #include "proto/model/parse_spec.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
-#include "proto/example/feature_rules.h"
-#include "core/tensor/layout.h"
-#include "proto/model/graph.h"
-#include "tensorwire/proto.h"
+#include "core/base/errors.h"
+#include "proto/model/parser_node.h"
 
 namespace tensorwire::internal {
 namespace {
 
-bool KeepsItsElements(std::string_view op) {
-  return op == "Identity" || op == "Reshape" || op == "Squeeze" ||
-         op == "ExpandDims" || op == "EnsureShape" ||
-         op == "PlaceholderWithDefault";
+// What a tensor holds of the input that is being followed.
+enum class Carries {
+  kAll,      // Every record, unchanged.
+  kList,     // The same, as the TensorList that tf.map_fn loops over.
+  kDerived,  // Anything else that depends on the records.
+};
+
+constexpr int kAnyOutput = -1;
+
+// An output of a node, or a result of a function.
+using Output = std::pair<int, Carries>;
+
+struct Use {
+  const GraphNode* node;  // Null for a result of the function.
+  size_t position;        // Among the node's inputs, or among the results.
+  int output;             // Of the node that is used.
+};
+using Uses = std::multimap<std::string_view, Use>;
+
+Uses FindUses(const LinkedBody& body) {
+  Uses uses;
+  const auto add = [&](const GraphNode* user,
+                       const std::vector<std::string_view>& tensors) {
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      uses.emplace(NodeOfInput(tensors[i]),
+                   Use{user, i, Port::Of(tensors[i]).index});
+    }
+  };
+  for (const GraphNode& node : body.nodes()) add(&node, DataInputs(node));
+  add(nullptr, body.Results());
+  return uses;
 }
 
-// A body, with the ways up and down its edges.
-struct LinkedBody {
-  struct Use {
-    const GraphNode* node;
-    size_t position;  // Among its inputs.
-  };
+// tf.map_fn unstacks its input in the scope "map", and visits every element. A
+// loop of the author's own need not.
+bool StartsMapFn(const GraphNode& node) {
+  const size_t scope = node.name.rfind("/TensorArrayUnstack");
+  if (node.op != "TensorListFromTensor" || scope == std::string_view::npos)
+    return false;
+  const std::string_view path = node.name.substr(0, scope);
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name == "map" || name.starts_with("map_");
+}
 
-  explicit LinkedBody(const GraphBody& body) {
-    for (const GraphNode& node : body.nodes) {
-      nodes.emplace(node.name, &node);
-      size_t position = 0;
-      for (const std::string_view input : node.inputs()) {
-        if (!input.starts_with('^'))
-          uses.emplace(NodeOfInput(input), Use{&node, position++});
-      }
-    }
-  }
-
-  std::map<std::string_view, const GraphNode*> nodes;
-  std::multimap<std::string_view, Use> uses;
-};
-
-// Reads the features of one parsing op from its attributes and constant inputs.
-class ParseNodeReader {
- public:
-  ParseNodeReader(const LinkedBody& body, const GraphNode& node,
-                  const Limits& limits)
-      : body_(body), node_(node), inputs_(node.inputs()), limits_(limits) {}
-
-  // False if the node parses nothing, or its keys are computed.
-  bool AddTo(ExampleSpec& spec) {
-    using enum FeatureSpec::Kind;
-    if (node_.op == "ParseExampleV2") {
-      AddOpen(KeysAt(2), kVariable, "sparse_types", spec.features);
-      AddFixed(KeysAt(3), "Tdense", "dense_shapes", 5, spec.features);
-      AddOpen(KeysAt(4), kRagged, "ragged_value_types", spec.features);
-    } else if (node_.op == "ParseExample") {
-      const size_t sparse = node_.Attribute("sparse_types").list().type_size();
-      const size_t dense = node_.Attribute("Tdense").list().type_size();
-      AddOpen(KeysAt(2, sparse), kVariable, "sparse_types", spec.features);
-      AddFixed(KeysAt(2 + sparse, dense), "Tdense", "dense_shapes",
-               2 + sparse + dense, spec.features);
-    } else if (node_.op == "ParseSingleExample") {
-      AddOpen(KeysIn("sparse_keys"), kVariable, "sparse_types", spec.features);
-      AddFixed(KeysIn("dense_keys"), "Tdense", "dense_shapes", 1,
-               spec.features);
-    } else if (node_.op == "ParseSequenceExampleV2") {
-      AddOpen(KeysAt(2), kVariable, "context_sparse_types", spec.features);
-      AddFixed(KeysAt(3), "Tcontext_dense", "context_dense_shapes", 9,
-               spec.features);
-      AddOpen(KeysAt(4), kRagged, "context_ragged_value_types", spec.features);
-      AddOpen(KeysAt(5), kVariable, "feature_list_sparse_types",
-              spec.feature_lists);
-      AddFixedLists(KeysAt(6), ConstantAt(8), spec.feature_lists);
-      AddOpen(KeysAt(7), kRagged, "feature_list_ragged_value_types",
-              spec.feature_lists);
-    } else {
-      return false;
-    }
-    return complete_;
-  }
-
- private:
-  using Keys = std::vector<std::string>;
-  using Features = std::map<std::string, FeatureSpec>;
-
-  std::optional<Tensor> ConstantAt(size_t position) const {
-    constexpr int kMostHops = 16;
-    std::string_view input = position < inputs_.size() ? inputs_[position] : "";
-    for (int hops = 0; hops < kMostHops; ++hops) {
-      const auto found = body_.nodes.find(NodeOfInput(input));
-      if (found == body_.nodes.end()) break;
-      const GraphNode& source = *found->second;
-      if (source.op == "Const") {
-        const absl::StatusOr<Tensor> tensor =
-            Decode(source.constant(), {.limits = limits_});
-        return tensor.ok() ? std::optional(*tensor) : std::nullopt;
-      }
-      if (!KeepsItsElements(source.op) || source.inputs().empty()) break;
-      input = source.inputs()[0];
-    }
-    return std::nullopt;
-  }
-
-  Keys KeysAt(size_t first, size_t count = 1) {
-    Keys keys;
-    for (size_t position = first; position < first + count; ++position) {
-      const Tensor strings = ConstantAt(position).value_or(Tensor());
-      const auto elements = strings.view().As<std::string_view>();
-      complete_ &= elements.ok();
-      if (elements.ok())
-        keys.insert(keys.end(), elements->begin(), elements->end());
-    }
-    return keys;
-  }
-
-  Keys KeysIn(std::string_view attribute) const {
-    const v1::AttrValue value = node_.Attribute(attribute);
-    return {value.list().s().begin(), value.list().s().end()};
-  }
-
-  // As many specs as there are keys.
-  std::vector<FeatureSpec> Describe(const Keys& keys, FeatureSpec::Kind kind,
-                                    std::string_view types_name,
-                                    std::string_view shapes_name = {}) {
-    const v1::AttrValue types = node_.Attribute(types_name);
-    const v1::AttrValue shapes = node_.Attribute(shapes_name);
-    std::vector<FeatureSpec> specs(keys.size(), {kind});
-    complete_ &= types.list().type_size() == std::ssize(keys);
-    for (int i = 0; complete_ && i < std::ssize(keys); ++i) {
-      specs[i].dtype = static_cast<DType>(types.list().type(i));
-      if (i >= shapes.list().shape_size()) continue;
-      specs[i].shape = FromProto(shapes.list().shape(i))
-                           .value_or(PartialShape::UnknownRank());
-    }
-    return specs;
-  }
-
-  void AddOpen(const Keys& keys, FeatureSpec::Kind kind, std::string_view types,
-               Features& out) {
-    const std::vector<FeatureSpec> specs = Describe(keys, kind, types);
-    // Where a key is also parsed as dense, that asks more of it.
-    for (size_t i = 0; i < keys.size(); ++i) out.emplace(keys[i], specs[i]);
-  }
-
-  void AddFixed(const Keys& keys, std::string_view types,
-                std::string_view shapes, size_t first_default, Features& out) {
-    std::vector<FeatureSpec> specs =
-        Describe(keys, FeatureSpec::Kind::kFixed, types, shapes);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      const std::optional<Tensor> given = ConstantAt(first_default + i);
-      complete_ &= given.has_value();
-      if (given && given->view().num_elements() > 0)
-        specs[i].default_value = given;
-      out.insert_or_assign(keys[i], specs[i]);
-    }
-  }
-
-  void AddFixedLists(const Keys& keys,
-                     const std::optional<Tensor>& may_be_absent,
-                     Features& out) {
-    std::vector<FeatureSpec> specs =
-        Describe(keys, FeatureSpec::Kind::kFixed, "feature_list_dense_types",
-                 "feature_list_dense_shapes");
-    for (int64_t i = 0; i < std::ssize(keys); ++i) {
-      absl::StatusOr<Buffer> zero = Buffer::Zeros(specs[i].dtype, {});
-      if (zero.ok() && may_be_absent &&
-          may_be_absent->view().At<bool>({i}).value_or(false)) {
-        specs[i].default_value = *std::move(*zero).Freeze();
-      }
-      out.insert_or_assign(keys[i], specs[i]);
-    }
-  }
-
-  const LinkedBody& body_;
-  const GraphNode& node_;
-  std::vector<std::string_view> inputs_;
-  const Limits& limits_;
-  bool complete_ = true;
-};
-
-// Follows an input down the graph, and into the functions that it is passed to.
 class InputTracer {
  public:
-  InputTracer(std::vector<GraphBody> bodies, const Limits& limits)
-      : bodies_(std::move(bodies)), limits_(limits) {
-    for (const GraphBody& body : bodies_)
-      functions_.emplace(body.function_name, &body);
-  }
+  InputTracer(LinkedGraph& graph, const Limits& limits)
+      : graph_(graph), budget_(limits) {}
 
-  std::optional<ExampleSpec> Trace(std::string_view tensor_name) {
-    using Place = std::pair<const GraphBody*, std::string_view>;
-    std::vector<Place> pending = {{bodies_.data(), NodeOfInput(tensor_name)}};
-    std::set<Place> seen;
-    std::optional<ExampleSpec> spec;
-    while (!pending.empty()) {
-      const Place place = pending.back();
-      pending.pop_back();
-      if (!seen.insert(place).second) continue;
-      const LinkedBody& body =
-          linked_.try_emplace(place.first, *place.first).first->second;
-      for (auto [use, end] = body.uses.equal_range(place.second); use != end;
-           ++use) {
-        const auto [node, position] = use->second;
-        if (node->op.ends_with("PartitionedCall")) {
-          const auto callee =
-              functions_.find(node->Attribute("f").func().name());
-          if (callee != functions_.end() &&
-              position < callee->second->arguments.size()) {
-            pending.emplace_back(callee->second,
-                                 callee->second->arguments[position]);
-          }
-        } else if (position == 0 && KeepsItsElements(node->op)) {
-          pending.emplace_back(place.first, node->name);
-        } else if (ExampleSpec more = spec.value_or(ExampleSpec());
-                   position == 0 &&
-                   ParseNodeReader(body, *node, limits_).AddTo(more) &&
-                   CheckExampleSpec(more).ok()) {
-          spec = std::move(more);
-        }
-      }
-    }
-    return spec;
+  void Trace(std::string_view tensor, Parameter& input) {
+    input_ = &input;
+    calls_.clear();
+    Follow({graph_.top()}, NodeOfInput(tensor),
+           {Port::Of(tensor).index, Carries::kAll}, /*depth=*/0);
   }
 
  private:
-  std::vector<GraphBody> bodies_;
-  const Limits& limits_;
-  std::map<std::string_view, const GraphBody*> functions_;
-  std::map<const GraphBody*, LinkedBody> linked_;
+  // Returns the results of the function that the tensor reaches.
+  std::set<Output> Follow(const CallFrame& frame, std::string_view start,
+                          Output first, int depth) {
+    if (!uses_.contains(&frame.body)) uses_[&frame.body] = FindUses(frame.body);
+    const Uses& uses = uses_[&frame.body];
+    std::vector<std::pair<std::string_view, Output>> pending = {{start, first}};
+    std::set<std::pair<std::string_view, Output>> seen;
+    std::set<Output> results;
+    while (!pending.empty()) {
+      const auto [name, output] = pending.back();
+      pending.pop_back();
+      if (!seen.emplace(name, output).second) continue;
+      for (auto [at, end] = uses.equal_range(name); at != end; ++at) {
+        const Use& use = at->second;
+        if (output.first != kAnyOutput && output.first != use.output) continue;
+        if (use.node == nullptr) {
+          results.emplace(static_cast<int>(use.position), output.second);
+          continue;
+        }
+        for (const Output& next : Pass(frame, use, output.second, depth))
+          pending.emplace_back(use.node->name, next);
+      }
+    }
+    return results;
+  }
+
+  // What the outputs of a node hold, given what one of its inputs does.
+  std::set<Output> Pass(const CallFrame& frame, const Use& use, Carries given,
+                        int depth) {
+    using enum Carries;
+    const GraphNode& node = *use.node;
+    const std::string_view op = node.op;
+    const size_t position = use.position;
+    if (op == "Shape" || op == "ShapeN" || op == "Size" || op == "Rank")
+      return {};
+    if (op == "IdentityN") return {{static_cast<int>(position), given}};
+    if (position == 0) {
+      if (KeepsItsElements(op)) return {{0, given}};
+      if (given == kAll && StartsMapFn(node)) return {{0, kList}};
+      if (given == kList && op == "TensorListGetItem") return {{0, kAll}};
+      if (ParsesExamples(op)) NoteParser(frame, node, given);
+    }
+    const bool calls = op.ends_with("PartitionedCall");
+    if (const LinkedBody* callee = graph_.FindFunction(op))
+      return Enter({*callee, &frame, &node}, position, given, depth);
+    for (const auto& [key, value] :
+         MapField(node.bytes, v1::NodeDef::kAttrFieldNumber)) {
+      for (const std::string_view name : FunctionsIn(value)) {
+        const LinkedBody* const callee = graph_.FindFunction(name);
+        if (callee == nullptr) continue;
+        if (calls)
+          return Enter({*callee, &frame, &node}, position, given, depth);
+        EnterIndirectly({*callee, &frame, &node}, position, given, depth);
+      }
+    }
+    return {{kAnyOutput, kDerived}};
+  }
+
+  // A loop's body, a branch, or a function of a dataset.
+  void EnterIndirectly(const CallFrame& frame, size_t position, Carries given,
+                       int depth) {
+    const std::string_view op = frame.call->op;
+    if (op.ends_with("While")) {
+      Enter(frame, position,
+            given == Carries::kList ? given : Carries::kDerived, depth);
+    } else if (op.ends_with("If") || op.ends_with("Case")) {
+      if (position > 0) Enter(frame, position - 1, Carries::kDerived, depth);
+    } else {
+      for (size_t i = 0; i < frame.body.arguments().size(); ++i)
+        Enter(frame, i, Carries::kDerived, depth);
+    }
+  }
+
+  std::set<Output> Enter(const CallFrame& frame, size_t argument, Carries given,
+                         int depth) {
+    constexpr int kDeepestCall = 100;
+    if (argument >= frame.body.arguments().size()) return {};
+    if (depth == kDeepestCall) {
+      NoteUnread(*frame.call, "its calls are nested too deeply to follow");
+      return {};
+    }
+    const auto [call, is_new] =
+        calls_.try_emplace({frame.call, &frame.body, argument, given});
+    if (is_new) {
+      call->second = Follow(frame, frame.body.arguments()[argument].name,
+                            {kAnyOutput, given}, depth + 1);
+    }
+    return call->second;
+  }
+
+  void NoteParser(const CallFrame& frame, const GraphNode& node,
+                  Carries given) {
+    const absl::Status gap =
+        given == Carries::kAll
+            ? ReadParserNode(frame, node, budget_, *input_)
+            : Invalid(
+                  "the model selects or changes the records before it parses "
+                  "them");
+    if (!gap.ok()) NoteUnread(node, ToStd(gap.message()));
+  }
+
+  void NoteUnread(const GraphNode& node, std::string_view reason) {
+    const std::string line = Cat("node ", Quote(node.name), ": ", reason);
+    if (std::ranges::count(input_->unread_parsers, line) == 0)
+      input_->unread_parsers.push_back(line);
+  }
+
+  LinkedGraph& graph_;
+  FillBudget budget_;
+  std::map<const LinkedBody*, Uses> uses_;
+  // These two are of the input that is being followed.
+  Parameter* input_ = nullptr;
+  std::map<std::tuple<const GraphNode*, const LinkedBody*, size_t, Carries>,
+           std::set<Output>>
+      calls_;
 };
+
+bool TakesStrings(const Parameter& input) {
+  const auto* const dense = std::get_if<TensorSpec>(&input.spec);
+  return dense != nullptr && dense->dtype == DType::kString;
+}
+
+bool HasParser(const GraphBody& body) {
+  return std::ranges::any_of(body.nodes, ParsesExamples, &GraphNode::op);
+}
 
 }  // namespace
 
 void RecoverParseSpecs(std::string_view graph_def, const Limits& limits,
                        Signatures& signatures) {
-  std::optional<InputTracer> tracer;
+  std::vector<std::pair<Parameter*, std::string_view>> strings;
   for (auto& [name, signature] : signatures) {
+    signature.parsers_known = true;
     for (Parameter& input : signature.inputs) {
-      const auto* const dense = std::get_if<TensorSpec>(&input.spec);
-      if (dense == nullptr || dense->dtype != DType::kString) continue;
-      if (!tracer) {
-        // The signatures hold without their graph.
-        tracer.emplace(
-            IndexGraph(graph_def, limits).value_or(std::vector<GraphBody>(1)),
-            limits);
-      }
-      input.examples =
-          tracer->Trace(signature.definition.inputs().at(input.keys[0]).name());
+      if (!TakesStrings(input)) continue;
+      strings.emplace_back(
+          &input, signature.definition.inputs().at(input.keys[0]).name());
     }
   }
+  if (strings.empty()) return;
+  absl::StatusOr<LinkedGraph> graph = LinkedGraph::Open(graph_def, limits);
+  if (!graph.ok()) {  // The signatures hold without their graph.
+    for (const auto& [input, tensor] : strings)
+      input->unread_parsers = {Cat("the graph: ", graph.status().message())};
+    return;
+  }
+  if (std::ranges::none_of(graph->bodies(), HasParser)) return;
+  InputTracer tracer(*graph, limits);
+  for (const auto& [input, tensor] : strings) tracer.Trace(tensor, *input);
 }
 
 }  // namespace tensorwire::internal

@@ -7,8 +7,8 @@
 
 namespace tensorwire::internal {
 
-// Sets Parameter::examples for each string input that the serialized graph
-// hands, unchanged, to an op that parses Examples.
+// Follows each string input through the serialized graph, and records in its
+// Parameter every parser of Examples that it reaches, read or not.
 void RecoverParseSpecs(std::string_view graph_def, const Limits& limits,
                        Signatures& signatures);
 

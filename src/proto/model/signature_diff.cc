@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "proto/message/reflection.h"
+#include "proto/model/feature_demand.h"
 #include "proto/spec/structured_value.h"
 #include "tensorwire/signature.h"
 
@@ -45,6 +46,8 @@ class ChangeList {
     if (before.inputs_recovered && after.inputs_recovered) {
       CompareMeanings(before.inputs, after.inputs);
     }
+    if (before.parsers_known && after.parsers_known)
+      CompareParsers(before.inputs, after.inputs);
     CompareOutputs(before.outputs, after.outputs);
   }
 
@@ -119,6 +122,21 @@ class ChangeList {
       } else if (input.spec.index() + kept->spec.index() > 0) {
         CompareSpecs("input", input, *kept);
       }
+    }
+  }
+
+  void CompareParsers(const std::vector<Parameter>& before,
+                      const std::vector<Parameter>& after) {
+    for (const Parameter& input : before) {
+      const Parameter* const kept = FindParameter(
+          after, [&](const Parameter& one) { return one.keys == input.keys; });
+      if (kept == nullptr) continue;
+      const std::string name = "input " + Quote(input.keys[0]);
+      if (!input.examples && input.unread_parsers.empty() && kept->examples)
+        Add(true, name, " must now hold Examples");
+      for (const SignatureChange& change :
+           internal::CompareFeatures(input, *kept))
+        Add(change.breaking, name, ": ", change.description);
     }
   }
 

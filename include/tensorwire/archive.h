@@ -60,20 +60,26 @@ class ArchiveWriter {
 };
 
 struct ArchiveReaderOptions {
-  // Whether a payload's checksum is verified when it is first read.
+  // Whether Read verifies the checksum of a payload.
   bool verify_checksums = true;
   Limits limits = {};
+  // By default Read copies a payload, and fails with kFailedPrecondition if the
+  // file has changed. Otherwise tensors are views of the bytes or of the mapped
+  // file (see WatchMappedFiles), and a payload is verified only when it is
+  // first read.
+  Aliasing aliasing = Aliasing::kNever;
 };
 
 // Validates the index on open, and touches a payload only when it is read.
 // Cheap to copy, and safe to share between threads. Damage is a kDataLoss.
 class ArchiveReader {
  public:
-  // Maps the file, which must not shrink while it or its tensors are in use.
   static absl::StatusOr<ArchiveReader> Open(
       const std::string& path, const ArchiveReaderOptions& options = {});
   static absl::StatusOr<ArchiveReader> Open(
       SharedBytes bytes, const ArchiveReaderOptions& options = {});
+  static absl::StatusOr<ArchiveReader> Open(
+      InputFile input, const ArchiveReaderOptions& options = {});
 
   // The tensors and composites in file order, without the members of
   // composites.
@@ -83,7 +89,7 @@ class ArchiveReader {
   // These two take the name of a member too.
   absl::StatusOr<v1::EntryDescriptor> ReadDescriptor(
       std::string_view name) const;
-  // The tensors alias the file, and outlive the reader.
+  // The tensors outlive the reader.
   absl::StatusOr<Value> Read(std::string_view name) const;
 
   // Checks every byte of the file, and every composite.

@@ -105,9 +105,11 @@ struct ReadOptions {
   std::optional<int64_t> index = {};
   std::optional<std::string> name = {};
   std::vector<std::string> tags = {};
-  // Whether tensors point into the mapped file. By default they do where
-  // TensorView::As can read them there, and are otherwise copied at each load.
-  Aliasing aliasing = Aliasing::kWhenAligned;
+  // By default each load copies its entry from the file, and fails with
+  // kFailedPrecondition if the file has changed. Otherwise the file is mapped,
+  // and tensors are views of it: see WatchMappedFiles. Only kAlways gives
+  // tensors that are strided or unaligned.
+  Aliasing aliasing = Aliasing::kNever;
   bool lenient = false;
   Limits limits = {};
   // Hears how many bytes of a stream have been read, or of a file verified.
@@ -124,7 +126,7 @@ struct ReadOptions {
 };
 
 // `path` may be a folder, the prefix of a checkpoint, a pattern for the shards
-// of a dataset, or "-". A file must not shrink while its tensors are in use.
+// of a dataset, or "-".
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options = {});
 // `file_name` only lends its extension and its stem.

@@ -14,15 +14,24 @@
 
 #include "absl/status/statusor.h"
 #include "tensorwire/tensor.h"
+#include "tensorwire/wire.h"
 
 namespace tensorwire {
+
+namespace internal {
+class RandomAccessFile;
+class RegularFile;
+}  // namespace internal
 
 class InputFile {
  public:
   // Fills the start of a buffer and returns how much; 0 at the end.
   using Reader = std::function<absl::StatusOr<size_t>(std::span<char>)>;
 
-  // A regular file ends where it ends now, so output may be appended to it.
+  // A regular file is read as it is now: it may be appended to, replaced or
+  // deleted. If it is changed in any other way, a read fails with
+  // kFailedPrecondition. A forked child reads its copy of this object without
+  // disturbing the parent.
   static absl::StatusOr<InputFile> Open(const std::string& path);
   explicit InputFile(SharedBytes bytes);
   explicit InputFile(Reader reader);
@@ -34,21 +43,36 @@ class InputFile {
   void Skip(size_t size);
   int64_t position() const { return position_; }
 
-  // All that remains. A regular file is mapped, and must not shrink while the
-  // result lives. A long pipe is spooled to a temporary file.
-  absl::StatusOr<SharedBytes> ReadAll() &&;
+  // All that remains. By default the result is a copy, which lies in a
+  // temporary file if the input is a long pipe or has over 2 GiB. With any
+  // other `aliasing` a regular file is mapped: see WatchMappedFiles.
+  absl::StatusOr<SharedBytes> ReadAll(Aliasing aliasing = Aliasing::kNever) &&;
 
   InputFile(InputFile&&) = default;
   InputFile& operator=(InputFile&&) = default;
 
  private:
+  friend class internal::RandomAccessFile;
+
   Reader reader_;  // Null once the input has ended.
-  std::function<absl::StatusOr<SharedBytes>()> map_;  // For regular files.
-  std::shared_ptr<const void> owner_;                 // Of `window_`.
+  std::shared_ptr<const internal::RegularFile> file_;  // Null for other inputs.
+  int64_t start_ = 0;                  // The offset in `file_` of position 0.
+  std::shared_ptr<const void> owner_;  // Of `window_`.
   std::span<char> buffer_;
   std::string_view window_;
   int64_t position_ = 0;
 };
+
+// For programs that ask for views of files, with an Aliasing other than kNever.
+// A view follows the changes of its file, and reading one raises SIGBUS if the
+// file has shrunk. The library installs no signal handler; a program can.
+//
+// After WatchMappedFiles, the process keeps track of each file that it maps.
+// Once one of them has changed while it was mapped, CheckMappedFiles fails with
+// kFailedPrecondition, and so does every OutputFile instead of publishing
+// anything more. Both are thread-safe.
+void WatchMappedFiles();
+absl::Status CheckMappedFiles();
 
 // Where a writer sends its bytes.
 class Sink {

@@ -23,7 +23,8 @@ struct RecordAppenderOptions {
 class RecordAppender {
  public:
   // Makes the file, or reads it through and drops an unfinished last record.
-  // Refuses other damage, and a file that another appender has open.
+  // Refuses any other damage, without changing the file, and a file that
+  // another appender has open.
   static absl::StatusOr<std::unique_ptr<RecordAppender>> Open(
       const std::string& path, const RecordAppenderOptions& options = {});
   ~RecordAppender();  // Flushes, but cannot report a failure.

@@ -165,7 +165,10 @@ Document LoadAll(const Document& lazy) {
 
 Workload CheckpointWorkload(const std::string& prefix, bool writes) {
   constexpr int64_t kBytes = int64_t{64} << 22;
-  const auto read = [prefix] { return LoadAll(Must(ReadDocument(prefix))); };
+  const auto read = [prefix] {
+    return LoadAll(
+        Must(ReadDocument(prefix, {.aliasing = Aliasing::kWhenAligned})));
+  };
   Document weights = read();
   Require(weights.entries.size() == 64 &&
               !FindDifference(DenseAt(prefix, "tensor_63"),

@@ -20,8 +20,9 @@ void WriteArchive(const std::string& path, const std::vector<Tensor>& tensors) {
 
 void RequireEntry(const std::string& path, size_t number,
                   const Tensor& expected) {
-  const Value value = Must(
-      Must(ArchiveReader::Open(path)).Read("tensor_" + std::to_string(number)));
+  const Value value =
+      Must(Must(ArchiveReader::Open(path, {.aliasing = Aliasing::kWhenAligned}))
+               .Read("tensor_" + std::to_string(number)));
   Require(!FindDifference(std::get<Tensor>(value), expected),
           "the archive has other values");
 }

@@ -8,6 +8,7 @@
 
 #include "cli/command_line.h"
 #include "google/protobuf/stubs/common.h"
+#include "tensorwire/file.h"
 
 #if GOOGLE_PROTOBUF_VERSION < 4022000
 #include "google/protobuf/stubs/logging.h"
@@ -64,6 +65,11 @@ int Run(int argc, char** argv) {
   tensorwire::cli::Command& command = *std::get<0>(parsed);
   const auto verdict = command.Run();
   tensorwire::cli::Progress::Clear();
+  // An input that changed is the likely cause of whatever went wrong.
+  if (!verdict.ok() || *verdict != tensorwire::cli::Verdict::kYes) {
+    const absl::Status change = tensorwire::CheckMappedFiles();
+    if (!change.ok()) return Fail(command.Explain(change));
+  }
   if (!verdict.ok()) return Fail(command.Explain(verdict.status()));
   return static_cast<int>(*verdict);
 }
@@ -71,7 +77,10 @@ int Run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // Commands read views of their inputs, so that a file of any size fits a
+  // small heap. These two turn a change of an input into a failure.
   HandleSignals();
+  tensorwire::WatchMappedFiles();
   std::set_terminate(OnTerminate);
 #if GOOGLE_PROTOBUF_VERSION < 4022000
   // Protobuf logs errors that our own messages explain better.

@@ -1,16 +1,11 @@
 #include "core/base/memory.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
-#include "core/base/raw_bytes.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -69,24 +64,6 @@ absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,
   if (data == MAP_FAILED) return ErrnoError(Cat("map ", size, " bytes"));
   return std::shared_ptr<char>(static_cast<char*>(data),
                                [size](char* mapped) { munmap(mapped, size); });
-}
-
-absl::StatusOr<SharedBytes> MapFrom(int descriptor, int64_t offset) {
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0) return ErrnoError("read");
-  if (!S_ISREG(status.st_mode)) return Invalid("expected a regular file");
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> data,
-                      MapDescriptor(descriptor, status.st_size));
-  return SharedBytes{AsText(data.get(), status.st_size)
-                         .substr(std::min<int64_t>(offset, status.st_size)),
-                     data};
-}
-
-absl::StatusOr<SharedBytes> MapFile(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return ErrnoError("open");
-  const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  return MapFrom(descriptor, 0);
 }
 
 }  // namespace tensorwire::internal

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "tensorwire/tensor.h"
+#include "core/base/regular_file.h"
 
 namespace tensorwire::internal {
 
@@ -35,11 +35,9 @@ absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,
                                                     int64_t size,
                                                     bool writable = false);
 
-// Maps an open regular file from `offset` to its end.
-absl::StatusOr<SharedBytes> MapFrom(int descriptor, int64_t offset);
-
-// Maps a whole regular file, read-only.
-absl::StatusOr<SharedBytes> MapFile(const std::string& path);
+inline absl::StatusOr<SharedBytes> MapFile(const std::string& path) {
+  return ReadWholeFile(path);
+}
 
 }  // namespace tensorwire::internal
 

@@ -17,18 +17,22 @@ namespace {
 
 struct IndexLocation {
   uint64_t offset;
-  std::string_view bytes;
+  SharedBytes bytes;
 };
 
-absl::StatusOr<IndexLocation> LocateIndex(std::string_view file,
+absl::StatusOr<IndexLocation> LocateIndex(const RandomAccessFile& file,
                                           const Limits& limits) {
-  FieldCursor header(file);
+  const size_t trailer_start =
+      std::max<int64_t>(file.size() - kArchiveTrailerSize, 0);
+  TW_ASSIGN_OR_RETURN(const SharedBytes head, file.Read(0, kArchiveHeaderSize));
+  TW_ASSIGN_OR_RETURN(const SharedBytes tail, file.Read(trailer_start));
+  FieldCursor header(head.bytes);
   if (header.TakeBytes(kArchiveMagic.size()) != kArchiveMagic) {
     return Damaged("not a .twa archive: the magic number is wrong");
   }
   const auto major = header.Take<uint16_t>();
-  if (std::ssize(file) < kArchiveHeaderSize + kArchiveTrailerSize ||
-      !file.ends_with(kArchiveMagic)) {
+  if (file.size() < kArchiveHeaderSize + kArchiveTrailerSize ||
+      !tail.bytes.ends_with(kArchiveMagic)) {
     if (header.overran() || major == kArchiveMajorVersion) {
       return Damaged("the archive is truncated: it has no trailer");
     }
@@ -38,23 +42,21 @@ absl::StatusOr<IndexLocation> LocateIndex(std::string_view file,
                                         ", but this tensorwire reads version ",
                                         kArchiveMajorVersion));
   }
-  const size_t trailer_start = file.size() - kArchiveTrailerSize;
-  FieldCursor trailer(file.substr(trailer_start));
+  FieldCursor trailer(tail.bytes);
   const auto offset = trailer.Take<uint64_t>();
   const auto size = trailer.Take<uint64_t>();
   const auto index_crc = trailer.Take<uint32_t>();
   const std::string_view covered =
-      file.substr(trailer_start, kArchiveTrailerSize - trailer.rest().size());
-  if (trailer.Take<uint32_t>() !=
-      Crc32c(covered, Crc32c(file.substr(0, kArchiveHeaderSize)))) {
+      tail.bytes.substr(0, kArchiveTrailerSize - trailer.rest().size());
+  if (trailer.Take<uint32_t>() != Crc32c(covered, Crc32c(head.bytes))) {
     return Damaged("the checksum of the header and trailer is wrong");
   }
   TW_RETURN_IF_ERROR(CheckIndexSize(size, limits));
   if (offset > trailer_start || size != trailer_start - offset) {
     return Damaged("the index does not end where the trailer starts");
   }
-  const std::string_view bytes = file.substr(offset, size);
-  if (Crc32c(bytes) != index_crc) {
+  TW_ASSIGN_OR_RETURN(const SharedBytes bytes, file.Read(offset, size));
+  if (Crc32c(bytes.bytes) != index_crc) {
     return Damaged("the checksum of the index is wrong");
   }
   return IndexLocation{offset, bytes};
@@ -111,9 +113,10 @@ class IndexBuilder {
   IndexBuilder(uint64_t payloads_end, const Limits& limits)
       : payloads_end_(payloads_end), limits_(limits) {}
 
-  absl::StatusOr<StoredIndex> Build(std::string_view bytes) && {
+  absl::StatusOr<StoredIndex> Build(const SharedBytes& bytes) && {
+    index_.bytes = bytes;
     v1::ArchiveIndex rest;
-    WireReader reader(bytes, limits_.max_depth);
+    WireReader reader(bytes.bytes, limits_.max_depth);
     for (WireField field; reader.Next(field);) {
       if (field.tag != BytesTag(v1::ArchiveIndex::kEntriesFieldNumber)) {
         TW_RETURN_IF_ERROR(ParseMessage({field.start, reader.position()},
@@ -231,7 +234,7 @@ absl::StatusOr<TypeSpec> ReadHead(const v1::EntryDescriptor& head,
                  spec);
 }
 
-absl::StatusOr<StoredIndex> ReadArchiveIndex(std::string_view file,
+absl::StatusOr<StoredIndex> ReadArchiveIndex(const RandomAccessFile& file,
                                              const Limits& limits) {
   TW_ASSIGN_OR_RETURN(const IndexLocation location, LocateIndex(file, limits));
   return CatchOutOfMemory([&] {

@@ -1,7 +1,7 @@
 #ifndef TENSORWIRE_IO_ARCHIVE_INDEX_H_
 #define TENSORWIRE_IO_ARCHIVE_INDEX_H_
 
-// The validated index of a .twa file. It views the file's bytes.
+// The validated index of a .twa file.
 
 #include <array>
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "io/file/random_access_file.h"
 #include "tensorwire/archive.h"
 
 namespace tensorwire::internal {
@@ -29,12 +30,13 @@ struct StoredEntry {
 };
 
 struct StoredIndex {
+  SharedBytes bytes;  // What the names and descriptors point into.
   std::vector<StoredEntry> entries;
   absl::flat_hash_map<std::string_view, size_t> positions;
   Metadata metadata;
 };
 
-absl::StatusOr<StoredIndex> ReadArchiveIndex(std::string_view file,
+absl::StatusOr<StoredIndex> ReadArchiveIndex(const RandomAccessFile& file,
                                              const Limits& limits);
 
 }  // namespace tensorwire::internal

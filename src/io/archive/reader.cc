@@ -1,3 +1,4 @@
+#include <array>
 #include <atomic>
 
 #include "core/base/errors.h"
@@ -19,7 +20,7 @@ using internal::StoredEntry;
 
 class ArchiveReader::State {
  public:
-  State(SharedBytes file, internal::StoredIndex index,
+  State(internal::RandomAccessFile file, internal::StoredIndex index,
         const ArchiveReaderOptions& options)
       : file_(std::move(file)),
         index_(std::move(index)),
@@ -42,45 +43,94 @@ class ArchiveReader::State {
     return descriptor;
   }
 
-  absl::StatusOr<Value> Read(size_t position, bool always_verify) const {
-    absl::StatusOr<Value> value =
-        ReadValue(position, always_verify || options_.verify_checksums);
-    return Annotate(std::move(value),
-                    "entry " + Quote(index_.entries[position].name));
+  absl::StatusOr<Value> Read(size_t position, bool verify) const {
+    return InEntry(position, ReadValue(position, verify));
+  }
+  bool verifies() const { return options_.verify_checksums; }
+
+  // Numbers are checked a block at a time, so that they need not fit in memory.
+  absl::Status Verify(size_t position) const {
+    const StoredEntry& entry = index_.entries[position];
+    if (entry.buffer_count != 1) return Read(position, true).status();
+    TW_RETURN_IF_ERROR(InEntry(position, SpecAt(position).status()));
+    return InEntry(position, VerifyInBlocks(entry.buffers[0]));
   }
 
  private:
-  std::string_view BytesOf(const StoredBuffer& buffer) const {
-    return file_.bytes.substr(buffer.offset, buffer.size);
+  template <typename Result>
+  Result InEntry(size_t position, Result result) const {
+    if (result.ok()) return result;
+    return Annotate(std::move(result),
+                    "entry " + Quote(index_.entries[position].name));
   }
 
-  absl::Status VerifyOnce(size_t position) const {
-    if (verified_[position].load(std::memory_order_relaxed)) {
-      return absl::OkStatus();
+  absl::StatusOr<TensorSpec> SpecAt(size_t position) const {
+    TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
+                        Describe(position));
+    TW_ASSIGN_OR_RETURN(TensorSpec spec, FromProto(descriptor.description()));
+    TW_RETURN_IF_ERROR(spec.shape.ToShape().status());
+    return spec;
+  }
+
+  absl::Status CheckCrcAndPadding(const StoredBuffer& buffer,
+                                  uint32_t crc) const {
+    if (crc != buffer.crc32c) {
+      return Damaged("the checksum of the payload at byte ", buffer.offset,
+                     " is wrong");
     }
+    const auto end = static_cast<int64_t>(buffer.offset + buffer.size);
+    TW_ASSIGN_OR_RETURN(
+        const SharedBytes padding,
+        file_.Read(end,
+                   internal::RoundUp(end, internal::kArchiveAlignment) - end));
+    return internal::IsAllZero(padding.bytes)
+               ? absl::OkStatus()
+               : Damaged("the padding at byte ", end, " is not zero");
+  }
+
+  absl::Status VerifyInBlocks(const StoredBuffer& buffer) const {
+    constexpr int64_t kBlock = 256 << 10;
+    const auto payload = file_.Slice(buffer.offset, buffer.size);
+    uint32_t crc = 0;
+    for (int64_t at = 0; at < payload.size(); at += kBlock) {
+      TW_ASSIGN_OR_RETURN(const SharedBytes block, payload.Read(at, kBlock));
+      crc = internal::Crc32c(block.bytes, crc);
+    }
+    return CheckCrcAndPadding(buffer, crc);
+  }
+
+  absl::StatusOr<SharedBytes> ReadBuffer(const StoredBuffer& buffer,
+                                         bool verify) const {
+    TW_ASSIGN_OR_RETURN(SharedBytes payload,
+                        file_.Read(buffer.offset, buffer.size));
+    if (verify) {
+      TW_RETURN_IF_ERROR(
+          CheckCrcAndPadding(buffer, internal::Crc32c(payload.bytes)));
+    }
+    return payload;
+  }
+
+  absl::StatusOr<Tensor> ReadTensor(size_t position, bool verify) const {
     const StoredEntry& entry = index_.entries[position];
-    for (const StoredBuffer& buffer :
-         std::span(entry.buffers).first(entry.buffer_count)) {
-      if (internal::Crc32c(BytesOf(buffer)) != buffer.crc32c) {
-        return Damaged("the checksum of the payload at byte ", buffer.offset,
-                       " is wrong");
-      }
-      const auto end = static_cast<int64_t>(buffer.offset + buffer.size);
-      if (!internal::IsAllZero(file_.bytes.substr(
-              end,
-              internal::RoundUp(end, internal::kArchiveAlignment) - end))) {
-        return Damaged("the padding at byte ", end, " is not zero");
-      }
+    TW_ASSIGN_OR_RETURN(const TensorSpec spec, SpecAt(position));
+    // Views show the same bytes each time, but each copy is new.
+    verify = verify && (file_.copies() || !verified_[position]);
+    std::array<SharedBytes, 2> buffers;
+    for (int i = 0; i < entry.buffer_count; ++i) {
+      TW_ASSIGN_OR_RETURN(buffers[i], ReadBuffer(entry.buffers[i], verify));
     }
-    verified_[position].store(true, std::memory_order_relaxed);
-    return absl::OkStatus();
+    if (verify) verified_[position] = true;
+    return internal::HoldsViews(spec.dtype)
+               ? ReadStrings(buffers, spec.dtype, spec.shape.dims())
+               : internal::AliasTensor(buffers[0], spec.dtype,
+                                       spec.shape.dims());
   }
 
-  absl::StatusOr<Tensor> ReadStrings(const StoredEntry& entry, DType dtype,
-                                     Dims dims) const {
+  static absl::StatusOr<Tensor> ReadStrings(
+      const std::array<SharedBytes, 2>& buffers, DType dtype, Dims dims) {
     TW_ASSIGN_OR_RETURN(Buffer views, Buffer::Uninitialized(dtype, dims));
-    internal::FieldCursor ends(BytesOf(entry.buffers[0]));
-    internal::FieldCursor characters(BytesOf(entry.buffers[1]));
+    internal::FieldCursor ends(buffers[0].bytes);
+    internal::FieldCursor characters(buffers[1].bytes);
     uint64_t begin = 0;
     internal::ForEachAddress(views.view(), [&](std::byte* element) {
       const auto end = ends.Take<uint64_t>();
@@ -91,35 +141,26 @@ class ArchiveReader::State {
     if (characters.overran() || !characters.rest().empty()) {
       return Damaged("the string offsets do not divide the characters");
     }
-    return internal::ViewsInto(std::move(views), file_.owner);
+    return internal::ViewsInto(std::move(views), buffers[1].owner);
   }
 
   absl::StatusOr<Value> ReadValue(size_t position, bool verify) const {
-    const StoredEntry& entry = index_.entries[position];
+    if (index_.entries[position].buffer_count > 0) {
+      return ReadTensor(position, verify);
+    }
     TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
                         Describe(position));
-    if (entry.buffer_count == 0) {
-      TW_ASSIGN_OR_RETURN(TypeSpec spec,
-                          internal::ReadHead(descriptor, options_.limits));
-      std::vector<Tensor> members;
-      for (int i = 1; i <= descriptor.members_size(); ++i) {
-        TW_ASSIGN_OR_RETURN(Value member, Read(position + i, verify));
-        members.push_back(std::get<Tensor>(std::move(member)));
-      }
-      return Composite::Make(std::move(spec), std::move(members));
+    TW_ASSIGN_OR_RETURN(TypeSpec spec,
+                        internal::ReadHead(descriptor, options_.limits));
+    std::vector<Tensor> members;
+    for (int i = 1; i <= descriptor.members_size(); ++i) {
+      TW_ASSIGN_OR_RETURN(Value member, Read(position + i, verify));
+      members.push_back(std::get<Tensor>(std::move(member)));
     }
-    TW_ASSIGN_OR_RETURN(const TensorSpec spec,
-                        FromProto(descriptor.description()));
-    TW_ASSIGN_OR_RETURN(const Shape shape, spec.shape.ToShape());
-    if (verify) TW_RETURN_IF_ERROR(VerifyOnce(position));
-    if (internal::HoldsViews(spec.dtype)) {
-      return ReadStrings(entry, spec.dtype, shape.dims());
-    }
-    return internal::AliasTensor({BytesOf(entry.buffers[0]), file_.owner},
-                                 spec.dtype, shape.dims());
+    return Composite::Make(std::move(spec), std::move(members));
   }
 
-  SharedBytes file_;
+  internal::RandomAccessFile file_;
   internal::StoredIndex index_;
   ArchiveReaderOptions options_;
   mutable std::vector<std::atomic<bool>> verified_;
@@ -127,17 +168,24 @@ class ArchiveReader::State {
 
 absl::StatusOr<ArchiveReader> ArchiveReader::Open(
     const std::string& path, const ArchiveReaderOptions& options) {
-  absl::StatusOr<SharedBytes> file = internal::MapFile(path);
-  if (!file.ok()) return Annotate(file.status(), Printable(path));
-  return Annotate(Open(*std::move(file), options), Printable(path));
+  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+  return Annotate(Open(std::move(input), options), Printable(path));
 }
 
 absl::StatusOr<ArchiveReader> ArchiveReader::Open(
     SharedBytes bytes, const ArchiveReaderOptions& options) {
+  return Open(InputFile(std::move(bytes)), options);
+}
+
+absl::StatusOr<ArchiveReader> ArchiveReader::Open(
+    InputFile input, const ArchiveReaderOptions& options) {
+  TW_ASSIGN_OR_RETURN(
+      internal::RandomAccessFile file,
+      internal::RandomAccessFile::Of(std::move(input), options.aliasing));
   TW_ASSIGN_OR_RETURN(internal::StoredIndex index,
-                      internal::ReadArchiveIndex(bytes.bytes, options.limits));
+                      internal::ReadArchiveIndex(file, options.limits));
   return ArchiveReader(
-      std::make_shared<State>(std::move(bytes), std::move(index), options));
+      std::make_shared<State>(std::move(file), std::move(index), options));
 }
 
 std::vector<std::string> ArchiveReader::names() const {
@@ -160,14 +208,14 @@ absl::StatusOr<v1::EntryDescriptor> ArchiveReader::ReadDescriptor(
 
 absl::StatusOr<Value> ArchiveReader::Read(std::string_view name) const {
   TW_ASSIGN_OR_RETURN(const size_t position, state_->Find(name));
-  return state_->Read(position, /*always_verify=*/false);
+  return state_->Read(position, state_->verifies());
 }
 
 absl::Status ArchiveReader::Verify() const {
   const std::vector<StoredEntry>& entries = state_->index().entries;
   for (size_t position = 0; position < entries.size(); ++position) {
     if (entries[position].is_member) continue;
-    TW_RETURN_IF_ERROR(state_->Read(position, /*always_verify=*/true).status());
+    TW_RETURN_IF_ERROR(state_->Verify(position));
   }
   return absl::OkStatus();
 }

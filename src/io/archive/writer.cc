@@ -145,8 +145,7 @@ class ArchiveWriter::State {
                      view.spec());
     }
     if (!internal::HoldsViews(view.dtype())) {
-      TW_RETURN_IF_ERROR(out_.WriteElements(
-          view, [&](std::string_view block) { Count(block); }));
+      TW_RETURN_IF_ERROR(out_.WriteElements(view, buffer_crc_));
       return EndBuffer(record);
     }
     uint64_t end = 0;
@@ -166,22 +165,20 @@ class ArchiveWriter::State {
     internal::ForEachAddress(view, [&](const std::byte* element) {
       const std::string_view bytes =
           bytes_of(internal::Load<std::string_view>(element));
-      Count(bytes);
-      status = out_.Write(bytes);
+      status = out_.Write(bytes, buffer_crc_);
       return status.ok();
     });
     return status.ok() ? EndBuffer(record) : status;
   }
 
-  void Count(std::string_view bytes) {
-    buffer_.set_size(buffer_.size() + bytes.size());
-    buffer_.set_crc32c(Crc32c(bytes, buffer_.crc32c()));
-  }
-
   absl::Status EndBuffer(v1::ArchiveEntry& record) {
-    buffer_.set_offset(out_.position() - buffer_.size());
-    *record.add_buffers() = std::exchange(buffer_, {});
-    return out_.PadTo(internal::kArchiveAlignment);
+    v1::ArchiveBuffer& buffer = *record.add_buffers();
+    buffer.set_offset(buffer_start_);
+    buffer.set_size(out_.position() - buffer_start_);
+    buffer.set_crc32c(std::exchange(buffer_crc_, 0));
+    TW_RETURN_IF_ERROR(out_.PadTo(internal::kArchiveAlignment));
+    buffer_start_ = out_.position();
+    return absl::OkStatus();
   }
 
   absl::Status WriteFooter(const Metadata& metadata) {
@@ -209,7 +206,9 @@ class ArchiveWriter::State {
   internal::PayloadWriter out_;
   std::string header_;
   std::string index_;
-  v1::ArchiveBuffer buffer_;  // The one that is being written.
+  // Of the buffer that is being written.
+  int64_t buffer_start_ = internal::kArchiveHeaderSize;
+  uint32_t buffer_crc_ = 0;
   absl::flat_hash_set<std::string> names_;
   std::optional<OpenHead> open_;
   absl::Status status_;

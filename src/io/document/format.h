@@ -46,6 +46,14 @@ absl::StatusOr<Document> ReadWhole(Source& source, const ReadOptions& options) {
   return kRead(bytes, options);
 }
 
+// Format::read, from a function that reads an index now and each entry later.
+template <auto kRead>
+absl::StatusOr<Document> ReadInParts(Source& source,
+                                     const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(const RandomAccessFile file, source.RandomAccess());
+  return kRead(file, options);
+}
+
 // The first is the default, and the first that locates a path has it.
 std::span<const Format* const> FormatTable();
 

@@ -91,14 +91,11 @@ absl::StatusOr<Document> Narrow(Document document, const std::string& file_name,
   return document;
 }
 
-absl::StatusOr<Value> CopyUnlessAliased(const Value& value, Aliasing aliasing) {
+absl::StatusOr<Value> MakeAlignedAndContiguous(const Value& value) {
   std::vector<Tensor> parts = Flatten(value);
   bool copied = false;
   for (Tensor& part : parts) {
-    if (aliasing == Aliasing::kWhenAligned && part.view().is_contiguous() &&
-        part.view().is_aligned()) {
-      continue;
-    }
+    if (part.view().is_contiguous() && part.view().is_aligned()) continue;
     TW_ASSIGN_OR_RETURN(part, Tensor::CopyOf(part));
     copied = true;
   }
@@ -106,7 +103,7 @@ absl::StatusOr<Value> CopyUnlessAliased(const Value& value, Aliasing aliasing) {
 }
 
 // What every load of a file's entries goes through. The formats themselves
-// alias wherever they can.
+// alias what their Source gives them, which under kNever is a copy.
 struct LoadRules {
   Aliasing aliasing;
   std::string label;  // Starts each error, unless it is empty.
@@ -119,7 +116,7 @@ void Apply(const std::shared_ptr<const LoadRules>& rules,
       absl::StatusOr<Value> value = CatchOutOfMemory([&] {
         absl::StatusOr<Value> aliased = load();
         return aliased.ok() && rules->aliasing != Aliasing::kAlways
-                   ? CopyUnlessAliased(*aliased, rules->aliasing)
+                   ? MakeAlignedAndContiguous(*aliased)
                    : aliased;
       });
       return rules->label.empty() ? value
@@ -134,7 +131,9 @@ void ApplyToRecords(Aliasing aliasing, Document& stream) {
       [rules = std::make_shared<const LoadRules>(LoadRules{aliasing, ""}),
        read = std::move(stream.read_record)](SharedBytes record) {
         return CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
-          if (record.owner == nullptr && rules->aliasing != Aliasing::kAlways) {
+          if (rules->aliasing == Aliasing::kNever ||
+              (record.owner == nullptr &&
+               rules->aliasing != Aliasing::kAlways)) {
             record = SharedBytes::FromString(std::string(record.bytes));
           }
           TW_ASSIGN_OR_RETURN(Document one, read(std::move(record)));
@@ -162,6 +161,7 @@ void LabelColumns(const std::string& label, Document& stream) {
 absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
                                     const std::string& label) {
   return CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
+    source.set_aliasing(options.aliasing);
     TW_ASSIGN_OR_RETURN(const Format* format, DetectFormat(source, options));
     if (options.type.empty()) options.type = TypeNamedBy(source.path());
     const std::string head(source.Head().value_or(""));

@@ -65,12 +65,18 @@ absl::StatusOr<InputFile> Source::Stream() {
 
 absl::StatusOr<SharedBytes> Source::ReadAll() {
   TW_ASSIGN_OR_RETURN(InputFile input, Stream());
-  return std::move(input).ReadAll();
+  return std::move(input).ReadAll(aliasing_);
+}
+
+absl::StatusOr<RandomAccessFile> Source::RandomAccess() {
+  TW_ASSIGN_OR_RETURN(InputFile input, Stream());
+  return RandomAccessFile::Of(std::move(input), aliasing_);
 }
 
 Source Source::Folder() const {
   Source folder(path_);
   folder.folder_ = folder_;
+  folder.aliasing_ = aliasing_;
   return folder;
 }
 
@@ -79,8 +85,10 @@ absl::StatusOr<Source> Source::OpenSibling(std::string_view name) const {
     return Invalid(Quote(name), " leads outside the folder");
   }
   if (!folder_) return absl::NotFoundError("a stream has no " + Quote(name));
-  return OpenOne(std::filesystem::path(folder_->empty() ? "." : *folder_) /
-                 name);
+  const std::filesystem::path folder = folder_->empty() ? "." : *folder_;
+  TW_ASSIGN_OR_RETURN(Source sibling, OpenOne(folder / name));
+  sibling.aliasing_ = aliasing_;
+  return sibling;
 }
 
 }  // namespace tensorwire::internal

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "io/file/random_access_file.h"
 #include "tensorwire/file.h"
 
 namespace tensorwire::internal {
@@ -35,9 +36,13 @@ class Source {
 
   // The first bytes, valid until the source is used. Empty for a folder.
   absl::StatusOr<std::string_view> Head(size_t size = kHeadSize);
-  // These two use the source up.
+  // Whether ReadAll and RandomAccess give views or copies, here and in
+  // siblings.
+  void set_aliasing(Aliasing aliasing) { aliasing_ = aliasing; }
+  // These three use the source up.
   absl::StatusOr<InputFile> Stream();
   absl::StatusOr<SharedBytes> ReadAll();
+  absl::StatusOr<RandomAccessFile> RandomAccess();
 
   // What lies beside this file, or inside this folder. `name` may come from a
   // file, so it is refused if it would lead anywhere else.
@@ -53,6 +58,7 @@ class Source {
   std::optional<InputFile> input_;
   std::optional<std::string> folder_;
   std::vector<std::string> shards_;
+  Aliasing aliasing_ = Aliasing::kNever;
 };
 
 }  // namespace tensorwire::internal

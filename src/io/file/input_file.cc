@@ -8,7 +8,9 @@
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "io/file/random_access_file.h"
 #include "io/file/scratch_file.h"
+#include "io/file/spool.h"
 #include "tensorwire/file.h"
 
 namespace tensorwire {
@@ -16,7 +18,18 @@ namespace {
 
 // Large enough to spread the cost of a read, and small enough to stay cached.
 constexpr size_t kReadSize = 128 << 10;
-constexpr size_t kLargestUnspooled = 16 << 20;
+
+InputFile::Reader ReaderOfStream(internal::Descriptor stream) {
+  return [stream = std::move(stream)](
+             std::span<char> out) -> absl::StatusOr<size_t> {
+    ssize_t size = 0;
+    do {
+      size = read(*stream, out.data(), out.size());
+    } while (size < 0 && internal::WaitToRetry(*stream, /*writing=*/false));
+    if (size < 0) return internal::ErrnoError("read");
+    return size;
+  };
+}
 
 }  // namespace
 
@@ -39,23 +52,17 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
                              " is a folder; expected a file");
   }
   // Files under /proc claim to be empty.
-  const bool has_size = S_ISREG(status.st_mode) && status.st_size > 0;
-  const int64_t start = has_size ? lseek(*file, 0, SEEK_CUR) : 0;
-  InputFile input(
-      [file, left = has_size ? std::max<size_t>(status.st_size, start) - start
-                             : SIZE_MAX](
-          std::span<char> out) mutable -> absl::StatusOr<size_t> {
-        ssize_t size = 0;
-        do {
-          size = read(*file, out.data(), std::min(out.size(), left));
-        } while (size < 0 && internal::WaitToRetry(*file, /*writing=*/false));
-        if (size < 0) return internal::ErrnoError("read");
-        left -= size;
-        return size;
-      });
-  if (has_size) {
-    input.map_ = [file, start] { return internal::MapFrom(*file, start); };
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+    return InputFile(ReaderOfStream(file));
   }
+  TW_ASSIGN_OR_RETURN(
+      const auto regular,
+      Annotate(internal::RegularFile::Adopt(file, path), Printable(path)));
+  const int64_t start =
+      std::clamp<int64_t>(lseek(*file, 0, SEEK_CUR), 0, regular->size());
+  InputFile input = internal::RandomAccessFile(regular).Slice(start).Stream();
+  input.file_ = regular;
+  input.start_ = start;
   return input;
 }
 
@@ -90,23 +97,15 @@ void InputFile::Skip(size_t size) {
   position_ += static_cast<int64_t>(size);
 }
 
-absl::StatusOr<SharedBytes> InputFile::ReadAll() && {
-  if (map_ && reader_) {
-    TW_ASSIGN_OR_RETURN(SharedBytes all, map_());
-    all.bytes.remove_prefix(std::min<size_t>(position_, all.bytes.size()));
-    return all;
-  }
-  TW_ASSIGN_OR_RETURN(std::string_view bytes, Peek(kLargestUnspooled));
-  if (!reader_) return SharedBytes{bytes, owner_};
-  TW_ASSIGN_OR_RETURN(const internal::Descriptor spool,
-                      internal::OpenScratchFile());
-  while (!bytes.empty()) {
-    TW_RETURN_IF_ERROR(Annotate(internal::WriteFully(*spool, bytes),
-                                "spooling to a temporary file"));
-    Skip(bytes.size());
-    TW_ASSIGN_OR_RETURN(bytes, Peek(kReadSize));
-  }
-  return internal::MapFrom(*spool, 0);
+absl::StatusOr<SharedBytes> InputFile::ReadAll(Aliasing aliasing) && {
+  constexpr int64_t kLargestOnHeap = int64_t{2} << 30;  // Any message fits.
+  const bool spool = file_ != nullptr ? aliasing == Aliasing::kNever &&
+                                            file_->size() > kLargestOnHeap
+                                      : reader_ != nullptr;
+  if (spool) return internal::SpoolWhole(std::move(*this));
+  TW_ASSIGN_OR_RETURN(const auto rest, internal::RandomAccessFile::Of(
+                                           std::move(*this), aliasing));
+  return rest.Read();
 }
 
 }  // namespace tensorwire

@@ -109,6 +109,7 @@ absl::Status OutputFile::WriteThrough(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view part = bytes.substr(0, kLargestWrite);
     TW_RETURN_IF_ERROR(Notify(OutputEvent::Kind::kWrite));
+    if (target_.empty()) TW_RETURN_IF_ERROR(CheckMappedFiles());
     TW_RETURN_IF_ERROR(internal::WriteFully(descriptor_, part));
     written_ += std::ssize(part);
     bytes.remove_prefix(part.size());
@@ -143,6 +144,7 @@ void OutputFile::Expect([[maybe_unused]] int64_t size) {
 
 absl::Status OutputFile::Publish() {
   TW_RETURN_IF_ERROR(WriteThrough(buffer_));
+  TW_RETURN_IF_ERROR(CheckMappedFiles());
   if (!target_.empty() && options_.sync) {
     TW_RETURN_IF_ERROR(Notify(OutputEvent::Kind::kSync));
     if (fsync(descriptor_) != 0) return ErrnoError("sync");

@@ -4,8 +4,14 @@
 #include "core/base/raw_bytes.h"
 #include "core/codec/field_values.h"
 #include "core/copy/strided_copy.h"
+#include "io/file/binary_fields.h"
 
 namespace tensorwire::internal {
+namespace {
+
+constexpr int64_t kCachedBlock = 256 << 10;
+
+}  // namespace
 
 absl::Status PayloadWriter::Write(std::string_view bytes) {
   position_ += std::ssize(bytes);
@@ -32,10 +38,9 @@ absl::Status PayloadWriter::ForEachBlock(
   }
   // Blocks fit the cache, and end on round offsets of the file, where the
   // kernel can take them in large pages.
-  constexpr int64_t kBlock = 256 << 10;
   std::string_view rest = AsText(view.data(), view.size_bytes());
-  for (int64_t size = kBlock - position_ % kBlock; !rest.empty();
-       size = kBlock) {
+  for (int64_t size = kCachedBlock - position_ % kCachedBlock; !rest.empty();
+       size = kCachedBlock) {
     const std::string_view block = rest.substr(0, size);
     TW_RETURN_IF_ERROR(consume(block));
     rest.remove_prefix(block.size());
@@ -43,15 +48,34 @@ absl::Status PayloadWriter::ForEachBlock(
   return absl::OkStatus();
 }
 
-absl::Status PayloadWriter::WriteElements(
-    const TensorView& view, absl::FunctionRef<void(std::string_view)> observe) {
+absl::Status PayloadWriter::Write(std::string_view bytes, uint32_t& crc) {
+  for (size_t at = 0; at < bytes.size(); at += kCachedBlock) {
+    block_ = bytes.substr(at, kCachedBlock);
+    crc = Crc32c(block_, crc);
+    TW_RETURN_IF_ERROR(Write(block_));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PayloadWriter::WriteElements(const TensorView& view) {
+  return WriteBlocks(view, nullptr);
+}
+
+absl::Status PayloadWriter::WriteElements(const TensorView& view,
+                                          uint32_t& crc) {
+  return WriteBlocks(view, &crc);
+}
+
+absl::Status PayloadWriter::WriteBlocks(const TensorView& view, uint32_t* crc) {
   sink_->Expect(view.size_bytes());
   const int64_t start = position_;
   return ForEachBlock(view, [&](std::string_view block) {
     if (view.dtype() == DType::kBool) {
       TW_RETURN_IF_ERROR(CheckBools(block, position_ - start));
     }
-    observe(block);
+    if (crc == nullptr) return Write(block);
+    if (view.is_contiguous()) return Write(block, *crc);
+    *crc = Crc32c(block, *crc);  // A gathered block is a copy already.
     return Write(block);
   });
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -23,19 +24,22 @@ class PayloadWriter {
   absl::Status ForEachBlock(
       const TensorView& view,
       absl::FunctionRef<absl::Status(std::string_view)> consume);
-  // Calls `observe` with each block first, which brings it into the cache for
-  // the kernel's copy.
-  absl::Status WriteElements(
-      const TensorView& view,
-      absl::FunctionRef<void(std::string_view)> observe = [](std::string_view) {
-      });
+  absl::Status WriteElements(const TensorView& view);
+  // These two also continue the CRC32C `crc`. They copy each block first, so
+  // the checksum fits what is written even if another thread changes the
+  // source.
+  absl::Status WriteElements(const TensorView& view, uint32_t& crc);
+  absl::Status Write(std::string_view bytes, uint32_t& crc);
 
   int64_t position() const { return position_; }
 
  private:
+  absl::Status WriteBlocks(const TensorView& view, uint32_t* crc);
+
   Sink* sink_;
   int64_t position_ = 0;
   std::shared_ptr<char> scratch_;
+  std::string block_;
 };
 
 }  // namespace tensorwire::internal

@@ -15,13 +15,6 @@
 namespace tensorwire {
 namespace internal {
 
-Descriptor OwnDescriptor(int descriptor) {
-  return {new int(descriptor), [](const int* owned) {
-            close(*owned);
-            delete owned;
-          }};
-}
-
 absl::StatusOr<Descriptor> OpenScratchFile(const std::string& folder) {
   const char* const variable = std::getenv("TMPDIR");
   const bool by_variable =

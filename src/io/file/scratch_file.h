@@ -1,17 +1,13 @@
 #ifndef TENSORWIRE_IO_FILE_SCRATCH_FILE_H_
 #define TENSORWIRE_IO_FILE_SCRATCH_FILE_H_
 
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/regular_file.h"
 
 namespace tensorwire::internal {
-
-// Closes the descriptor when the last copy dies.
-using Descriptor = std::shared_ptr<const int>;
-Descriptor OwnDescriptor(int descriptor);
 
 // A file without a name, so that nothing is left behind, even by a kill. An
 // empty `folder` means the temporary folder.

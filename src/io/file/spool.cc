@@ -16,13 +16,23 @@ absl::Status Spool::Write(std::string_view bytes) {
   if (file_ == nullptr) {
     TW_ASSIGN_OR_RETURN(file_, OpenScratchFile());
   }
-  for (const std::string_view part : {std::string_view(tail_), bytes}) {
-    TW_RETURN_IF_ERROR(
-        Annotate(WriteFully(*file_, part), "spooling to TMPDIR"));
-    stored_ += std::ssize(part);
-  }
+  TW_RETURN_IF_ERROR(Store(tail_));
   tail_.clear();
+  return Store(bytes);
+}
+
+absl::Status Spool::Store(std::string_view bytes) {
+  TW_RETURN_IF_ERROR(Annotate(WriteFully(*file_, bytes), "spooling to TMPDIR"));
+  stored_ += std::ssize(bytes);
   return absl::OkStatus();
+}
+
+absl::StatusOr<SharedBytes> Spool::Finish() && {
+  if (file_ == nullptr) return SharedBytes::FromString(std::move(tail_));
+  TW_RETURN_IF_ERROR(Store(tail_));
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory,
+                      MapDescriptor(*file_, stored_));
+  return SharedBytes{std::string_view(memory.get(), stored_), memory};
 }
 
 absl::Status Spool::ReadInto(int64_t offset, std::span<char> out) const {
@@ -49,6 +59,18 @@ InputFile Spool::Stream() const {
     TW_RETURN_IF_ERROR(
         ReadInto(std::exchange(offset, offset + std::ssize(out)), out));
     return out.size();
+  });
+}
+
+absl::StatusOr<SharedBytes> SpoolWhole(InputFile input) {
+  return CatchOutOfMemory([&]() -> absl::StatusOr<SharedBytes> {
+    Spool spool;
+    while (true) {
+      TW_ASSIGN_OR_RETURN(const std::string_view bytes, input.Peek(1));
+      if (bytes.empty()) return std::move(spool).Finish();
+      TW_RETURN_IF_ERROR(spool.Write(bytes));
+      input.Skip(bytes.size());
+    }
   });
 }
 

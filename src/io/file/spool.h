@@ -21,12 +21,19 @@ class Spool final : public Sink {
   absl::StatusOr<SharedBytes> Read(int64_t offset, int64_t size) const;
   // All that was written. It borrows the spool.
   InputFile Stream() const;
+  // All that was written, in memory or as a mapping of the scratch file.
+  absl::StatusOr<SharedBytes> Finish() &&;
 
  private:
+  absl::Status Store(std::string_view bytes);
+
   Descriptor file_;
   int64_t stored_ = 0;
   std::string tail_;
 };
+
+// What remains of `input`, by way of a Spool.
+absl::StatusOr<SharedBytes> SpoolWhole(InputFile input);
 
 }  // namespace tensorwire::internal
 

@@ -24,9 +24,10 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 constexpr int kMaxNumpyRank = 64;
 
 struct NpyHeader {
-  std::string_view descr;
+  std::string descr;
   bool fortran_order = false;
   DimVector dims;
+  int64_t data_offset = 0;
 };
 
 // The header is a Python dict of three literals.
@@ -208,7 +209,11 @@ absl::StatusOr<Tensor> ReadPadded(const SharedBytes& data, const NpyType& type,
   return ViewsInto(std::move(buffer), type.letter == 'U' ? utf8 : data.owner);
 }
 
-absl::StatusOr<NpyHeader> TakeHeader(FieldCursor& file, const Limits& limits) {
+absl::StatusOr<NpyHeader> ReadNpyHeader(const RandomAccessFile& whole,
+                                        const Limits& limits) {
+  constexpr size_t kLongestPreamble = 12;
+  TW_ASSIGN_OR_RETURN(const SharedBytes start, whole.Read(0, kLongestPreamble));
+  FieldCursor file(start.bytes);
   if (file.TakeBytes(kNpyMagic.size()) != kNpyMagic) {
     return Invalid("not a .npy file: the magic number is wrong");
   }
@@ -220,10 +225,55 @@ absl::StatusOr<NpyHeader> TakeHeader(FieldCursor& file, const Limits& limits) {
     return Invalid(".npy version ", major, ".", minor,
                    " is unknown; expected 1.0 to 3.0");
   }
-  const std::string_view text = file.TakeBytes(size);
-  if (file.overran()) return Damaged("the .npy header is truncated");
+  const size_t offset = start.bytes.size() - file.rest().size();
+  if (file.overran() || !whole.Contains(offset, size)) {
+    return Damaged("the .npy header is truncated");
+  }
   TW_RETURN_IF_ERROR(CheckIndexSize(size, limits));
-  return NpyHeaderParser(text).Parse();
+  TW_ASSIGN_OR_RETURN(const SharedBytes text, whole.Read(offset, size));
+  TW_ASSIGN_OR_RETURN(NpyHeader header, NpyHeaderParser(text.bytes).Parse());
+  header.data_offset = static_cast<int64_t>(offset + size);
+  return header;
+}
+
+// An array whose header has been checked, and whose data has not been read.
+struct NpyArray {
+  NpyHeader header;
+  NpyType type;
+  RandomAccessFile data;
+};
+
+absl::StatusOr<NpyArray> OpenNpy(const RandomAccessFile& file,
+                                 const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(NpyHeader header, ReadNpyHeader(file, options.limits));
+  TW_ASSIGN_OR_RETURN(const NpyType type, ParseDescr(header.descr, options));
+  TW_ASSIGN_OR_RETURN(const int64_t count, CountElements(header.dims));
+  const RandomAccessFile rest = file.Slice(header.data_offset);
+  int64_t size = 0;
+  if (__builtin_mul_overflow(count, type.item_size, &size) ||
+      size > rest.size()) {
+    return Damaged("the file is truncated: ", rest.size(),
+                   " bytes are too few for ", type.dtype,
+                   ListToString(header.dims));
+  }
+  if (size < rest.size() && !options.lenient) {
+    return Advise(Invalid(rest.size() - size, " bytes follow the array"),
+                  Remedy::Kind::kLenient);
+  }
+  return NpyArray{std::move(header), type, rest.Slice(0, size)};
+}
+
+absl::StatusOr<Tensor> LoadNpy(const NpyArray& array, const Limits& limits) {
+  const NpyType& type = array.type;
+  DimVector dims = array.header.dims;
+  if (array.header.fortran_order) std::ranges::reverse(dims);
+  TW_ASSIGN_OR_RETURN(const SharedBytes data, array.data.Read());
+  TW_ASSIGN_OR_RETURN(
+      Tensor tensor,
+      type.dtype == DType::kString ? ReadPadded(data, type, dims, limits)
+      : type.big_endian            ? ReadSwapped(data.bytes, type.dtype, dims)
+                                   : AliasTensor(data, type.dtype, dims));
+  return array.header.fortran_order ? ReverseAxes(tensor) : tensor;
 }
 
 absl::StatusOr<int64_t> LongestString(const TensorView& view) {
@@ -238,10 +288,14 @@ absl::StatusOr<int64_t> LongestString(const TensorView& view) {
       "a string ends with a NUL byte, which NumPy would drop; use .pb or .twa");
 }
 
-absl::StatusOr<Document> ReadNpy(const SharedBytes& bytes,
+absl::StatusOr<Document> ReadNpy(const RandomAccessFile& file,
                                  const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(Tensor tensor, ParseNpy(bytes, options));
-  return LoneValue(std::move(tensor));
+  TW_ASSIGN_OR_RETURN(const NpyArray array, OpenNpy(file, options));
+  const auto load = [array,
+                     limits = options.limits]() -> absl::StatusOr<Value> {
+    return LoadNpy(array, limits);
+  };
+  return Document{.entries = {{"", load}}};
 }
 
 absl::Status WriteNpy(const Document& document, Sink& sink,
@@ -257,30 +311,9 @@ absl::Status WriteNpy(const Document& document, Sink& sink,
 
 absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,
                                 const ReadOptions& options) {
-  FieldCursor file(bytes.bytes);
-  TW_ASSIGN_OR_RETURN(NpyHeader header, TakeHeader(file, options.limits));
-  TW_ASSIGN_OR_RETURN(const NpyType type, ParseDescr(header.descr, options));
-  TW_ASSIGN_OR_RETURN(const int64_t count, CountElements(header.dims));
-  int64_t size = 0;
-  if (__builtin_mul_overflow(count, type.item_size, &size) ||
-      size > std::ssize(file.rest())) {
-    return Damaged("the file is truncated: ", file.rest().size(),
-                   " bytes are too few for ", type.dtype,
-                   ListToString(header.dims));
-  }
-  const SharedBytes data = {file.TakeBytes(size), bytes.owner};
-  if (!file.rest().empty() && !options.lenient) {
-    return Advise(Invalid(file.rest().size(), " bytes follow the array"),
-                  Remedy::Kind::kLenient);
-  }
-  if (header.fortran_order) std::ranges::reverse(header.dims);
-  TW_ASSIGN_OR_RETURN(Tensor tensor,
-                      type.dtype == DType::kString
-                          ? ReadPadded(data, type, header.dims, options.limits)
-                      : type.big_endian
-                          ? ReadSwapped(data.bytes, type.dtype, header.dims)
-                          : AliasTensor(data, type.dtype, header.dims));
-  return header.fortran_order ? ReverseAxes(tensor) : tensor;
+  TW_ASSIGN_OR_RETURN(const NpyArray array,
+                      OpenNpy(RandomAccessFile(bytes), options));
+  return LoadNpy(array, options.limits);
 }
 
 absl::Status PrintNpy(const TensorView& view, const Limits& limits,
@@ -332,7 +365,7 @@ extern const Format kNpyFormat = {
     .summary = "a NumPy array",
     .holds = Holds::kValue,
     .magic = [](std::string_view head) { return head.starts_with(kNpyMagic); },
-    .read = ReadWhole<ReadNpy>,
+    .read = ReadInParts<ReadNpy>,
     .write = WriteNpy};
 
 }  // namespace tensorwire::internal

@@ -59,7 +59,7 @@ std::optional<DimVector> SizesAt(const Json& record, const char* key) {
 }
 
 absl::StatusOr<Located> Locate(const std::string& name, const Json& record,
-                               const SharedBytes& data) {
+                               const RandomAccessFile& data) {
   const std::optional<DimVector> dims = SizesAt(record, "shape");
   const std::optional<DimVector> offsets = SizesAt(record, "data_offsets");
   if (!dims || !offsets || offsets->size() != 2 || !record.contains("dtype") ||
@@ -67,10 +67,9 @@ absl::StatusOr<Located> Locate(const std::string& name, const Json& record,
     return Damaged("expected a dtype, a shape and two data_offsets");
   }
   const std::pair range = {(*offsets)[0], (*offsets)[1]};
-  if (range.first > range.second || range.second > std::ssize(data.bytes)) {
+  if (range.first > range.second || range.second > data.size()) {
     return Damaged("data_offsets ", ListToString(*offsets), " are outside the ",
-                   data.bytes.size(),
-                   " bytes of data; the file may be truncated");
+                   data.size(), " bytes of data; the file may be truncated");
   }
   const auto code = record["dtype"].get<std::string>();
   const auto* const type =
@@ -81,12 +80,19 @@ absl::StatusOr<Located> Locate(const std::string& name, const Json& record,
         RefusedEntry(name, absl::UnimplementedError("no tensor has the dtype " +
                                                     Quote(code)))};
   }
-  TW_ASSIGN_OR_RETURN(
-      Tensor tensor,
-      AliasTensor({data.bytes.substr(range.first, range.second - range.first),
-                   data.owner},
-                  type->dtype, *dims));
-  return Located{range, Entry::Of(name, std::move(tensor))};
+  const RandomAccessFile payload =
+      data.Slice(range.first, range.second - range.first);
+  TW_ASSIGN_OR_RETURN(const int64_t size, CountBytes(type->dtype, *dims));
+  if (size != payload.size()) {
+    return Invalid(type->dtype, ListToString(*dims), " needs ", size,
+                   " bytes, but has ", payload.size());
+  }
+  const auto load = [payload, dtype = type->dtype,
+                     dims = *dims]() -> absl::StatusOr<Value> {
+    TW_ASSIGN_OR_RETURN(const SharedBytes bytes, payload.Read());
+    return AliasTensor(bytes, dtype, dims);
+  };
+  return Located{range, {name, load}};
 }
 
 struct Planned {
@@ -123,14 +129,19 @@ bool StartsLikeSafetensors(std::string_view head) {
               .empty();
 }
 
-absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
+absl::StatusOr<Document> ReadSafetensors(const RandomAccessFile& file,
                                          const ReadOptions& options) {
-  FieldCursor file(bytes.bytes);
-  const auto size = file.Take<uint64_t>();
-  const std::string_view text = file.TakeBytes(size);
-  if (file.overran()) return Damaged("the safetensors header is truncated");
+  constexpr size_t kLengthSize = sizeof(uint64_t);
+  TW_ASSIGN_OR_RETURN(const SharedBytes length, file.Read(0, kLengthSize));
+  const auto size = FieldCursor(length.bytes).Take<uint64_t>();
+  if (!file.Contains(kLengthSize, size)) {
+    return Damaged("the safetensors header is truncated");
+  }
   TW_RETURN_IF_ERROR(CheckIndexSize(size, options.limits));
-  TW_ASSIGN_OR_RETURN(const Json header, ParsePlainJson(text, options.limits));
+  TW_ASSIGN_OR_RETURN(const SharedBytes text, file.Read(kLengthSize, size));
+  const RandomAccessFile data = file.Slice(kLengthSize + size);
+  TW_ASSIGN_OR_RETURN(const Json header,
+                      ParsePlainJson(text.bytes, options.limits));
   if (!header.is_object()) {
     return Damaged("the safetensors header is not a JSON object");
   }
@@ -139,9 +150,7 @@ absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
   for (const auto& [name, record] : header.get_ref<const Json::object_t&>()) {
     if (name != kMetadataKey) {
       TW_ASSIGN_OR_RETURN(
-          Located one,
-          Annotate(Locate(name, record, {file.rest(), bytes.owner}),
-                   EntryLabel(name)));
+          Located one, Annotate(Locate(name, record, data), EntryLabel(name)));
       located.push_back(std::move(one));
     } else if (record.is_object() &&
                std::ranges::all_of(record, &Json::is_string)) {
@@ -162,8 +171,8 @@ absl::StatusOr<Document> ReadSafetensors(const SharedBytes& bytes,
     end = one.range.second;
     document.entries.push_back(std::move(one.entry));
   }
-  if (end != std::ssize(file.rest())) {
-    return Damaged(std::ssize(file.rest()) - end, " bytes belong to no entry");
+  if (end != data.size()) {
+    return Damaged(data.size() - end, " bytes belong to no entry");
   }
   return document;
 }
@@ -224,7 +233,7 @@ extern const Format kSafetensorsFormat = {.name = "safetensors",
                                           .summary = "dense tensors by name",
                                           .holds = Holds::kNamedValues,
                                           .magic = StartsLikeSafetensors,
-                                          .read = ReadWhole<ReadSafetensors>,
+                                          .read = ReadInParts<ReadSafetensors>,
                                           .write = WriteSafetensors};
 
 }  // namespace tensorwire::internal

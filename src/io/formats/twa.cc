@@ -4,10 +4,12 @@
 namespace tensorwire::internal {
 namespace {
 
-absl::StatusOr<Document> ReadTwa(const SharedBytes& bytes,
-                                 const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(const ArchiveReader archive,
-                      ArchiveReader::Open(bytes, {.limits = options.limits}));
+absl::StatusOr<Document> ReadTwa(Source& source, const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(InputFile input, source.Stream());
+  TW_ASSIGN_OR_RETURN(
+      const ArchiveReader archive,
+      ArchiveReader::Open(std::move(input), {.limits = options.limits,
+                                             .aliasing = options.aliasing}));
   const auto entry_named = [&](const std::string& name) {
     return Entry{name, [archive, name] { return archive.Read(name); }};
   };
@@ -44,7 +46,7 @@ extern const Format kTwaFormat = {
     .holds = Holds::kNamedValues,
     .magic =
         [](std::string_view head) { return head.starts_with(kArchiveMagic); },
-    .read = ReadWhole<ReadTwa>,
+    .read = ReadTwa,
     .write = WriteTwa,
     .checksummed = true};
 

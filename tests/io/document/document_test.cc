@@ -157,7 +157,7 @@ TEST(DocumentTest, SuggestsTheRightReading) {
                "expected one of pb");
 }
 
-TEST(DocumentTest, AliasesOnlyWhatCanBeReadInPlaceUnlessTold) {
+TEST(DocumentTest, AliasesOnlyWhenAsked) {
   SharedBytes file = SharedBytes::FromString(Golden("tensors/float32.pb"));
   const auto read = [&](const ReadOptions& options) {
     return std::get<Tensor>(
@@ -167,8 +167,8 @@ TEST(DocumentTest, AliasesOnlyWhatCanBeReadInPlaceUnlessTold) {
   EXPECT_EQ(read({.aliasing = Aliasing::kAlways}).owner(), file.owner);
   file =
       SharedBytes::FromString(Must(BytesOf(Counting(DType::kFloat32), "npy")));
-  EXPECT_EQ(read({}).owner(), file.owner);
-  EXPECT_NE(read({.aliasing = Aliasing::kNever}).owner(), file.owner);
+  EXPECT_EQ(read({.aliasing = Aliasing::kWhenAligned}).owner(), file.owner);
+  EXPECT_NE(read({}).owner(), file.owner);
 
   std::string record = Must(Encode(Counting(DType::kUInt8)));
   const Document stream =

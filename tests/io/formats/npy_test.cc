@@ -81,7 +81,7 @@ TEST(NpzTest, RefusesAnEmptyFileAndTwoNamesForOneMember) {
   EXPECT_THAT(ReadBytes(file, {.limits = {.max_index_bytes = 9}}),
               IsOverLimit("max_index_bytes"));
   file[file.find("counting")] = 'm';
-  EXPECT_ERROR(ReadBytes(file), kDataLoss, "'mounting.npy'");
+  EXPECT_ERROR(ReadBytes(file), kDataLoss, "inconsistent");
 }
 
 }  // namespace

@@ -55,6 +55,26 @@ TEST_F(AppenderTest, GoesOnFromTheLastWholeRecord) {
   }
 }
 
+TEST_F(AppenderTest, StartsAgainInALogThatWasCutInItsFirstRecord) {
+  Append("first");
+  const std::string one = ReadFile(path_);
+  for (size_t size = 1; size < one.size(); ++size) {
+    std::ofstream(path_, std::ios::binary) << one.substr(0, size);
+    Append("next");
+    ASSERT_THAT(Records(), ElementsAre("next"));
+  }
+}
+
+TEST_F(AppenderTest, KeepsTheRecordsAfterOneThatLostBytes) {
+  Append("first");
+  Append(std::string(1000, 'x'));
+  Append("last");
+  const std::string damaged = ReadFile(path_).erase(100, 500);
+  std::ofstream(path_, std::ios::binary) << damaged;
+  EXPECT_ERROR(RecordAppender::Open(path_), kDataLoss, "record 1");
+  EXPECT_EQ(ReadFile(path_), damaged);
+}
+
 TEST_F(AppenderTest, StartsAgainInAFileOfZeros) {
   std::ofstream(path_, std::ios::binary) << std::string(4096, '\0');
   Append("next");

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "core/base/errors.h"
-#include "core/base/memory.h"
+#include "core/base/regular_file.h"
 #include "io/document/entries.h"
 #include "io/formats/checkpoint/checkpoint.h"
 #include "proto/message/message_text.h"
@@ -30,7 +30,8 @@ std::string IndexOfPrefix(const std::string& prefix) {
 // other. Only its last part counts, unless all of it lies inside the folder.
 absl::StatusOr<std::string> IndexInStateFile(
     const std::filesystem::path& folder) {
-  TW_ASSIGN_OR_RETURN(const SharedBytes text, MapFile(folder / "checkpoint"));
+  TW_ASSIGN_OR_RETURN(const SharedBytes text,
+                      ReadWholeFile(folder / "checkpoint"));
   v1::CheckpointState state;
   TW_RETURN_IF_ERROR(Annotate(
       ParseText(text.bytes, UnknownFields::kSkip, {}, state), "checkpoint"));

@@ -28,6 +28,7 @@ class StoredCrc {
     Add(bytes);
     return bytes;
   }
+  uint32_t& unmasked() { return crc_; }
   uint32_t masked() const { return MaskCrc(crc_); }
 
  private:
@@ -131,8 +132,7 @@ absl::StatusOr<uint32_t> WriteStoredTensor(const TensorView& view,
     return out.Write(length);
   };
   const auto put_bytes = [&](std::string_view element) {
-    crc.Add(element);
-    return out.Write(element);
+    return out.Write(element, crc.unmasked());
   };
   const auto put_crc = [&](std::string_view) {
     return out.Write(crc.Interim());
@@ -144,8 +144,7 @@ absl::StatusOr<uint32_t> WriteStoredTensor(const TensorView& view,
   } else if (view.dtype() == DType::kVariant) {
     for_each(put_length, put_bytes, put_crc);
   } else {
-    status = out.WriteElements(view,
-                               [&](std::string_view block) { crc.Add(block); });
+    status = out.WriteElements(view, crc.unmasked());
   }
   TW_RETURN_IF_ERROR(status);
   return crc.masked();

@@ -49,12 +49,14 @@ std::string SliceKey(const std::string& key,
 
 class Bundle {
  public:
-  Bundle(const Source& index, IndexTable table, v1::BundleHeaderProto header)
+  Bundle(const Source& index, IndexTable table, v1::BundleHeaderProto header,
+         Aliasing aliasing)
       : folder_(index.Folder()),
         prefix_(PrefixOfIndex(std::filesystem::path(index.path()).filename())),
         table_(std::move(table)),
-        header_(std::move(header)) {
-    // Mapped now, the shards outlast a training run that replaces or deletes
+        header_(std::move(header)),
+        aliasing_(aliasing) {
+    // Opened now, the shards outlast a training run that replaces or deletes
     // them. A fault is told by the entries that it touches.
     for (int id = 0; id < header_.num_shards() && id < std::ssize(table_); ++id)
       Shard(id).IgnoreError();
@@ -93,9 +95,9 @@ class Bundle {
     Described piece;
   };
 
-  absl::StatusOr<SharedBytes> Shard(int id) {
-    if (const auto mapped = shards_.find(id); mapped != shards_.end())
-      return mapped->second;
+  absl::StatusOr<RandomAccessFile> Shard(int id) {
+    if (const auto opened = shards_.find(id); opened != shards_.end())
+      return opened->second;
     if (id < 0 || id >= header_.num_shards())
       return Damaged("it is in shard ", id, " of ", header_.num_shards());
     absl::StatusOr<Source> file =
@@ -103,31 +105,35 @@ class Bundle {
     if (absl::IsNotFound(file.status()))
       return Damaged("its shard is missing: ", file.status().message());
     TW_RETURN_IF_ERROR(file.status());
-    TW_ASSIGN_OR_RETURN(const SharedBytes bytes, file->ReadAll());
-    return shards_[id] = bytes;
+    TW_ASSIGN_OR_RETURN(const RandomAccessFile shard, file->RandomAccess());
+    return shards_[id] = shard;
+  }
+
+  absl::StatusOr<Tensor> ReadFromShard(const Described& piece,
+                                       const RandomAccessFile& shard) const {
+    const v1::BundleEntryProto& entry = piece.entry;
+    if (!shard.Contains(entry.offset(), entry.size())) {
+      return Damaged(entry.size(), " bytes at offset ", entry.offset(),
+                     " lie outside its ", shard.size(),
+                     "; the file may be truncated");
+    }
+    TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
+                        shard.Read(entry.offset(), entry.size()));
+    return ReadStoredTensor(
+        {bytes, piece.dtype, piece.shape, entry.crc32c(),
+         header_.endianness() == v1::BundleHeaderProto::BIG});
   }
 
   absl::StatusOr<Tensor> ReadPiece(const Described& piece) {
     const v1::BundleEntryProto& entry = piece.entry;
-    TW_ASSIGN_OR_RETURN(const SharedBytes shard, Shard(entry.shard_id()));
-    const int64_t size = std::ssize(shard.bytes);
-    const absl::StatusOr<Tensor> tensor =
-        entry.offset() < 0 || entry.size() < 0 ||
-                entry.size() > size - entry.offset()
-            ? Damaged(entry.size(), " bytes at offset ", entry.offset(),
-                      " lie outside its ", size, "; the file may be truncated")
-            : ReadStoredTensor(
-                  {{shard.bytes.substr(entry.offset(), entry.size()),
-                    shard.owner},
-                   piece.dtype,
-                   piece.shape,
-                   entry.crc32c(),
-                   header_.endianness() == v1::BundleHeaderProto::BIG});
+    TW_ASSIGN_OR_RETURN(const RandomAccessFile shard, Shard(entry.shard_id()));
+    const absl::StatusOr<Tensor> tensor = ReadFromShard(piece, shard);
     if (tensor.ok()) return tensor;
     const std::string name =
         Printable(ShardName(prefix_, entry.shard_id(), header_.num_shards()));
-    if (shard.bytes.starts_with("version https://"))
-      TW_RETURN_IF_ERROR(Annotate(RefuseUnsupported(shard.bytes), name));
+    const SharedBytes head = shard.Read(0, kHeadSize).value_or(SharedBytes{});
+    if (head.bytes.starts_with("version https://"))
+      TW_RETURN_IF_ERROR(Annotate(RefuseUnsupported(head.bytes), name));
     return Annotate(tensor, name);
   }
 
@@ -169,10 +175,10 @@ class Bundle {
       if (coverage.Overlaps(slice.offsets, slice.piece.shape))
         return Damaged("its slices overlap at ", ListToString(slice.offsets));
       coverage.Add(slice.offsets, slice.piece.shape);
-      TW_ASSIGN_OR_RETURN(const SharedBytes shard,
+      TW_ASSIGN_OR_RETURN(const RandomAccessFile shard,
                           Shard(slice.piece.entry.shard_id()));
       if (shard_ids.insert(slice.piece.entry.shard_id()).second)
-        room += std::ssize(shard.bytes);
+        room += shard.size();
       slices.push_back(std::move(slice));
     }
     if (const auto gap = coverage.FirstGap(whole.shape);
@@ -196,12 +202,13 @@ class Bundle {
                         FindSlices(key, whole));
     TW_ASSIGN_OR_RETURN(const int64_t size,
                         CountBytes(whole.dtype, whole.shape));
-    // Strings point into the shards.
+    // Strings point into their slices.
     const auto owners =
         std::make_shared<std::vector<std::shared_ptr<const void>>>();
-    TW_ASSIGN_OR_RETURN(
-        const std::shared_ptr<char> memory,
-        size > kLargestOnHeap ? MapScratchFile(size) : Allocate(size));
+    TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory,
+                        size > kLargestOnHeap && aliasing_ != Aliasing::kNever
+                            ? MapScratchFile(size)
+                            : Allocate(size));
     owners->push_back(memory);
     TW_ASSIGN_OR_RETURN(
         const auto view,
@@ -212,7 +219,7 @@ class Bundle {
       TW_ASSIGN_OR_RETURN(const Tensor piece, ReadPiece(slice.piece));
       TW_ASSIGN_OR_RETURN(const auto place,
                           SliceBox(view, slice.offsets, piece.shape()));
-      TW_RETURN_IF_ERROR(Copy(piece, place));
+      TW_RETURN_IF_ERROR(Copy(piece, place, Aliasing::kAlways));
       if (HoldsViews(whole.dtype)) owners->push_back(piece.owner());
     }
     return Tensor(view, owners);
@@ -222,7 +229,8 @@ class Bundle {
   std::string prefix_;
   IndexTable table_;
   v1::BundleHeaderProto header_;
-  std::map<int, SharedBytes> shards_;
+  Aliasing aliasing_;
+  std::map<int, RandomAccessFile> shards_;
 };
 
 Entry BundleEntry(const std::shared_ptr<Bundle>& bundle,
@@ -271,8 +279,8 @@ absl::StatusOr<Document> ReadCheckpoint(Source& index,
         Cat("the checkpoint needs a reader of version ",
             header.version().min_consumer()));
   }
-  const auto bundle =
-      std::make_shared<Bundle>(index, std::move(table), std::move(header));
+  const auto bundle = std::make_shared<Bundle>(
+      index, std::move(table), std::move(header), options.aliasing);
   Document document = {.named = true};
   for (const auto& [key, row] : bundle->table()) {
     if (key.empty() || key[0] == '\0') continue;  // The header, or a slice.

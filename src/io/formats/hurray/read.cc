@@ -24,31 +24,32 @@ struct Node {
   std::string name;
   uint64_t position = 0;
   TensorDescriptor descriptor;
-  SharedBytes buffer;
+  uint64_t buffer_offset = 0;
+  RandomAccessFile buffer;
   std::string type_spec;
   std::vector<std::shared_ptr<const Node>> members;
 };
 
-std::optional<std::string_view> Section(std::string_view file, uint64_t offset,
-                                        uint64_t size) {
-  if (offset > file.size() || size > file.size() - offset) return std::nullopt;
-  return file.substr(offset, size);
+std::optional<RandomAccessFile> Section(const RandomAccessFile& file,
+                                        uint64_t offset, uint64_t size) {
+  if (!file.Contains(offset, size)) return std::nullopt;
+  return file.Slice(offset, size);
 }
 
 // The entries in the order of their descriptors, which is what binds members.
 absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
-                                            const SharedBytes& file,
+                                            const RandomAccessFile& file,
                                             bool sorted) {
   std::vector<Node> nodes;
   std::set<std::string_view> names;
+  int64_t described_size = 0;
   FieldCursor fields(index);
   for (auto left = fields.Take<uint64_t>(); left > 0; --left) {
     const std::string_view name = fields.TakeBytes(fields.Take<uint16_t>());
     const auto position = fields.Take<uint64_t>();
-    const auto described =
-        Section(file.bytes, position, fields.Take<uint32_t>());
+    const auto described = Section(file, position, fields.Take<uint32_t>());
     const auto data_offset = fields.Take<uint64_t>();
-    const auto data = Section(file.bytes, data_offset, fields.Take<uint64_t>());
+    const auto data = Section(file, data_offset, fields.Take<uint64_t>());
     const auto flags = fields.Take<uint32_t>();
     if (fields.overran()) {
       return Damaged("the index has fewer entries than it claims");
@@ -58,30 +59,38 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
       return Damaged(EntryLabel(name),
                      " is out of bounds, repeated or malformed");
     }
+    // Entries that share one long descriptor would have it read for each.
+    if ((described_size += described->size()) > file.size()) {
+      return Damaged(EntryLabel(name), " overlaps another descriptor");
+    }
+    TW_ASSIGN_OR_RETURN(const SharedBytes description, described->Read());
     TW_ASSIGN_OR_RETURN(
         TensorDescriptor descriptor,
-        Annotate(ParseDescriptor(*described), EntryLabel(name)));
-    if (descriptor.buffer_size > data->size()) {
+        Annotate(ParseDescriptor(description.bytes), EntryLabel(name)));
+    if (!data->Contains(0, descriptor.buffer_size)) {
       return Damaged(EntryLabel(name),
                      " has less data than its descriptor says");
     }
-    const SharedBytes buffer = {data->substr(0, descriptor.buffer_size),
-                                file.owner};
-    nodes.push_back(
-        {std::string(name), position, std::move(descriptor), buffer, {}, {}});
+    const RandomAccessFile buffer = data->Slice(0, descriptor.buffer_size);
+    nodes.push_back({std::string(name),
+                     position,
+                     std::move(descriptor),
+                     data_offset,
+                     buffer,
+                     {},
+                     {}});
   }
   if (sorted && !std::ranges::is_sorted(nodes, {}, &Node::name)) {
     return Damaged("the index is not sorted, though its flag says so");
   }
   std::ranges::sort(nodes, {}, &Node::position);
-  const char* data_end = file.bytes.data();
+  uint64_t data_end = 0;
   for (const Node& node : nodes) {
-    const std::string_view data = node.buffer.bytes;
-    if (data.empty()) continue;
-    if (data.data() < data_end) {
+    if (node.buffer.size() == 0) continue;
+    if (node.buffer_offset < data_end) {
       return Damaged(EntryLabel(node.name), " overlaps the data before it");
     }
-    data_end = data.data() + data.size();
+    data_end = node.buffer_offset + node.buffer.size();
   }
   return nodes;
 }
@@ -181,7 +190,8 @@ absl::StatusOr<Value> LoadNode(const Node& node, FillBudget& budget) {
     value = (descriptor.composition == kGroup ? LoadGroup : LoadPartition)(
         node, budget);
   } else if (descriptor.unsupported.empty()) {
-    value = ReadDense(descriptor, node.buffer, budget);
+    TW_ASSIGN_OR_RETURN(const SharedBytes buffer, node.buffer.Read());
+    value = ReadDense(descriptor, buffer, budget);
   }
   return Annotate(std::move(value), EntryLabel(node.name));
 }
@@ -221,18 +231,21 @@ absl::StatusOr<Document> ReadLoneDescriptor(std::string_view bytes) {
 }
 
 struct Sections {
-  std::string_view index;
-  std::string_view key_values;
+  SharedBytes index;
+  SharedBytes key_values;
   bool sorted;
 };
 
-absl::StatusOr<Sections> LocateSections(std::string_view file,
-                                        const Limits& limits) {
-  if (std::ssize(file) < kFileHeaderSize + kTrailerSize ||
-      !file.ends_with(kMagic)) {
+absl::StatusOr<Sections> ReadSections(const RandomAccessFile& file,
+                                      std::string_view head,
+                                      const Limits& limits) {
+  const RandomAccessFile body =
+      file.Slice(0, std::max<int64_t>(file.size() - kTrailerSize, 0));
+  TW_ASSIGN_OR_RETURN(const SharedBytes tail, file.Read(body.size()));
+  if (body.size() < kFileHeaderSize || !tail.bytes.ends_with(kMagic)) {
     return Damaged("the Hurray file is truncated: it has no trailer");
   }
-  FieldCursor header(file.substr(kFileMagic.size()));
+  FieldCursor header(head.substr(kFileMagic.size()));
   if (const int major = header.Take<uint8_t>(); major != 1) {
     return absl::UnimplementedError(
         Cat("Hurray container version ", major, " is not supported"));
@@ -250,12 +263,11 @@ absl::StatusOr<Sections> LocateSections(std::string_view file,
   }
   // A later minor version may use them.
   if (minor == 0 &&
-      !(IsAllZero(file.substr(10, 2)) && IsAllZero(file.substr(36, 28)) &&
-        IsAllZero(file.substr(file.size() - 8, 4)))) {
+      !(IsAllZero(head.substr(10, 2)) && IsAllZero(head.substr(36, 28)) &&
+        IsAllZero(tail.bytes.substr(kTrailerSize - 8, 4)))) {
     return Damaged("reserved bytes of the header or the trailer are set");
   }
-  const std::string_view body = file.substr(0, file.size() - kTrailerSize);
-  FieldCursor trailer(file.substr(body.size()));
+  FieldCursor trailer(tail.bytes);
   const auto index_offset = trailer.Take<uint64_t>();
   const auto index = Section(body, index_offset, trailer.Take<uint64_t>());
   // The trailer decides, because writers omit the flag that announces this.
@@ -267,28 +279,34 @@ absl::StatusOr<Sections> LocateSections(std::string_view file,
   }
   TW_RETURN_IF_ERROR(
       CheckIndexSize(index->size() + key_values->size(), limits));
+  Sections sections = {{}, {}, (flags & kHasSortedIndex) != 0};
+  TW_ASSIGN_OR_RETURN(sections.index, index->Read());
+  TW_ASSIGN_OR_RETURN(sections.key_values, key_values->Read());
   if (trailer.Take<uint32_t>() !=
-      ((flags & kHasIndexCrc) != 0 ? Crc32c(*index) : 0)) {
+      ((flags & kHasIndexCrc) != 0 ? Crc32c(sections.index.bytes) : 0)) {
     return Damaged("the checksum of the index is wrong");
   }
-  return Sections{*index, *key_values, (flags & kHasSortedIndex) != 0};
+  return sections;
 }
 
-absl::StatusOr<Document> ReadHurray(const SharedBytes& bytes,
+absl::StatusOr<Document> ReadHurray(const RandomAccessFile& file,
                                     const ReadOptions& options) {
-  if (!bytes.bytes.starts_with(kFileMagic)) {
-    return ReadLoneDescriptor(bytes.bytes);
+  TW_ASSIGN_OR_RETURN(const SharedBytes head, file.Read(0, kFileHeaderSize));
+  if (!head.bytes.starts_with(kFileMagic)) {
+    TW_ASSIGN_OR_RETURN(const SharedBytes descriptor,
+                        file.Read(0, options.limits.max_index_bytes));
+    return ReadLoneDescriptor(descriptor.bytes);
   }
   TW_ASSIGN_OR_RETURN(const auto sections,
-                      LocateSections(bytes.bytes, options.limits));
+                      ReadSections(file, head.bytes, options.limits));
   Document document = {.named = true};
   std::map<std::string_view, std::string_view> type_specs;
-  if (!sections.key_values.empty()) {
-    TW_RETURN_IF_ERROR(
-        ReadKeyValues(sections.key_values, document.metadata, type_specs));
+  if (!sections.key_values.bytes.empty()) {
+    TW_RETURN_IF_ERROR(ReadKeyValues(sections.key_values.bytes,
+                                     document.metadata, type_specs));
   }
   TW_ASSIGN_OR_RETURN(auto nodes,
-                      ReadIndex(sections.index, bytes, sections.sorted));
+                      ReadIndex(sections.index.bytes, file, sections.sorted));
   for (Node& node : nodes) {
     if (const auto found = type_specs.find(node.name);
         found != type_specs.end()) {
@@ -318,7 +336,7 @@ extern const Format kHurrayFormat = {
     .holds = Holds::kNamedValues,
     .magic =
         [](std::string_view head) { return head.starts_with(hurray::kMagic); },
-    .read = ReadWhole<hurray::ReadHurray>,
+    .read = ReadInParts<hurray::ReadHurray>,
     .write = hurray::WriteFile};
 
 }  // namespace tensorwire::internal

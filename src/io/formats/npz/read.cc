@@ -1,5 +1,7 @@
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -8,7 +10,6 @@
 #include "io/file/binary_fields.h"
 #include "io/formats/npy.h"
 #include "io/formats/npz/npz.h"
-#include "io/formats/npz/zip_members.h"
 #include "io/json/json.h"
 
 namespace tensorwire::internal {
@@ -19,34 +20,91 @@ absl::Status ZipError(zip_error_t* error, std::string_view prefix = "") {
   return Damaged(prefix, zip_error_strerror(error));
 }
 
-// It keeps the file alive.
-struct OpenNpz {
-  SharedBytes file;
-  std::unique_ptr<zip_t, decltype(&zip_discard)> zip = {nullptr, zip_discard};
-  std::vector<std::string_view> members = {};
-  ReadOptions options = {};
+// A file as a source for libzip.
+struct ZipInput {
+  static zip_int64_t Call(void* self, void* data, zip_uint64_t size,
+                          zip_source_cmd_t command) {
+    return static_cast<ZipInput*>(self)->Handle(data, size, command);
+  }
+
+  zip_int64_t Handle(void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+      case ZIP_SOURCE_STAT:
+        static_cast<zip_stat_t*>(data)->size = file.size();
+        static_cast<zip_stat_t*>(data)->valid |= ZIP_STAT_SIZE;
+        return 0;
+      case ZIP_SOURCE_SEEK: {
+        const zip_int64_t target = zip_source_seek_compute_offset(
+            position, file.size(), data, size, nullptr);
+        if (target >= 0) position = target;
+        return target >= 0 ? 0 : -1;
+      }
+      case ZIP_SOURCE_TELL:
+        return position;
+      case ZIP_SOURCE_READ: {
+        size = std::min<zip_uint64_t>(size, file.size() - position);
+        failure = file.ReadInto(position, {static_cast<char*>(data), size});
+        if (failure.ok() && while_opening != nullptr) {
+          failure = CheckIndexSize(index_size += size, *while_opening);
+        }
+        position += static_cast<int64_t>(size);
+        return failure.ok() ? static_cast<zip_int64_t>(size) : -1;
+      }
+      case ZIP_SOURCE_ERROR:
+        Store(data, std::array{ZIP_ER_INCONS, 0});
+        return 2 * sizeof(int);
+      default:
+        return 0;
+    }
+  }
+
+  // libzip's error, unless the cause was ours.
+  absl::Status Explain(const absl::Status& error) const {
+    return failure.ok() ? error : failure;
+  }
+
+  RandomAccessFile file;
+  int64_t position = 0;
+  absl::Status failure = {};
+  // If set, what libzip reads counts as the index.
+  const Limits* while_opening = nullptr;
+  uint64_t index_size = 0;
 };
 
-absl::StatusOr<Tensor> ReadArray(const OpenNpz& npz, size_t index) {
+struct OpenNpz {
+  ZipInput input;
+  ReadOptions options;
+  std::unique_ptr<zip_t, decltype(&zip_discard)> zip = {nullptr, zip_discard};
+};
+
+// libzip has no call for the place of a member, but reads its first byte there.
+absl::StatusOr<Tensor> ReadStored(OpenNpz& npz, const zip_stat_t& stat,
+                                  zip_file_t* member) {
+  if (char first = 0; zip_fread(member, &first, 1) < 0) {
+    return ZipError(zip_file_get_error(member));
+  }
+  TW_ASSIGN_OR_RETURN(
+      const SharedBytes stored,
+      npz.input.file.Read(npz.input.position - 1, stat.comp_size));
+  if (stat.size != stored.bytes.size() ||
+      crc32_z(0, reinterpret_cast<const Bytef*>(stored.bytes.data()),
+              stored.bytes.size()) != stat.crc) {
+    return Damaged("its CRC or its size is wrong");
+  }
+  return ParseNpy(stored, npz.options);
+}
+
+absl::StatusOr<Tensor> ReadArray(OpenNpz& npz, const zip_stat_t& stat) {
   zip_t* const zip = npz.zip.get();
   const ReadOptions& options = npz.options;
-  const std::string_view stored = npz.members[index];
-  zip_stat_t stat;
-  if (zip_stat_index(zip, index, 0, &stat) != 0)
-    return ZipError(zip_get_error(zip));
-  if (stat.comp_method == ZIP_CM_STORE &&
-      stat.encryption_method == ZIP_EM_NONE) {
-    if (stat.size != stored.size() ||
-        crc32_z(0, reinterpret_cast<const Bytef*>(stored.data()),
-                stored.size()) != stat.crc) {
-      return Damaged("its CRC or its size is wrong");
-    }
-    return ParseNpy({stored, npz.file.owner}, options);
-  }
-  TW_RETURN_IF_ERROR(CheckExpansion(stored.size(), stat.size, options.limits));
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
       zip_fopen_index(zip, stat.index, 0), zip_fclose);
   if (file == nullptr) return ZipError(zip_get_error(zip));
+  if (stat.comp_method == ZIP_CM_STORE)
+    return ReadStored(npz, stat, file.get());
+  TW_RETURN_IF_ERROR(CheckExpansion(stat.comp_size, stat.size, options.limits));
   // Asking for a byte more than there should be makes libzip check the CRC.
   const auto size = static_cast<int64_t>(stat.size);
   TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory, Allocate(size + 1));
@@ -76,21 +134,26 @@ Metadata ReadComment(zip_t* zip, const Limits& limits) {
   return {{"comment", std::string(comment, size)}};
 }
 
-absl::StatusOr<Document> ReadNpz(const SharedBytes& bytes,
-                                 const ReadOptions& options) {
-  const auto npz =
-      std::make_shared<OpenNpz>(OpenNpz{.file = bytes, .options = options});
-  TW_ASSIGN_OR_RETURN(npz->members,
-                      LocateZipMembers(bytes.bytes, options.limits));
-  TW_ASSIGN_OR_RETURN(
-      zip_t* const zip,
-      OpenZip(zip_source_buffer_create(bytes.bytes.data(), bytes.bytes.size(),
-                                       0, nullptr),
-              ZIP_RDONLY));
-  npz->zip.reset(zip);
-  if (zip_get_num_entries(zip, 0) != std::ssize(npz->members)) {
-    return Damaged("its directory does not have the members that it claims");
+absl::Status OpenDirectory(OpenNpz& npz) {
+  ZipInput& input = npz.input;
+  if (input.file.size() == 0) {
+    return Damaged("not a whole .npz file: it is empty");
   }
+  input.while_opening = &npz.options.limits;
+  // CHECKCONS compares each member's own header with the directory.
+  const absl::StatusOr<zip_t*> zip =
+      OpenZip(zip_source_function_create(ZipInput::Call, &input, nullptr),
+              ZIP_RDONLY | ZIP_CHECKCONS);
+  input.while_opening = nullptr;
+  if (zip.ok()) npz.zip.reset(*zip);
+  return input.Explain(zip.status());
+}
+
+absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
+                                 const ReadOptions& options) {
+  const auto npz = std::make_shared<OpenNpz>(OpenNpz{{file}, options});
+  TW_RETURN_IF_ERROR(OpenDirectory(*npz));
+  zip_t* const zip = npz->zip.get();
   if (zip_name_locate(zip, "model.weights.h5", 0) >= 0) {
     return Invalid(
         "it looks like a .keras model, which tensorwire does not read; export "
@@ -104,10 +167,16 @@ absl::StatusOr<Document> ReadNpz(const SharedBytes& bytes,
   Document document = {.named = true,
                        .metadata = ReadComment(zip, options.limits)};
   std::set<std::string> names;
-  for (size_t i = 0; i < npz->members.size(); ++i) {
+  uint64_t unclaimed = file.size();
+  for (int64_t i = 0; i < zip_get_num_entries(zip, 0); ++i) {
     // Raw, as libzip would take a control character for a code page's glyph.
+    zip_stat_t stat;
     const char* const file_name = zip_get_name(zip, i, ZIP_FL_ENC_RAW);
-    if (file_name == nullptr) return ZipError(zip_get_error(zip));
+    if (file_name == nullptr || zip_stat_index(zip, i, 0, &stat) != 0) {
+      return ZipError(zip_get_error(zip));
+    }
+    if (stat.comp_size > unclaimed) return Damaged("its members overlap");
+    unclaimed -= stat.comp_size;
     std::string name = file_name;
     if (name.ends_with('/')) continue;  // A folder.
     if (absl::EndsWithIgnoreCase(name, ToAbsl(kArraySuffix))) {
@@ -117,8 +186,11 @@ absl::StatusOr<Document> ReadNpz(const SharedBytes& bytes,
       return Damaged("the name ", Quote(name), " is used twice");
     }
     document.entries.push_back(
-        {name, [npz, i, name]() -> absl::StatusOr<Value> {
-           return Annotate(ReadArray(*npz, i), EntryLabel(name));
+        {name, [npz, stat, name]() -> absl::StatusOr<Value> {
+           absl::StatusOr<Tensor> array = ReadArray(*npz, stat);
+           if (array.ok()) return *std::move(array);
+           return Annotate(npz->input.Explain(array.status()),
+                           EntryLabel(name));
          }});
   }
   return document;
@@ -147,7 +219,7 @@ extern const Format kNpzFormat = {.name = "npz",
                                         return head.starts_with("PK\3\4") ||
                                                head.starts_with("PK\5\6");
                                       },
-                                  .read = ReadWhole<ReadNpz>,
+                                  .read = ReadInParts<ReadNpz>,
                                   .write = WriteNpz,
                                   .checksummed = true};
 

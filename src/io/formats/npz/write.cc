@@ -183,8 +183,10 @@ absl::Status WriteNpz(const Document& document, Sink& sink,
                         : failure;
   }
   std::ignore = zip.release();  // zip_close has freed it.
-  TW_ASSIGN_OR_RETURN(const SharedBytes whole, MapFrom(file, 0));
-  return sink.Write(whole.bytes);
+  const int64_t size = lseek(file, 0, SEEK_END);
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> whole,
+                      MapDescriptor(file, size));
+  return sink.Write(std::string_view(whole.get(), size));
 }
 
 }  // namespace tensorwire::internal

@@ -1,11 +1,11 @@
 // Requests and warmup files, held against a model.
 
-#include "proto/example/feature_rules.h"
-#include "proto/example/gatherer.h"
 #include "io/document/format.h"
 #include "io/records/feed.h"
 #include "io/records/warmup.h"
 #include "io/rest/body.h"
+#include "proto/example/feature_rules.h"
+#include "proto/example/gatherer.h"
 #include "proto/message/reflection.h"
 #include "proto/serving/serving_rules.h"
 #include "tensorwire/request.h"
@@ -168,9 +168,9 @@ absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const ReadOptions& options) {
   if (!options.format.empty())
     TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
-  TW_ASSIGN_OR_RETURN(
-      const SharedBytes bytes,
-      Annotate(std::move(input).ReadAll(), Printable(file_name)));
+  TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
+                      Annotate(std::move(input).ReadAll(options.aliasing),
+                               Printable(file_name)));
   internal::Remarks remarks;
   const absl::StatusOr<std::string> subject = internal::CatchOutOfMemory([&] {
     return CheckBytes(

@@ -80,7 +80,8 @@ absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
 absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
                                           const ReadOptions& options) {
   TW_ASSIGN_OR_RETURN(const Document document,
-                      ReadDocument(path, {.limits = options.limits}));
+                      ReadDocument(path, {.aliasing = options.aliasing,
+                                          .limits = options.limits}));
   // A SavedModel under another name can pass for a tensor.
   TW_ASSIGN_OR_RETURN(
       const Model model,

@@ -85,10 +85,10 @@ Tensor StringTensor(nb::handle array, Dims dims) {
     } else if (PyUnicode_Check(item.ptr())) {
       data = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
     } else {
-      PyErr_Format(
-          PyExc_ValueError,
-          "element %zu is a %s, but an array of objects must hold bytes or str",
-          elements->first.size(), Py_TYPE(item.ptr())->tp_name);
+      PyErr_Format(PyExc_ValueError,
+                   "element %zu is a %s; the values must be all strings, or "
+                   "all numbers in an array of a numeric dtype",
+                   elements->first.size(), Py_TYPE(item.ptr())->tp_name);
     }
     if (data == nullptr) throw nb::python_error();
     elements->first.emplace_back(data, size);

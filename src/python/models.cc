@@ -50,7 +50,7 @@ Value InputValue(const Signature& signature, const std::string& name,
                  nb::handle object) {
   const absl::StatusOr<const Parameter*> input = FindInput(signature, name);
   if (!input.ok() ||
-      !nb::bool_(Call(Import("tensorwire._conversion", "is_plain"), object)))
+      !nb::bool_(Call(Import("tensorwire._lists", "is_plain"), object)))
     return ValueOf(object);
   if (const auto* dense = std::get_if<TensorSpec>(&(*input)->spec))
     return ValueOf(object, dense->dtype);

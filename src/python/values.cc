@@ -21,11 +21,12 @@ std::vector<Tensor> AllPositionsOf(nb::handle objects) {
   return tensors;
 }
 
-Value UncastValueOf(nb::handle object, bool is_cast) {
+Value UncastValueOf(nb::handle object, std::optional<DType> dtype) {
   if (std::optional<Tensor> dense = TensorOfArray(object))
     return *std::move(dense);
   const nb::object plain =
-      Call(Import("tensorwire._conversion", "normalize"), object, is_cast);
+      Call(Import("tensorwire._conversion", "normalize"), object,
+           dtype ? NameObject(ToString(*dtype)) : nb::none());
   if (std::optional<Tensor> dense = TensorOfArray(plain))
     return *std::move(dense);
   if (nb::isinstance(plain, FromValuesModule("Ragged"))) {
@@ -56,7 +57,7 @@ nb::tuple ArraysOf(const std::vector<Tensor>& tensors, Memory memory) {
 }  // namespace
 
 Value ValueOf(nb::handle object, std::optional<DType> dtype) {
-  Value value = UncastValueOf(object, dtype.has_value());
+  Value value = UncastValueOf(object, dtype);
   // An empty list has no dtype of its own.
   if (const auto* dense = std::get_if<Tensor>(&value);
       dtype && dense != nullptr && dense->view().num_elements() == 0) {

@@ -67,6 +67,105 @@ def test_plain_values_are_typed_as_tensorflow_types_them(value):
     assert tw.encode(value) == serialized(value) == tw.encode(tf.constant(value))
 
 
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        ([12345678901234567891, 7], "uint64"),
+        ([12345678901234567891, 7], None),
+        ([[2**63 + 1], [True]], None),
+        ([2**60 + 1, 2.0], "int64"),
+        ([2.0, -(2**60) - 1], "int64"),
+        ([np.uint64(2**63 + 1), 1], None),
+        ([np.array([2**63 + 1], "u8"), np.array([1], "i8")], None),
+        ([2**70, 0.5], "float64"),
+        ([1e300], "float64"),
+    ],
+)
+def test_numbers_in_lists_are_not_rounded(values, dtype):
+    expected = np.array(values, object).tolist()
+    assert tw.decode(tw.encode(values, dtype=dtype)).tolist() == expected
+    assert tw.Ragged.from_list([values], dtype).to_list() == [expected]
+
+
+@pytest.mark.parametrize("values", [[2**63 + 1, -1], [2**64], [1e300], -1e39, [0.5, 10**400]])
+def test_numbers_that_do_not_fit_are_refused(values):
+    with pytest.raises(ValueError, match=r"64"):
+        tw.encode(values)
+
+
+@pytest.mark.parametrize("values", [[2**24 + 1, 0.5], [[np.nan], [2**60 + 1]]])
+def test_a_float_in_a_list_does_not_round_its_integers(values):
+    with pytest.raises(ValueError, match="would round the integer"):
+        tw.encode(values)
+    assert tw.decode(tw.encode(values, dtype="float32")).dtype == np.float32
+
+
+def test_assert_equal_does_not_round_the_integers_among_floats():
+    with pytest.raises(ValueError, match="would round the integer"):
+        tw.assert_equal([2**60 + 1, 0.5], [2**60, 0.5])
+
+
+@pytest.mark.parametrize("values", [[1, None], [None, 0.5], [[2**60], [None]]])
+def test_none_in_a_list_is_refused(values):
+    with pytest.raises(ValueError, match="is None"):
+        tw.encode(values)
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected"),
+    [
+        ([1700000001.5], [1700000050.5]),
+        (1e-60, 0.0),
+        ([1e300], [1e200]),
+        ([2**63 + 1, 0], [2**63 + 2, 0]),
+        (np.float64([0.1]), [0.1 + 1e-12]),
+        (np.float32([1700000001.5]), [1700000050.5]),
+        (np.float32([0]), [1e-60]),
+        (np.float32([np.inf]), [1e300]),
+        (np.float64([2**60]), [2**60 + 1]),
+        (np.uint8([44]), [300]),
+        (np.int32([1]), [1.0]),
+        (np.int32([1]), [True]),
+        (tw.Ragged([1], [0, 1]), [[1]]),
+    ],
+)
+def test_assert_equal_sees_every_difference_from_a_list(actual, expected):
+    for pair in ((actual, expected), (expected, actual)):
+        with pytest.raises(AssertionError):
+            tw.assert_equal(*pair)
+
+
+@pytest.mark.parametrize(
+    ("array", "plain"),
+    [
+        *((np.array([0.1, np.nan, np.inf], code), [0.1, np.nan, np.inf]) for code in "efdF"),
+        (np.array([0.1], ml_dtypes.bfloat16), [0.1]),
+        (np.float32(2), 2),
+        (np.uint64([2**63 + 1, 1]), [2**63 + 1, 1]),
+        (np.array([], object), []),
+        (tf.constant(["a"]), ["a"]),
+    ],
+)
+def test_assert_equal_gives_a_list_the_dtype_of_the_array(array, plain):
+    tw.assert_equal(array, plain)
+    tw.assert_equal(plain, array)
+
+
+def test_tensorflow_strings_keep_every_byte():
+    text = b"a\0"
+    assert tw.decode(tw.encode(tf.Variable(text))).item() == text
+    for strings in (tf.Variable([text]), [tf.constant(text)], [np.bytes_(text)]):
+        assert tw.decode(tw.encode(strings)).tolist() == [text]
+    assert tw.Ragged.from_list([tf.constant([text])]).to_list() == [[text]]
+
+
+def test_decodes_a_tensorflow_string():
+    data = tf.io.serialize_tensor([1, 2])
+    assert tw.decode(data).tolist() == tw.decode(tf.Variable(data)).tolist() == [1, 2]
+    with pytest.raises(TypeError, match=r"shape \(1,\)"):
+        tw.decode(tf.stack([data]))
+
+
 def test_buffers_dlpack_and_casts():
     class OnlyDlpack:
         def __dlpack__(self, **options):
@@ -142,7 +241,17 @@ def test_no_input_crashes_the_interpreter():
     broken.row_splits[0][1] = 99
     loop = []
     loop.append(loop)
-    strangers = [object(), {}, loop, [[1], 2], ["a", 1], [1, "a"], [2**70], "\ud800", broken]
+    strangers = [
+        object(),
+        {},
+        loop,
+        [[1], 2],
+        ["a", 1],
+        [1, "a"],
+        [np.int8(1), "a"],
+        "\ud800",
+        broken,
+    ]
     strangers += [np.zeros(2, "i4,f4"), np.zeros(2, "M8[s]"), np.zeros(2, [("qint8", "i8")])]
     strangers += [np.ma.array([1]), np.longdouble(1), tw.Composite(b"\xff", [1])]
     for value in strangers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import operator
 import os
 from collections.abc import Iterable, Mapping
@@ -27,6 +28,14 @@ def integer(value: Any, name: str, minimum: int) -> int:
     if not minimum <= value < 2**63:
         raise ValueError(f"{name} must be from {minimum} to 2**63 - 1, not {value}")
     return operator.index(value)
+
+
+def tolerance(value: float, name: str) -> float:
+    if not isinstance(value, numbers.Real):
+        raise wrong_type(name, "a number", value)
+    if not float(value) >= 0:
+        raise ValueError(f"{name} must be 0 or more, not {value}")
+    return float(value)
 
 
 def text(value: str, name: str) -> str:

@@ -3,39 +3,11 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from tensorwire._types import Array
-
-_PLAIN_TYPES = (bool, int, float, complex, str, bytes, list, tuple)
-
-
-def is_plain(value: Any) -> bool:
-    """Whether it is made of Python's own values, which have no dtype."""
-    for _ in range(254):  # A list may hold itself.
-        if not isinstance(value, list | tuple) or not value:
-            break
-        value = value[0]
-    return type(value) in _PLAIN_TYPES
-
-
-def _from_plain(value: Any, is_cast: bool) -> Array:
-    """Typed as TensorFlow types it, unless it is about to be cast."""
-    import numpy as np
-
-    array = np.asarray(value, object)
-    if array.size > 0 and isinstance(array.item(0), str | bytes):
-        return array
-    array = np.asarray(value)
-    if array.dtype.kind not in "biufc":
-        raise ValueError("the values must be all strings, or all numbers of at most 64 bits")
-    if is_cast or array.dtype not in (np.float64, np.int64):
-        return array
-    if array.dtype == np.float64:
-        return array.astype(np.float32)
-    narrow = array.astype(np.int32)
-    return narrow if np.array_equal(narrow, array) else array
+from tensorwire import _columns
+from tensorwire._lists import exact_array, is_plain, is_string_tensor, typed_as_tensorflow
+from tensorwire._values import Composite, Ragged, Sparse
 
 
 def _dlpack_capsule(value: Any) -> object:
@@ -67,20 +39,22 @@ def _from_pytorch(tensor: Any) -> object:
         raise ValueError(f"cannot read the tensor: {error}") from error
 
 
-def normalize(value: Any, is_cast: bool) -> object:
-    """An ndarray, one of our composites, or a DLPack capsule."""
+def normalize(value: Any, dtype: str | None) -> object:
+    """An ndarray, one of our composites, or a DLPack capsule. It is to be cast to `dtype`."""
     import numpy as np
-
-    from tensorwire._values import Composite, Ragged, Sparse
 
     if isinstance(value, Ragged | Sparse | Composite):
         return value
     if is_plain(value):
-        return _from_plain(value, is_cast)
+        return exact_array(value, dtype) if dtype else typed_as_tensorflow(value)
     if hasattr(value, "nested_row_splits"):
         return Ragged.from_tensorflow(value)
     if hasattr(value, "dense_shape") and type(value).__name__.startswith("Sparse"):
         return Sparse.from_tensorflow(value)
+    if isinstance(value, list | tuple | range) or is_string_tensor(value):
+        return exact_array(value, dtype)
+    if _columns.library_of(value):
+        return _columns.array_of(value)
     if hasattr(value, "__torch_dispatch__"):
         return _from_pytorch(value)
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):

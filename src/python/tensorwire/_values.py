@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from tensorwire import _native
-from tensorwire._conversion import is_plain
+from tensorwire._lists import is_plain
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -97,9 +97,6 @@ void DefineCodec(nb::module_& native) {
         return ArrayOf(DenseOf(object, OptionalDType(dtype)), Memory::kCopy);
       },
       arg("value").none(), arg("dtype") = nb::none());
-  native.def("describe", [](nb::handle object) {
-    return ToString(SpecOf(ValueOf(object)));
-  });
 }
 
 }  // namespace tensorwire::python

@@ -1,8 +1,14 @@
-// Signatures, and the messages of the Predict call.
+// Signatures, and the requests and warmup files that are held against them.
+
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
+#include "python/calls.h"
+#include "python/messages.h"
 #include "python/values.h"
 #include "tensorwire/request.h"
 
@@ -10,28 +16,11 @@ namespace tensorwire::python {
 namespace {
 
 nb::object ParameterObject(const Parameter& parameter) {
-  const char* kind = "dense";
-  TensorSpec whole;
-  if (const auto* dense = std::get_if<TensorSpec>(&parameter.spec)) {
-    whole = *dense;
-  } else if (const auto ragged = std::get<TypeSpec>(parameter.spec).AsRagged();
-             ragged.ok()) {
-    kind = "ragged";
-    whole = {ragged->dtype, ragged->shape};
-  } else if (const auto sparse = std::get<TypeSpec>(parameter.spec).AsSparse();
-             sparse.ok()) {
-    kind = "sparse";
-    whole = {sparse->dtype, sparse->shape};
-  } else {
-    kind = "composite";
-  }
   nb::list keys;
   for (const std::string& key : parameter.keys) keys.append(NameObject(key));
-  return Call(Import("tensorwire._models", "Parameter"), kind,
-              whole.dtype == DType::kInvalid
-                  ? nb::none()
-                  : NameObject(ToString(whole.dtype)),
-              ShapeObject(whole.shape), nb::tuple(keys), parameter.has_default,
+  return Call(Import("tensorwire._models", "Parameter"),
+              SpecObject(parameter.spec), nb::tuple(keys),
+              parameter.has_default,
               parameter.examples
                   ? nb::object(FeaturesObject(parameter.examples->features))
                   : nb::none());
@@ -61,12 +50,12 @@ Value InputValue(const Signature& signature, const std::string& name,
                       ToString(ragged->splits_dtype)));
 }
 
-nb::dict BindObjects(const Signature& signature, const nb::dict& inputs) {
+NamedTensors BindObjects(const Signature& signature, const nb::dict& inputs) {
   NamedValues values;
   for (const nb::handle item : inputs.items())
     values.emplace(NameOf(item[0]),
                    InputValue(signature, NameOf(item[0]), item[1]));
-  return DictOf(OrRaise(BindInputs(signature, values)), Memory::kBorrow);
+  return OrRaise(BindInputs(signature, values));
 }
 
 // Raises the fault, or returns what a user should know beside the yes.
@@ -78,85 +67,133 @@ std::vector<std::string> RemarksOrRaise(absl::StatusOr<CheckReport> checked) {
   return std::move(report.warnings);
 }
 
-nb::bytes EncodeRequestObject(const std::string& name,
-                              const std::string& signature,
-                              std::optional<int64_t> version,
-                              const std::string& label, const nb::dict& inputs,
-                              const std::vector<std::string>& outputs) {
-  PredictRequest request = {{name, signature, version, label}, {}, outputs};
-  for (const auto& [key, value] : ValuesOf(inputs)) {
-    if (!std::holds_alternative<Tensor>(value))
-      throw nb::value_error(
-          ("input '" + Printable(key) +
-           "' is not dense; pass signature= from a Model, which knows its keys")
-              .c_str());
-    request.inputs[key] = std::get<Tensor>(value);
+// Immutable, so threads may share it.
+class OpenModel {
+ public:
+  static OpenModel Load(const nb::bytes& path,
+                        const std::vector<std::string>& tags,
+                        const nb::dict& limits) {
+    const ReadOptions options = {.tags = tags, .limits = LimitsOf(limits)};
+    const std::string file = PathOf(path);
+    return {OrRaise(WithoutGil([&] { return ReadSignatures(file, options); }),
+                    PyExc_FileNotFoundError),
+            options.limits};
   }
-  return BytesObject(OrRaise(WithoutGil([&] { return Encode(request); })));
-}
 
-// Not a dict in Python, which would be copied at each call.
-struct OpenModel {
-  Signatures signatures;
-  Limits limits;
+  // A lone SignatureDef becomes the default signature.
+  static OpenModel Parse(const nb::bytes& data, const std::string& type,
+                         const nb::dict& keywords) {
+    const Limits limits = LimitsOf(keywords);
+    const auto read = [&]<typename Message>(const Message&) {
+      return OrRaise(
+          FromProto(MessageOf<Message>(ViewOf(data), limits), limits),
+          PyExc_ValueError);
+    };
+    if (type == "SignatureDef")
+      return {{{"serving_default", read(v1::SignatureDef())}}, limits};
+    if (type == "SignatureDefMap") return {read(v1::SignatureDefMap()), limits};
+    return {read(v1::GetModelMetadataResponse()), limits};
+  }
+
+  nb::list Rows() const {
+    nb::list rows;
+    for (const auto& [name, signature] : signatures_)
+      rows.append(nb::make_tuple(NameObject(name),
+                                 ParametersObject(signature.inputs),
+                                 ParametersObject(signature.outputs)));
+    return rows;
+  }
+
+  nb::bytes Definition(nb::handle name) const {
+    return SerializedObject(Find(NameOf(name)).definition);
+  }
+
+  nb::dict Bind(nb::handle name, const nb::dict& inputs) const {
+    return DictOf(BindObjects(Find(NameOf(name)), inputs), Memory::kBorrow);
+  }
+
+  std::vector<std::string> Check(const nb::bytes& data) const {
+    const SharedBytes bytes = BorrowedBytes(data).shared;
+    return RemarksOrRaise(WithoutGil([&] {
+      return CheckRequestFile(signatures_, InputFile(bytes), "request",
+                              {.limits = limits_});
+    }));
+  }
+
+  std::vector<std::string> CheckFile(const nb::bytes& path) const {
+    const std::string file = PathOf(path);
+    return RemarksOrRaise(WithoutGil([&] {
+      return CheckRequestFile(signatures_, file, {.limits = limits_});
+    }));
+  }
+
+  // With batch sizes, each dict of inputs gives a filled request for each.
+  void WarmPredict(const nb::bytes& path, nb::handle model,
+                   const nb::list& all_inputs,
+                   const std::vector<int64_t>& batch_sizes,
+                   const std::vector<std::string>& outputs, bool append) const {
+    const ModelSpec spec = ModelSpecOf(model);
+    const Signature& signature = Find(spec.signature_name);
+    Signature partial = signature;
+    for (Parameter& input : partial.inputs)
+      input.has_default |= !batch_sizes.empty();
+    std::vector<PredictRequest> requests;
+    for (const nb::handle inputs : all_inputs) {
+      const NamedTensors given =
+          BindObjects(partial, nb::cast<nb::dict>(inputs));
+      if (batch_sizes.empty()) requests.push_back({spec, given, outputs});
+      for (const int64_t size : batch_sizes) {
+        requests.push_back(
+            {spec, OrRaise(FillInputs(signature, given, size, limits_)),
+             outputs});
+      }
+    }
+    Warm(requests, PathOf(path), append);
+  }
+
+  void WarmExamples(const nb::bytes& path, nb::handle model, nb::handle input,
+                    bool append) const {
+    const std::vector<ExampleRequest> requests = {
+        {ModelSpecOf(model), ExampleInputOf(input)}};
+    Find(requests[0].model_spec.signature_name);
+    Warm(requests, PathOf(path), append);
+  }
+
+ private:
+  OpenModel(Signatures signatures, const Limits& limits)
+      : signatures_(std::move(signatures)), limits_(limits) {}
+
+  const Signature& Find(const std::string& name) const {
+    return *OrRaise(FindSignature(signatures_, name));
+  }
+
+  template <typename Request>
+  void Warm(const std::vector<Request>& requests, const std::string& path,
+            bool append) const {
+    OrRaise(WithoutGil([&] {
+              return WriteWarmupFile(signatures_, requests, path,
+                                     {.append = append, .limits = limits_});
+            }),
+            PyExc_FileNotFoundError);
+  }
+
+  Signatures signatures_;
+  Limits limits_;
 };
 
 }  // namespace
 
 void DefineModels(nb::module_& native) {
   nb::class_<OpenModel>(native, "Model")
-      .def("__init__",
-           [](OpenModel* self, const nb::bytes& path,
-              const std::vector<std::string>& tags, const nb::dict& limits) {
-             const ReadOptions options = {.tags = tags,
-                                          .limits = LimitsOf(limits)};
-             new (self) OpenModel{OrRaise(WithoutGil([&] {
-                                            return ReadSignatures(PathOf(path),
-                                                                  options);
-                                          }),
-                                          PyExc_FileNotFoundError),
-                                  options.limits};
-           })
-      .def("signatures",
-           [](const OpenModel& model) {
-             nb::list rows;
-             for (const auto& [name, signature] : model.signatures)
-               rows.append(nb::make_tuple(NameObject(name),
-                                          ParametersObject(signature.inputs),
-                                          ParametersObject(signature.outputs)));
-             return rows;
-           })
-      .def("bind",
-           [](const OpenModel& model, nb::handle name, const nb::dict& inputs) {
-             return BindObjects(
-                 *OrRaise(FindSignature(model.signatures, NameOf(name))),
-                 inputs);
-           })
-      .def("check",
-           [](const OpenModel& model, nb::handle data) {
-             return RemarksOrRaise(CheckRequestFile(
-                 model.signatures, InputFile(BorrowedBytes(data).shared),
-                 "request", {.limits = model.limits}));
-           })
-      .def("check_file", [](const OpenModel& model, const nb::bytes& path) {
-        return RemarksOrRaise(WithoutGil([&] {
-          return CheckRequestFile(model.signatures, PathOf(path),
-                                  {.limits = model.limits});
-        }));
-      });
-  using nb::arg;
-  native.def("encode_request", EncodeRequestObject, arg("name"),
-             arg("signature"), arg("version").none(), arg("label"),
-             arg("inputs"), arg("outputs"));
-  native.def("decode_response",
-             [](const nb::bytes& data, const nb::dict& limits) {
-               const std::string_view bytes(data.c_str(), data.size());
-               const DecodeOptions options = {.limits = LimitsOf(limits)};
-               return DictOf(OrRaise(WithoutGil([&] {
-                               return DecodeResponse(bytes, options);
-                             })).outputs,
-                             Memory::kTake);
-             });
+      .def_static("load", OpenModel::Load)
+      .def_static("parse", OpenModel::Parse)
+      .def("signatures", &OpenModel::Rows)
+      .def("definition", &OpenModel::Definition)
+      .def("bind", &OpenModel::Bind)
+      .def("check", &OpenModel::Check)
+      .def("check_file", &OpenModel::CheckFile)
+      .def("warm_predict", &OpenModel::WarmPredict)
+      .def("warm_examples", &OpenModel::WarmExamples);
 }
 
 }  // namespace tensorwire::python

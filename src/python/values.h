@@ -45,11 +45,16 @@ nb::dict FeaturesObject(const std::map<std::string, FeatureSpec>& features);
 // A tuple with None for each unknown dim, or None for an unknown rank.
 nb::object ShapeObject(const PartialShape& shape);
 
+// A tensorwire.Spec.
+nb::object SpecObject(const ValueSpec& spec);
+
 // What each file adds to the module.
 void DefineCodec(nb::module_& native);
 void DefineFiles(nb::module_& native);
 void DefineDatasets(nb::module_& native);
+void DefineSpecs(nb::module_& native);
 void DefineModels(nb::module_& native);
+void DefineCalls(nb::module_& native);
 
 }  // namespace tensorwire::python
 

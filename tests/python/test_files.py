@@ -8,12 +8,10 @@ import sys
 import threading
 from collections.abc import Mapping
 
-import models
 import numpy as np
 import pytest
 import tensorflow as tf
 from conftest import DATA, ROOT
-from serving import serving
 
 import tensorwire as tw
 
@@ -146,7 +144,9 @@ def test_the_dask_example_on_two_workers(tmp_path):
 def test_signatures_bind_and_check():
     model = tw.Model(DATA / "models/image_and_text")
     signature = model.signatures["serving_default"]
-    assert signature.inputs["words"][:4] == ("ragged", "string", (None, None), ("words", "words_1"))
+    words = signature.inputs["words"]
+    assert (words.kind, words.dtype, words.shape) == ("ragged", "string", (None, None))
+    assert words.keys == ("words", "words_1")
     flat = signature.bind({"image": [[[[1, 2, 3]]]], "words": [["a", "b"]]})
     assert (flat["image"].dtype, flat["words_1"].tolist()) == (np.uint8, [0, 2])
     with pytest.raises(
@@ -170,19 +170,3 @@ def test_a_check_says_what_it_left_out():
     }
     with pytest.warns(UserWarning, match="not checked: .* flat keys only"):
         model.check(json.dumps({"inputs": body}).encode())
-
-
-def test_the_client_calls_real_tensorflow(tmp_path, monkeypatch):
-    monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
-    models.save_embedding(tmp_path)
-    signature = tw.Model(tmp_path).signatures["serving_default"]
-    loaded = tf.saved_model.load(str(tmp_path))
-    inputs = {"ids": tf.ragged.constant([[1, 2], []], tf.int64), "gain": [2.0, 3.0]}
-    with serving(loaded) as (address, requests), tw.Client(address) as client:
-        tw.assert_equal(client.predict("m", inputs, signature=signature), loaded.serve(**inputs))
-        client.predict("m", inputs, signature=signature, outputs="score")
-        assert requests[-1].output_filter == ["score"]
-        with pytest.raises(ValueError, match="signature="):
-            client.predict("m", inputs)
-        with pytest.raises(ValueError, match="INVALID_ARGUMENT"):
-            client.predict("m", {"ids": [[100]], "gain": [1]}, signature=signature)

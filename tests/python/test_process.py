@@ -1,5 +1,6 @@
 """The package as a guest: among its neighbours, and in the docs."""
 
+import doctest
 import itertools
 import os
 import re
@@ -7,8 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
+
+import tensorwire as tw
 
 USES = {
     "tensorwire as tw": f"assert tw.Model('{ROOT}/tests/data/models/v1').signatures",
@@ -78,7 +82,7 @@ assert not hasattr(ctypes.CDLL(None), "_ZN6google8protobuf23ShutdownProtobufLibr
 
 
 def test_importing_it_imports_nothing_large():
-    script = "import sys, tensorwire; assert not {'numpy', 'grpc', 'tensorflow'} & {*sys.modules}"
+    script = "import sys, tensorwire; assert not {'numpy', 'grpc', 'asyncio'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
@@ -89,3 +93,14 @@ def test_the_examples_of_the_docs_run(page, tmp_path):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     assert blocks
     subprocess.run([sys.executable, "-c", "\n".join(blocks)], check=True, cwd=tmp_path)
+
+
+def test_the_examples_of_the_docstrings_run(tmp_path, monkeypatch):
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    monkeypatch.chdir(tmp_path)
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    for name in sorted({*tw.__all__} - {"__version__"}):
+        for test in finder.find(getattr(tw, name), name, False, {"tw": tw, "np": np}):
+            runner.run(test)
+    assert runner.tries > 20
+    assert runner.failures == 0

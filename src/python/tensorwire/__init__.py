@@ -5,7 +5,8 @@ limits as keywords, such as max_fill_bytes.
 """
 
 from tensorwire._loader import __version__  # isort: skip
-from tensorwire._client import Client
+from tensorwire._calls import VersionStatus
+from tensorwire._client import AsyncClient, Client
 from tensorwire._codec import decode, encode
 from tensorwire._examples import (
     Batches,
@@ -17,12 +18,14 @@ from tensorwire._examples import (
     write_examples,
 )
 from tensorwire._files import Entries, load, save
-from tensorwire._messages import from_proto, to_proto
+from tensorwire._messages import describe, from_proto, to_proto
 from tensorwire._models import Model, Parameter, Signature
+from tensorwire._specs import Spec, spec_of
 from tensorwire._testing import assert_equal
 from tensorwire._values import Composite, Ragged, Sparse
 
 __all__ = [
+    "AsyncClient",
     "Batches",
     "Client",
     "Composite",
@@ -34,9 +37,12 @@ __all__ = [
     "Ragged",
     "Signature",
     "Sparse",
+    "Spec",
+    "VersionStatus",
     "__version__",
     "assert_equal",
     "decode",
+    "describe",
     "encode",
     "encode_examples",
     "from_proto",
@@ -44,6 +50,7 @@ __all__ = [
     "parse_examples",
     "read_examples",
     "save",
+    "spec_of",
     "to_proto",
     "write_examples",
 ]

@@ -30,7 +30,7 @@ def integer(value: Any, name: str, minimum: int) -> int:
     return operator.index(value)
 
 
-def tolerance(value: float, name: str) -> float:
+def non_negative(value: float, name: str) -> float:
     if not isinstance(value, numbers.Real):
         raise wrong_type(name, "a number", value)
     if not float(value) >= 0:
@@ -88,3 +88,7 @@ def message_view(data: Any, name: str = "data") -> memoryview:
     if not is_one_string and view.format.lstrip("@=<>|") not in ("B", "b", "c"):
         raise TypeError(f"{name} must be {expected}, not a buffer of format {view.format!r}")
     return view if view.c_contiguous else memoryview(view.tobytes())
+
+
+def tag_list(tags: str | Iterable[str]) -> list[str]:
+    return texts(tags.split(",") if isinstance(tags, str) else tags, "tags")

@@ -1,15 +1,19 @@
-"""TensorFlow Serving's Predict call, over grpcio."""
+"""Clients of TensorFlow Serving, over grpcio."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+import functools
+import time
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from tensorwire import _native
-from tensorwire._models import Signature
+from tensorwire import _calls, _native
+from tensorwire._arguments import integer, non_negative, texts, wrong_type
+from tensorwire._calls import Call
+from tensorwire._headers import Headers, headers_of, overlaid
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+T = TypeVar("T")
+P = ParamSpec("P")
 
 _EXCEPTIONS: dict[str, type[Exception]] = {
     "INVALID_ARGUMENT": ValueError,
@@ -20,58 +24,209 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
     "PERMISSION_DENIED": PermissionError,
     "UNAUTHENTICATED": PermissionError,
 }
+_MAX_BACKOFF_SECONDS = 5
+# gRPC takes a deadline that overflows its clock for one that has passed.
+_MAX_TIMEOUT_SECONDS = 10**8
 
 
-class Client:
-    """`target` is HOST:PORT, without encryption, or your own grpc.Channel. Thread-safe."""
+class _Settings:
+    """What the two clients share."""
+
+    def __init__(
+        self,
+        target: Any,
+        *,
+        metadata: Headers = (),
+        retries: int = 0,
+        retry_on: str | Iterable[str] = "UNAVAILABLE",
+        backoff: float = 0.1,
+        **limits: int,
+    ) -> None:
+        import grpc
+
+        self._headers = headers_of(metadata)
+        self._retries = integer(retries, "retries", 0)
+        self._retry_on = texts(retry_on, "retry_on")
+        for code in self._retry_on:
+            if code not in grpc.StatusCode.__members__:
+                raise ValueError(f"retry_on takes gRPC's codes, such as UNAVAILABLE, not {code!r}")
+        self._backoff = non_negative(backoff, "backoff")
+        self._limits = limits
+        # gRPC's own limit on a reply is 4 MiB.
+        largest = min(_native.max_message_bytes(limits), 2**31 - 1)
+        self._options = [("grpc.max_receive_message_length", largest)]
+        self._is_channel_ours = isinstance(target, str)
+        self._connect(target)
+
+    def _connect(self, target: Any) -> None:
+        raise NotImplementedError
+
+
+class _Attempts:
+    """The attempts at one call, which share its deadline."""
+
+    def __init__(self, settings: _Settings, call: Call[Any]) -> None:
+        self._settings = settings
+        self._headers = overlaid(settings._headers, headers_of(call.metadata))
+        self._retries_left = settings._retries
+        self._backoff = settings._backoff
+        self._deadline = None
+        if call.timeout is not None:
+            seconds = min(non_negative(call.timeout, "timeout"), _MAX_TIMEOUT_SECONDS)
+            self._deadline = time.monotonic() + seconds
+
+    def keywords(self) -> dict[str, Any]:
+        left = None if self._deadline is None else self._deadline - time.monotonic()
+        return {"timeout": left, "metadata": self._headers}
+
+    def pause_after(self, error: Any) -> float:
+        """The seconds until the next attempt. Raises if there is to be none."""
+        import random
+
+        code = error.code().name
+        # At random, so that clients which failed together do not return together.
+        pause = self._backoff * random.SystemRandom().uniform(0.5, 1)
+        is_in_time = self._deadline is None or time.monotonic() + pause < self._deadline
+        if not (self._retries_left and code in self._settings._retry_on and is_in_time):
+            raise _EXCEPTIONS.get(code, OSError)(f"{code}: {error.details()}") from error
+        self._retries_left -= 1
+        self._backoff = max(self._backoff, min(2 * self._backoff, _MAX_BACKOFF_SECONDS))
+        return pause
+
+
+def _blocking(
+    build: Callable[Concatenate[object, P], Call[T]],
+) -> Callable[Concatenate[Client, P], T]:
+    @functools.wraps(build)
+    def method(self: Client, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        import grpc
+
+        call = build(self, *arguments, **keywords)
+        attempts, send = _Attempts(self, call), self._channel.unary_unary(call.method)
+        while True:
+            try:
+                return call.read(send(call.request, **attempts.keywords()), self._limits)
+            except grpc.RpcError as error:
+                time.sleep(attempts.pause_after(error))
+
+    return method
+
+
+def _awaitable(
+    build: Callable[Concatenate[object, P], Call[T]],
+) -> Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(build)
+    async def method(self: AsyncClient, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        import asyncio
+
+        import grpc
+
+        call = build(self, *arguments, **keywords)
+        attempts, send = _Attempts(self, call), self._open_channel().unary_unary(call.method)
+        while True:
+            try:
+                return call.read(await send(call.request, **attempts.keywords()), self._limits)
+            except grpc.RpcError as error:
+                await asyncio.sleep(attempts.pause_after(error))
+
+    return method
+
+
+class Client(_Settings):
+    """Calls TensorFlow Serving, or any server of its protocol. Threads may share it.
+
+    A failed call raises ValueError, KeyError or an OSError, with gRPC's error as its __cause__.
+
+    Args:
+        target: "HOST:PORT", without encryption, or your own grpc.Channel.
+        metadata: Headers for every call, as a mapping or as pairs.
+        retries: How often to repeat a failed call. A repeated call may run twice on the server.
+        retry_on: The status codes that are worth a retry.
+        backoff: The longest pause before the first retry, in seconds. It doubles up to 5.
+        **limits: Such as max_message_bytes, for replies.
+    """
 
     __module__ = "tensorwire"
 
-    def __init__(self, target: Any, **limits: int) -> None:
+    def _connect(self, target: Any) -> None:
         import grpc
 
-        self._limits = limits
-        self._own_channel = None
         if isinstance(target, str):
-            options = [("grpc.max_receive_message_length", -1)]
-            target = self._own_channel = grpc.insecure_channel(target, options)
-        self._predict = target.unary_unary("/tensorflow.serving.PredictionService/Predict")
+            target = grpc.insecure_channel(target, self._options)
+        elif isinstance(target, grpc.aio.Channel):
+            raise TypeError("a grpc.aio.Channel needs an AsyncClient")
+        elif not hasattr(target, "unary_unary"):
+            raise wrong_type("target", "HOST:PORT or a grpc.Channel", target)
+        self._channel = target
 
-    def predict(
-        self,
-        model: str,
-        inputs: Mapping[str, Any],
-        *,
-        signature: str | Signature = "",
-        version: int | str | None = None,
-        outputs: str | Iterable[str] = (),
-        timeout: float | None = 60,
-    ) -> dict[str, NDArray[Any]]:
-        """The outputs by name. A Signature of a Model binds the inputs, so they may be ragged.
-
-        `version` is a number or a label. A failed call raises from gRPC's own error.
-        """
-        import grpc
-
-        if isinstance(signature, Signature):
-            inputs, signature = signature.bind(inputs), signature.name
-        number, label = (None, version) if isinstance(version, str) else (version, "")
-        wanted = [outputs] if isinstance(outputs, str) else [*outputs]
-        request = _native.encode_request(model, signature, number, label, {**inputs}, wanted)
-        try:
-            reply = self._predict(request, timeout=timeout)
-        except grpc.RpcError as error:
-            code = error.code().name
-            raise _EXCEPTIONS.get(code, OSError)(f"{code}: {error.details()}") from error
-        return _native.decode_response(reply, self._limits)
+    predict = _blocking(_calls.predict)
+    classify = _blocking(_calls.classify)
+    regress = _blocking(_calls.regress)
+    multi_inference = _blocking(_calls.multi_inference)
+    get_model_metadata = _blocking(_calls.get_model_metadata)
+    get_model_status = _blocking(_calls.get_model_status)
 
     def close(self) -> None:
         """Closes the channel, unless it is the caller's."""
-        if self._own_channel is not None:
-            self._own_channel.close()
+        if self._is_channel_ours:
+            self._channel.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class AsyncClient(_Settings):
+    """As Client, for asyncio. `target` is "HOST:PORT" or your own grpc.aio.Channel.
+
+    A waiting call holds no thread, and cancelling its task cancels it on the server. The client
+    belongs to the event loop of its first call.
+    """
+
+    __module__ = "tensorwire"
+
+    def _connect(self, target: Any) -> None:
+        import grpc
+
+        if not isinstance(target, str | grpc.aio.Channel):
+            raise wrong_type("target", "HOST:PORT or a grpc.aio.Channel", target)
+        self._target: Any = target
+        self._loop: object = None
+        self._is_closed = False
+
+    def _open_channel(self) -> Any:
+        import asyncio
+
+        import grpc
+
+        if self._is_closed:
+            raise ValueError("the client is closed")
+        # A channel binds itself to the current loop, so it cannot be made before one runs.
+        if self._loop is None:
+            self._loop = asyncio.get_running_loop()
+            if self._is_channel_ours:
+                self._target = grpc.aio.insecure_channel(self._target, self._options)
+        if self._loop is not asyncio.get_running_loop():
+            raise RuntimeError("this client belongs to the event loop of its first call")
+        return self._target
+
+    predict = _awaitable(_calls.predict)
+    classify = _awaitable(_calls.classify)
+    regress = _awaitable(_calls.regress)
+    multi_inference = _awaitable(_calls.multi_inference)
+    get_model_metadata = _awaitable(_calls.get_model_metadata)
+    get_model_status = _awaitable(_calls.get_model_status)
+
+    async def close(self) -> None:
+        """Closes the channel, unless it is the caller's."""
+        self._is_closed = True
+        if self._is_channel_ours and self._loop is not None:
+            await self._target.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -64,7 +64,7 @@ def _column_array(column: Any, name: str) -> Array:
     dtype = getattr(column, "dtype", None)
     # Polars gives its fixed-size lists as a matrix.
     if library_of(column) == "polars" and hasattr(dtype, "size") and len(column) > 0:
-        _column_array(column.explode(), f"the flattened lists of {name}")
+        _column_array(column.reshape((-1,)), f"the flattened lists of {name}")
     numpy_dtype = getattr(dtype, "numpy_dtype", None)  # Of pandas' nullable dtypes.
     is_number = numpy_dtype is not None and numpy_dtype.kind in "biuf"
     return np.asarray(column, numpy_dtype if is_number else None)

@@ -1,37 +1,156 @@
-"""The caller's own TensorProto, of any version of protobuf."""
+"""The caller's own generated messages, of any version of protobuf."""
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypeVar
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from tensorwire import _native
+from tensorwire._arguments import texts
 from tensorwire._codec import decode, encode
+from tensorwire._models import Model, Signature
+from tensorwire._specs import Spec, spec_of
 
-Message = TypeVar("Message", bound=Any)
+if TYPE_CHECKING:
+    from tensorwire._types import DTypeLike, Encoding, Message, ValueLike
+
+AnyMessage = TypeVar("AnyMessage", bound="Message")
+
+# Each type with one of its fields, because ONNX, for one, has other messages of the same names.
+_SPEC_TYPES = {
+    "TensorInfo": "tensor_shape",
+    "TypeSpecProto": "type_state",
+    "TensorSpecProto": "shape",
+    "TensorShapeProto": "unknown_rank",
+    "StructuredValue": "tensor_spec_value",
+}
+_MODEL_TYPES = {"SignatureDefMap": "signature_def", "GetModelMetadataResponse": "metadata"}
+_TYPES = {
+    "TensorProto": "tensor_content",
+    "TensorDescription": "allocation_description",
+    **_SPEC_TYPES,
+    "SignatureDef": "method_name",
+    **_MODEL_TYPES,
+}
 
 
-def is_tensor_proto(value: Any) -> bool:
-    return getattr(getattr(value, "DESCRIPTOR", None), "name", "") == "TensorProto"
+def _known_type(message: object) -> str | None:
+    descriptor: Any = None if isinstance(message, type) else getattr(message, "DESCRIPTOR", None)
+    name = getattr(descriptor, "name", "")
+    return name if name in _TYPES and _TYPES[name] in descriptor.fields_by_name else None
 
 
-def _require_tensor_proto(message: Any) -> None:
-    if not is_tensor_proto(message) or not hasattr(message, "tensor_content"):
-        raise TypeError(f"expected TensorFlow's TensorProto, not {type(message).__name__}")
+def _type_among(message: object, expected: Iterable[str]) -> str:
+    name, names = _known_type(message), list(expected)
+    if name is not None and name in names:
+        return name
+    given = getattr(getattr(message, "DESCRIPTOR", None), "full_name", type(message).__name__)
+    if isinstance(message, type):
+        given = f"the class {message.__name__}; pass an instance"
+    raise TypeError(f"message must be TensorFlow's {' or '.join(names)}, not {given}")
+
+
+def is_tensor_proto(value: object) -> bool:
+    return _known_type(value) == "TensorProto"
 
 
 def to_proto(
-    value: Any,
-    message: Message,
+    value: ValueLike | Spec | Signature,
+    message: AnyMessage,
     *,
-    dtype: Any = None,
-    encoding: Literal["content", "fields", "smallest"] | None = None,
-) -> Message:
-    """Replaces the contents of a TensorProto, and returns it. The keywords are those of encode."""
-    _require_tensor_proto(message)
-    message.ParseFromString(encode(value, dtype=dtype, encoding=encoding))
+    dtype: DTypeLike | None = None,
+    encoding: Encoding | None = None,
+) -> AnyMessage:
+    """Replaces the contents of your own message. On an error, the message stays as it was.
+
+    Args:
+        value: A value for a TensorProto, a Signature for a SignatureDef, or a Spec for any message
+            that describe takes.
+        message: It may be a field of another, such as request.inputs["x"].
+        dtype: As in encode.
+        encoding: As in encode.
+
+    Returns:
+        `message`.
+
+    Example:
+        >>> from tensorflow.core.framework.tensor_pb2 import TensorProto
+        >>> tw.to_proto([1, 2], TensorProto(), encoding="fields").int_val
+        [1, 2]
+    """
+    if isinstance(value, Spec | Signature) and (dtype is not None or encoding is not None):
+        raise TypeError(f"dtype= and encoding= are for values, not for a {type(value).__name__}")
+    if isinstance(value, Spec):
+        return describe(value, message)
+    if isinstance(value, Signature):
+        _type_among(message, ["SignatureDef"])
+        message.ParseFromString(value._model.definition(value.name))
+    elif _known_type(message) in ("TensorDescription", *_SPEC_TYPES):
+        raise TypeError(f"a {_known_type(message)} holds no elements; use describe")
+    else:
+        _type_among(message, ["TensorProto"])
+        message.ParseFromString(encode(value, dtype=dtype, encoding=encoding))
     return message
 
 
-def from_proto(message: Any, *, lenient: bool = False, **limits: int) -> Any:
-    """The array, Ragged or Sparse in a TensorProto."""
-    _require_tensor_proto(message)
-    return decode(message.SerializeToString(), copy=True, lenient=lenient, **limits)
+def describe(
+    value: ValueLike | Spec, message: AnyMessage, *, tensor_names: str | Iterable[str] = ()
+) -> AnyMessage:
+    """Replaces the contents of your own message with a value's dtype and shape.
+
+    Args:
+        value: An array, a Ragged, a Sparse, a Composite or a Spec.
+        message: A TensorInfo or a StructuredValue for any of them, a TensorSpecProto for a dense
+            one, a TypeSpecProto for a composite, a TensorDescription for an array, or a
+            TensorShapeProto. On an error, it stays as it was.
+        tensor_names: For a TensorInfo, the graph tensor of each component, such as "x:0".
+
+    Returns:
+        `message`.
+
+    Example:
+        >>> from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
+        >>> info = tw.describe(tw.Ragged.from_list([["a"], []]), TensorInfo())
+        >>> len(info.composite_tensor.components)
+        2
+    """
+    allowed = _SPEC_TYPES if isinstance(value, Spec) else ["TensorDescription", *_SPEC_TYPES]
+    name, names = _type_among(message, allowed), texts(tensor_names, "tensor_names")
+    if names and name != "TensorInfo":
+        raise ValueError(f"tensor_names are for a TensorInfo, not for a {name}")
+    if name == "TensorDescription":
+        message.ParseFromString(_native.describe(value))
+    else:
+        message.ParseFromString(_native.write_spec(spec_of(value)._fields.state, name, names))
+    return message
+
+
+def from_proto(message: Message, *, lenient: bool = False, **limits: int) -> Any:
+    """Reads your own message. The type of the result follows from the message's.
+
+    Args:
+        message: One of TensorFlow's or Serving's; see below.
+        lenient: As in decode.
+        **limits: Such as max_fill_bytes.
+
+    Returns:
+        A value for a TensorProto. A Spec for a TensorInfo, TypeSpecProto, TensorSpecProto,
+        TensorDescription or StructuredValue. A tuple, or None for an unknown rank, for a
+        TensorShapeProto. A Signature for a SignatureDef; it has no name, so a call with it goes to
+        the default signature. A Model for a SignatureDefMap or a GetModelMetadataResponse.
+
+    Example:
+        >>> from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
+        >>> tw.from_proto(tw.describe(np.eye(2), TensorInfo()))
+        <Spec: float64[2, 2]>
+    """
+    name, data = _type_among(message, _TYPES), message.SerializeToString()
+    if name == "TensorProto":
+        return decode(data, copy=True, lenient=lenient, **limits)
+    if name in _MODEL_TYPES:
+        return Model._of(_native.Model.parse(data, name, limits))
+    if name == "SignatureDef":
+        model = _native.Model.parse(data, name, limits)
+        [(_, inputs, outputs)] = model.signatures()
+        return Signature(model, "", inputs, outputs)
+    return _native.read_spec(data, name, limits)

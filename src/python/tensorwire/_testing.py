@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tensorwire import _native
-from tensorwire._arguments import tolerance
+from tensorwire._arguments import non_negative
 from tensorwire._conversion import normalize
 from tensorwire._lists import exact_array, is_plain
 from tensorwire._messages import from_proto, is_tensor_proto
@@ -95,6 +95,6 @@ def assert_equal(
         >>> tw.assert_equal({"y": np.float32([0.1, 2])}, {"y": [0.1, 2.001]}, atol=0.01)
     """
     __tracebackhide__ = True  # For pytest.
-    limits = tolerance(rtol, "rtol"), tolerance(atol, "atol")
+    limits = non_negative(rtol, "rtol"), non_negative(atol, "atol")
     if report := "\n".join(_differences(actual, expected, *limits)):
         raise AssertionError(report)

@@ -1,5 +1,6 @@
 """The types that the annotations use. Only type checkers import this, as it needs NumPy."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
@@ -32,12 +33,17 @@ class Message(Protocol):
     """A generated message, of any version of protobuf."""
 
     def SerializeToString(self) -> bytes: ...
+    def ParseFromString(self, serialized: bytes, /) -> object: ...
 
 
 Array: TypeAlias = NDArray[Any]
-Value: TypeAlias = Array | Ragged | Sparse | Composite
+# An array, a Ragged, a Sparse or a Composite. Only the data says which, and a union of the four
+# would make the caller prove it at each use.
+Value: TypeAlias = Any
 ValueLike: TypeAlias = (
     ArrayLike | SupportsDLPack | Ragged | Sparse | Composite | TensorFlowComposite
 )
 DTypeLike: TypeAlias = NumpyDTypeLike | ForeignDType
+Examples: TypeAlias = Mapping[str, ValueLike] | Iterable[bytes | Message]
+Example: TypeAlias = Mapping[str, ValueLike] | bytes | Message
 Encoding: TypeAlias = Literal["content", "fields", "smallest"]

@@ -29,7 +29,7 @@ class Ragged:
         levels = row_splits if len(row_splits) > 0 and np.ndim(row_splits[0]) else [row_splits]
         self.values = _as_array(values)
         self.row_splits = tuple(_as_array(splits, "int64") for splits in levels)
-        _native.describe(self)
+        _native.spec_of(self)
 
     @classmethod
     def _of(cls, values: NDArray[Any], row_splits: tuple[NDArray[Any], ...]) -> Self:
@@ -84,7 +84,7 @@ class Ragged:
 
     def __repr__(self) -> str:
         is_short = self.values.size + len(self) < 40
-        return f"<Ragged: {self.to_list() if is_short else _native.describe(self)}>"
+        return f"<Ragged: {self.to_list() if is_short else _native.spec_of(self)}>"
 
 
 class Sparse:
@@ -101,7 +101,7 @@ class Sparse:
         if self.indices.shape == (0,):
             self.indices = self.indices.reshape(0, self.dense_shape.size)
         self.values = _as_array(values)
-        _native.describe(self)
+        _native.spec_of(self)
 
     @classmethod
     def _of(cls, parts: tuple[NDArray[Any], ...]) -> Self:
@@ -126,7 +126,7 @@ class Sparse:
         return _native.to_dense(self, padding, limits)
 
     def __repr__(self) -> str:
-        return f"<Sparse: {_native.describe(self)}>"
+        return f"<Sparse: {_native.spec_of(self)}>"
 
 
 class Composite:
@@ -139,7 +139,7 @@ class Composite:
         self.components = tuple(components)
 
     def __repr__(self) -> str:
-        return f"<Composite: {_native.describe(self)}>"
+        return f"<Composite: {_native.spec_of(self)}>"
 
 
 def _is_row(item: Any) -> bool:

@@ -1,0 +1,46 @@
+"""The parts that Serving's requests share, checked and in the form that the extension takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from tensorwire._arguments import integer, message_view, named, text, wrong_type
+from tensorwire._columns import columns_of
+from tensorwire._examples import encode_examples
+
+if TYPE_CHECKING:
+    from tensorwire._types import Example, Examples
+
+
+def model_spec(
+    model: str, signature: str, version: int | str | None
+) -> tuple[str, str, int | None, str]:
+    """`version` is a number or a label."""
+    names = text(model, "model"), text(signature, "signature")
+    if isinstance(version, str):
+        return *names, None, text(version, "version")
+    return *names, None if version is None else integer(version, "version", 0), ""
+
+
+def _serialized(example: Any, name: str) -> bytes:
+    if not hasattr(example, "SerializeToString"):
+        return bytes(message_view(example, name))
+    if example.DESCRIPTOR.name != "Example":
+        raise wrong_type(name, "a tf.train.Example or its bytes", example)
+    return bytes(example.SerializeToString())
+
+
+def example_input(examples: Examples, context: Example | None) -> tuple[list[bytes], bytes | None]:
+    table: Any = examples
+    if hasattr(table, "keys") or columns_of(table) is not None:
+        records = encode_examples(table)
+    elif isinstance(examples, Iterable) and not isinstance(examples, str | bytes):
+        records = [_serialized(example, "each of examples") for example in examples]
+    else:
+        raise wrong_type("examples", "a mapping of columns, or a list of Examples", examples)
+    row: Any = context
+    if hasattr(row, "keys"):
+        columns = {name: [value] for name, value in named(row, "context").items()}
+        return records, encode_examples(columns)[0] if columns else None
+    return records, None if context is None else _serialized(context, "context")

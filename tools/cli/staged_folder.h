@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,9 @@
 
 namespace tensorwire::cli {
 
-// Files that appear in a folder together, or not at all. While it lives, SIGINT
-// and SIGTERM wait, so that it can remove what it has staged.
+// Files that appear in a folder together, or not at all, even if the process is
+// killed or another one writes the same names. While it lives, SIGINT and
+// SIGTERM wait, so that it can remove what it has staged.
 class StagedFolder {
  public:
   StagedFolder();
@@ -28,8 +30,17 @@ class StagedFolder {
   static absl::Status CheckNotInterrupted();
 
  private:
+  class Lock;
+
+  // Cleans up after killed processes. The caller holds the folder's lock.
+  static void SettleAbandoned(const std::filesystem::path& folder);
+  absl::Status TakeOverModes() const;
+  void SwitchAllNames() const;
+
   std::filesystem::path folder_;
   std::filesystem::path staging_;
+  std::unique_ptr<Lock> staging_lock_;  // Says that it is not abandoned.
+  std::unique_ptr<Lock> folder_lock_;   // Held from Commit on.
   std::vector<std::string> names_;
   sigset_t old_mask_;
 };

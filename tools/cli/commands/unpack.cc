@@ -1,4 +1,6 @@
+#include <filesystem>
 #include <iostream>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -33,6 +35,25 @@ std::string DefaultFormat(const Value& value) {
   return fits ? "npy" : "pb";
 }
 
+// Whoever reads the folder next could take them for entries.
+void NoteOtherFiles(const std::string& folder,
+                    const std::set<std::filesystem::path>& written) {
+  std::set<std::filesystem::path> extensions;
+  for (const auto& name : written) extensions.insert(name.extension());
+  std::set<std::string> others;
+  std::error_code error;
+  for (std::filesystem::directory_iterator file(folder, error), end;
+       file != end; file.increment(error)) {
+    const std::filesystem::path name = file->path().filename();
+    if (extensions.contains(name.extension()) && !written.contains(name))
+      others.insert(name);
+  }
+  if (others.empty()) return;
+  std::cerr << "note: " << Printable(folder)
+            << " also has files that are not from this archive, such as "
+            << Quoted(*others.begin()) << "\n";
+}
+
 class UnpackCommand final : public Command {
  public:
   UnpackCommand()
@@ -58,6 +79,7 @@ class UnpackCommand final : public Command {
                                         " has no named entries; use convert");
     }
     StagedFolder folder;
+    std::set<std::filesystem::path> written;
     TW_RETURN_IF_ERROR(folder.Open(output_));
     for (const Entry& entry : document.entries) {
       TW_ASSIGN_OR_RETURN(Value value, entry.load());
@@ -72,6 +94,7 @@ class UnpackCommand final : public Command {
             "entry " + Quoted(entry.name) +
             " is too long for a file name; use convert --name");
       }
+      written.insert(name);
       options.output.observer = [this](const OutputEvent& event) {
         TW_RETURN_IF_ERROR(StagedFolder::CheckNotInterrupted());
         return write_.output.observer(event);
@@ -81,6 +104,7 @@ class UnpackCommand final : public Command {
                         folder.PathFor(name), options));
     }
     TW_RETURN_IF_ERROR(folder.Commit());
+    NoteOtherFiles(output_, written);
     if (!document.metadata.empty()) {
       std::cerr << "note: the metadata is not unpacked; inspect shows it\n";
     }

@@ -1,9 +1,10 @@
 #include "core/base/unicode.h"
 
+#include <iconv.h>
 #include <utf8.h>
 
 #include <algorithm>
-#include <iterator>
+#include <cstdint>
 
 #include "core/base/errors.h"
 
@@ -18,29 +19,25 @@ bool IsSafeOnTerminal(char32_t character) {
   return !control && !reorders;
 }
 
-// `saved` starts with a byte order mark of the width of a Unit.
-template <typename Unit>
-absl::StatusOr<std::string_view> Narrow(std::string_view saved,
-                                        std::string& out) {
-  std::basic_string<Unit> units(saved.size() / sizeof(Unit), 0);
-  char* const bytes = reinterpret_cast<char*>(units.data());
-  const size_t size = saved.copy(bytes, units.size() * sizeof(Unit));
-  if (units[0] != 0xFEFF) {  // The other byte order.
-    std::reverse(bytes, bytes + size);
-    std::ranges::reverse(units);
+// iconv takes the byte order from the mark. On failure `out` has what came
+// before the fault.
+absl::StatusOr<std::string_view> ConvertToUtf8(std::string_view saved,
+                                               const char* encoding,
+                                               std::string& out) {
+  out.resize(saved.size() / 2 * 3);
+  char* from = const_cast<char*>(saved.data());
+  char* to = out.data();
+  size_t unread = saved.size();
+  size_t room = out.size();
+  const iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<intptr_t>(converter) != -1) {
+    iconv(converter, &from, &unread, &to, &room);
+    iconv_close(converter);
   }
-  out.clear();
-  try {
-    if constexpr (sizeof(Unit) == 2) {
-      utf8::utf16to8(units.begin() + 1, units.end(), std::back_inserter(out));
-    } else {
-      utf8::utf32to8(units.begin() + 1, units.end(), std::back_inserter(out));
-    }
-    if (size == saved.size()) return std::string_view(out);
-  } catch (const utf8::exception&) {  // NOLINT(bugprone-empty-catch)
-  }
-  return internal::Invalid("the text starts as UTF-", 8 * sizeof(Unit),
-                           " but is not; save it as UTF-8");
+  out.resize(out.size() - room);
+  if (unread == 0) return std::string_view(out);
+  return internal::Invalid("the text cannot be read as the ", encoding,
+                           " that it starts as; save it as UTF-8");
 }
 
 }  // namespace
@@ -85,10 +82,10 @@ absl::StatusOr<std::string_view> DecodeSavedText(std::string_view saved,
   // UTF-32 goes first: its little-endian mark starts like UTF-16's.
   if (saved.starts_with({"\xFF\xFE\0\0", 4}) ||
       saved.starts_with({"\0\0\xFE\xFF", 4})) {
-    return Narrow<char32_t>(saved, storage);
+    return ConvertToUtf8(saved, "UTF-32", storage);
   }
   if (saved.starts_with("\xFF\xFE") || saved.starts_with("\xFE\xFF")) {
-    return Narrow<char16_t>(saved, storage);
+    return ConvertToUtf8(saved, "UTF-16", storage);
   }
   return saved.substr(utf8::starts_with_bom(saved) ? sizeof(utf8::bom) : 0);
 }

@@ -52,6 +52,17 @@ TEST(MessageTest, ReadsTextAsEditorsSaveIt) {
   }
 }
 
+TEST(MessageTest, ReadsWideTextInEitherByteOrder) {
+  for (const auto& [width, big] : {std::pair{2, true}, {4, true}, {4, false}}) {
+    std::string saved;
+    for (const char16_t unit : std::u16string(u"\uFEFFstring_val: '日本'")) {
+      for (int i = 0; i < width; ++i)
+        saved += static_cast<char>(unit >> 8 * (big ? width - 1 - i : i));
+    }
+    EXPECT_THAT(FromText(saved).string_val(), ElementsAre("日本"));
+  }
+}
+
 TEST(MessageTest, JsonKeepsTheSignOfZeroAndTheLargestFloat) {
   v1::TensorProto message;
   Must(ParseMessage(R"({"floatVal": [-0, 3.4028235e38], "intVal": [-0]})",

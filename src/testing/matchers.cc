@@ -6,7 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
-#include "core/base/memory.h"
+#include "core/base/regular_file.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "tensorwire/message.h"
 
@@ -146,7 +146,7 @@ MessageFormat GoldenFormat(const std::filesystem::path& path) {
 }
 
 absl::StatusOr<Value> ReadGolden(const std::string& path) {
-  TW_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  TW_ASSIGN_OR_RETURN(const SharedBytes file, ReadWholeFile(path));
   return ParseValue(file.bytes, GoldenFormat(path));
 }
 

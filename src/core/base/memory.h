@@ -9,7 +9,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/base/regular_file.h"
+#include "tensorwire/tensor.h"
 
 namespace tensorwire::internal {
 
@@ -34,10 +34,6 @@ absl::Status Reserve(std::string& text, size_t size);
 absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,
                                                     int64_t size,
                                                     bool writable = false);
-
-inline absl::StatusOr<SharedBytes> MapFile(const std::string& path) {
-  return ReadWholeFile(path);
-}
 
 }  // namespace tensorwire::internal
 

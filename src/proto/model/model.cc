@@ -4,7 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
-#include "core/base/memory.h"
+#include "core/base/regular_file.h"
 #include "proto/model/input_recovery.h"
 #include "proto/model/parse_spec.h"
 #include "proto/model/saved_graph.h"
@@ -47,7 +47,7 @@ absl::StatusOr<Model> LoadModelFile(std::filesystem::path path,
           "numbered version that has one");
     }
   }
-  TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::MapFile(path));
+  TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::ReadWholeFile(path));
   const bool text = absl::EqualsIgnoreCase(path.extension().string(), ".pbtxt");
   return Model::Parse(file.bytes,
                       text ? MessageFormat::kText : MessageFormat::kBinary,

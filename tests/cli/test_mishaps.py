@@ -66,6 +66,30 @@ class Mishaps(CommandTest):
             self.assertIn(b"interrupted", process.stderr.read())
         self.assertEqual(self.files(), ["data"])
 
+    def test_an_input_that_changes_meanwhile_leaves_no_output(self):
+        self.write("large.pbtxt", self.LARGE)
+        os.mkfifo(self.folder / "pipe")
+        for change in (lambda file: file.truncate(0), lambda file: file.write(b"\x93")):
+            self.call("convert large.pbtxt a.npy")
+
+            def change_while_the_command_waits(change=change):
+                with open(self.folder / "pipe", "wb") as pipe:
+                    with open(self.folder / "a.npy", "r+b") as file:
+                        change(file)
+                    pipe.write((DATA / "tensors/int8.pb").read_bytes())
+
+            with ThreadPoolExecutor() as pool:
+                pool.submit(change_while_the_command_waits)
+                self.assertFalse(self.call("diff a.npy pipe", 2))
+
+    def test_a_checkpoint_without_its_data_is_not_listed_from_its_index(self):
+        self.write("large.pbtxt", self.LARGE)
+        self.call("pack large.index a=large.pbtxt b=large.pbtxt")
+        os.truncate(self.folder / "large.data-00000-of-00001", 70_000_000)
+        self.call("inspect large", 2, "truncated")
+        (self.folder / "large.data-00000-of-00001").unlink()
+        self.call("inspect large", 2, "large.data-00000-of-00001")
+
     def test_folders_as_files(self):
         self.call("convert data/tensors out.pb", 2, "folder")
         self.call("verify data/tensors", 2, "is a folder")

@@ -44,7 +44,11 @@ absl::StatusOr<OutputPath> FollowLinks(const std::string& path) {
 absl::StatusOr<Descriptor> LockOutput(const std::string& path) {
   TW_ASSIGN_OR_RETURN(const OutputPath output, FollowLinks(path));
   if (output.descriptor) return nullptr;
-  const int opened = open(FolderOf(output.file).c_str(), O_RDONLY | O_CLOEXEC);
+  return LockFolder(FolderOf(output.file));
+}
+
+absl::StatusOr<Descriptor> LockFolder(const std::filesystem::path& path) {
+  const int opened = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (opened < 0) return ErrnoError("open its folder");
   Descriptor folder = OwnDescriptor(opened);
   while (flock(*folder, LOCK_EX) != 0) {

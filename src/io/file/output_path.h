@@ -28,6 +28,7 @@ absl::StatusOr<OutputPath> FollowLinks(const std::string& path);
 // Until the result dies, others wait who lock the same path. The lock is on the
 // folder, because the file is replaced.
 absl::StatusOr<Descriptor> LockOutput(const std::string& path);
+absl::StatusOr<Descriptor> LockFolder(const std::filesystem::path& path);
 
 }  // namespace tensorwire::internal
 

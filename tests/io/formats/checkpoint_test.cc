@@ -1,3 +1,5 @@
+#include "io/formats/checkpoint/checkpoint.h"
+
 #include <fstream>
 
 #include "io/documents.h"
@@ -77,6 +79,63 @@ TEST_F(CheckpointTest, TheStateFileNeverLeadsOutsideItsFolder) {
   Put("run/checkpoint", "model_checkpoint_path: '../words'");
   EXPECT_ERROR(ReadDocument(Path("run")), kNotFound,
                "'words.index' is not in the folder");
+}
+
+TEST_F(CheckpointTest, TheStateFileOpensAsItsFolder) {
+  Put("run/checkpoint", "model_checkpoint_path: 'ckpt-1'");
+  EXPECT_THAT(EntryAt(Path("run/checkpoint"), "step"),
+              TensorEq(Literal<int64_t>({}, {100})));
+}
+
+// The run has a second ckpt-1 in a subfolder.
+class NestedCheckpointTest : public CheckpointTest {
+ protected:
+  void Nest(const std::string& subfolder, const std::string& named) const {
+    std::filesystem::create_directory(Path("run/" + subfolder));
+    Must(WriteDocument({.entries = {Entry::Of("step", Int64s({7}))}},
+                       Path("run/" + subfolder + "/ckpt-1.index")));
+    Put("run/checkpoint", "model_checkpoint_path: '" + named + "'");
+  }
+};
+
+TEST_F(NestedCheckpointTest, AMovedRunOpensTheSubfolderThatWasNamed) {
+  for (const char* named : {"/old/place/run/best/ckpt-1", "best/ckpt-1",
+                            "/old/renamed/best/ckpt-1", "run/best/ckpt-1"}) {
+    Nest("best", named);
+    EXPECT_THAT(EntryAt(Path("run"), "step"), TensorEq(Int64s({7}))) << named;
+  }
+}
+
+TEST_F(NestedCheckpointTest, TheRunsOwnNameIsNotTakenForASubfolder) {
+  Nest("run", "/old/run/ckpt-1");
+  EXPECT_THAT(EntryAt(Path("run"), "step"),
+              TensorEq(Literal<int64_t>({}, {100})));
+}
+
+TEST_F(NestedCheckpointTest, ANamesakeDoesNotStandInForADeletedCheckpoint) {
+  Nest("best", std::filesystem::canonical(Path("run")) / "best/ckpt-1");
+  std::filesystem::remove_all(Path("run/best"));
+  EXPECT_ERROR(ReadDocument(Path("run")), kNotFound, "best/ckpt-1.index");
+}
+
+TEST_F(NestedCheckpointTest, ARunListsEveryCheckpoint) {
+  Nest("best", "/old/run/best/ckpt-1");
+  Put("run/ckpt-10.data-00000-of-00001", "");
+  EXPECT_THAT(internal::CheckpointsOfRun(Path("run")),
+              ElementsAre(Path("run/ckpt-1.index"), Path("run/ckpt-2.index"),
+                          Path("run/ckpt-10.data-00000-of-00001"),
+                          Path("run/best/ckpt-1.index")));
+}
+
+TEST_F(CheckpointTest, WritingOverLinksLeavesTheirTargetsWhole) {
+  for (const std::string ending : {".index", ".data-00000-of-00001"})
+    std::filesystem::create_symlink("run/ckpt-1" + ending,
+                                    Path("best" + ending));
+  Must(WriteDocument({.entries = {Entry::Of("kernel", Int64s({7}))}},
+                     Path("best.index")));
+  EXPECT_THAT(EntryAt(Path("best"), "kernel"), TensorEq(Int64s({7})));
+  EXPECT_THAT(EntryAt(Path("run/ckpt-1"), "kernel"),
+              TensorEq(Counting(DType::kFloat32)));
 }
 
 TEST_F(CheckpointTest, DamageToOneEntryLeavesTheOthers) {

@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/document/format.h"
 
@@ -20,6 +21,12 @@ std::string PrefixOfShard(const std::string& path);
 
 // The path less ".index".
 std::string PrefixOfIndex(const std::string& path);
+
+// A path to open for each checkpoint in a folder, oldest first, and then for
+// those in subfolders that its state file names. `path` is the folder or that
+// file; anything else has none. Data that has lost its index is listed too, so
+// that opening it reports the loss.
+std::vector<std::string> CheckpointsOfRun(const std::string& path);
 
 // As the members of Format.
 absl::StatusOr<std::string> LocateCheckpoint(const std::string& path);

@@ -9,6 +9,7 @@
 #include "core/tensor/layout.h"
 #include "io/document/entries.h"
 #include "io/formats/checkpoint/checkpoint.h"
+#include "io/formats/checkpoint/object_graph.h"
 #include "io/formats/checkpoint/payload.h"
 #include "io/formats/checkpoint/table.h"
 #include "tensorwire/copy.h"
@@ -89,7 +90,21 @@ class Bundle {
                                         : JoinSlices(key, whole);
   }
 
+  // Whether the shards are there and long enough. It reads none of them.
+  bool HasBytesOf(const std::string& key, const Described& whole) {
+    if (whole.entry.slices().empty()) return HasBytesOf(whole.entry);
+    return std::ranges::all_of(whole.entry.slices(), [&](const auto& place) {
+      const absl::StatusOr<Described> piece = Describe(SliceKey(key, place));
+      return piece.ok() && HasBytesOf(piece->entry);
+    });
+  }
+
  private:
+  bool HasBytesOf(const v1::BundleEntryProto& entry) {
+    const absl::StatusOr<RandomAccessFile> shard = Shard(entry.shard_id());
+    return shard.ok() && shard->Contains(entry.offset(), entry.size());
+  }
+
   struct Slice {
     DimVector offsets;
     Described piece;
@@ -247,7 +262,9 @@ Entry BundleEntry(const std::shared_ptr<Bundle>& bundle,
                 label = EntryLabel(entry.name)]() -> absl::StatusOr<Value> {
     return Annotate(bundle->Read(key), label);
   };
-  if (const auto described = bundle->Describe(key); described.ok())
+  // Without a spec, a listing loads the entry, and so reports what is lost.
+  if (const auto described = bundle->Describe(key);
+      described.ok() && bundle->HasBytesOf(key, *described))
     entry.spec = TensorSpec{described->dtype, described->shape};
   return entry;
 }
@@ -284,8 +301,8 @@ absl::StatusOr<Document> ReadCheckpoint(Source& index,
   Document document = {.named = true};
   for (const auto& [key, row] : bundle->table()) {
     if (key.empty() || key[0] == '\0') continue;  // The header, or a slice.
-    const bool is_extra = key == "_CHECKPOINTABLE_OBJECT_GRAPH" ||
-                          key.ends_with("/OBJECT_CONFIG_JSON");
+    const bool is_extra =
+        key == kObjectGraphKey || key.ends_with("/OBJECT_CONFIG_JSON");
     (is_extra ? document.extras : document.entries)
         .push_back(BundleEntry(bundle, key));
   }

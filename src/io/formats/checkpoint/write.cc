@@ -2,12 +2,14 @@
 // new one, so the new data must not take the old data's name before it.
 
 #include <filesystem>
+#include <set>
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
 #include "io/document/entries.h"
 #include "io/file/output_path.h"
 #include "io/formats/checkpoint/checkpoint.h"
+#include "io/formats/checkpoint/object_graph.h"
 #include "io/formats/checkpoint/payload.h"
 #include "io/formats/checkpoint/table.h"
 #include "tensorwire/proto.h"
@@ -16,15 +18,24 @@
 namespace tensorwire::internal {
 namespace {
 
-absl::Status AddToBundle(const Entry& entry, PayloadWriter& data,
-                         IndexTable& table) {
-  const std::string& key =
-      entry.full_name.empty() ? entry.name : entry.full_name;
+const std::string& KeyInBundle(const Entry& entry) {
+  return entry.full_name.empty() ? entry.name : entry.full_name;
+}
+
+// `all_keys` are those that the bundle will have in the end.
+absl::Status AddToBundle(const Entry& entry,
+                         const std::set<std::string>& all_keys,
+                         PayloadWriter& data, IndexTable& table) {
+  const std::string& key = KeyInBundle(entry);
   if (key.empty() || key[0] == '\0' || table.contains(key)) {
     return Invalid(EntryLabel(entry.name),
                    ": a checkpoint cannot have this name");
   }
-  TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, "a checkpoint"));
+  TW_ASSIGN_OR_RETURN(Tensor tensor, LoadDense(entry, "a checkpoint"));
+  if (key == kObjectGraphKey) {
+    TW_ASSIGN_OR_RETURN(
+        tensor, Annotate(FitObjectGraph(tensor, all_keys), EntryLabel(key)));
+  }
   TW_RETURN_IF_ERROR(data.PadTo(kCacheLine));  // So that a reader can alias it.
   v1::BundleEntryProto row;
   row.set_dtype(static_cast<v1::DataType>(tensor.dtype()));
@@ -44,10 +55,14 @@ absl::StatusOr<IndexTable> WriteBundleData(const Document& document,
                                            const OutputOptions& options) {
   TW_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path, options));
   PayloadWriter data(*file);
+  std::set<std::string> keys;
+  for (const auto* entries : {&document.entries, &document.extras}) {
+    for (const Entry& entry : *entries) keys.insert(KeyInBundle(entry));
+  }
   IndexTable table;
   for (const auto* entries : {&document.entries, &document.extras}) {
     for (const Entry& entry : *entries)
-      TW_RETURN_IF_ERROR(AddToBundle(entry, data, table));
+      TW_RETURN_IF_ERROR(AddToBundle(entry, keys, data, table));
   }
   TW_RETURN_IF_ERROR(file->Commit());
   return table;
@@ -87,19 +102,24 @@ absl::Status WriteCheckpoint(const Document& document, const std::string& path,
   const std::string index = prefix + ".index";
   if (options.on_omission && !document.metadata.empty())
     options.on_omission("a checkpoint has no place for the metadata");
+  // The files belong together, but their links may lead anywhere. So a link is
+  // replaced, as TensorFlow does, and what it led to stays as it is.
+  OutputOptions output = options.output;
+  output.follow_links = false;
   TW_ASSIGN_OR_RETURN(const Descriptor lock,
-                      Annotate(LockOutput(index), Printable(index)));
+                      Annotate(LockFolder(FolderOf(index)), Printable(index)));
   const auto old_shards = ShardsOfPrefix(prefix);
   // The count is part of a shard's name. Readers open only the shards they
   // need.
   std::error_code error;
   int count = 1;
-  while (std::filesystem::exists(ShardName(prefix, 0, count), error)) ++count;
+  while (exists(
+      std::filesystem::symlink_status(ShardName(prefix, 0, count), error)))
+    ++count;
   const std::string data = ShardName(prefix, 0, count);
   TW_ASSIGN_OR_RETURN(IndexTable table,
-                      WriteBundleData(document, data, options.output));
-  if (const absl::Status status =
-          WriteBundleIndex(table, count, index, options.output);
+                      WriteBundleData(document, data, output));
+  if (const absl::Status status = WriteBundleIndex(table, count, index, output);
       !status.ok()) {
     std::filesystem::remove(data, error);
     return status;
@@ -112,8 +132,7 @@ absl::Status WriteCheckpoint(const Document& document, const std::string& path,
   const std::string usual = ShardName(prefix, 0, 1);
   std::filesystem::create_hard_link(data, usual, error);
   const bool renamed =
-      !error &&
-      WriteBundleIndex(table, 1, index, {.sync = options.output.sync}).ok();
+      !error && WriteBundleIndex(table, 1, index, {.sync = output.sync}).ok();
   std::filesystem::remove(renamed ? data : usual, error);
   return absl::OkStatus();
 }

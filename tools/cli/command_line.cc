@@ -1,5 +1,8 @@
 #include "cli/command_line.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <iostream>
 
 #include "CLI/CLI.hpp"
@@ -82,6 +85,17 @@ int RefuseCommand(const char* name) {
   return 2;
 }
 
+// The shell turns a pattern without quotes into several paths in a row.
+bool MayBeExpandedPattern(const std::vector<std::string>& surplus,
+                          const std::vector<const char*>& words) {
+  const auto both_exist = [](const char* first, const char* second) {
+    return access(first, F_OK) == 0 && access(second, F_OK) == 0;
+  };
+  return !surplus.empty() && !surplus[0].starts_with('-') &&
+         std::adjacent_find(words.begin() + 1, words.end(), both_exist) !=
+             words.end();
+}
+
 std::string MainFooter(std::span<const std::unique_ptr<Command>> commands) {
   std::string text = "Examples:\n";
   for (const auto& command : commands.first(4)) {
@@ -139,8 +153,11 @@ std::variant<std::unique_ptr<Command>, int> ParseCommandLine(int argc,
     if (error.get_exit_code() == 0) return app.exit(error);
     if (app.get_subcommands().empty() && argc > 1)
       return RefuseCommand(argv[1]);
-    std::cerr << "tensorwire: " << Printable(error.what())
-              << "\nRun with --help for the arguments.\n";
+    std::cerr << "tensorwire: " << Printable(error.what()) << "\n"
+              << (MayBeExpandedPattern(app.remaining(/*recurse=*/true), words)
+                      ? "If these are the shards of one dataset, put their "
+                        "pattern in quotes, as in 'train-*'.\n"
+                      : "Run with --help for the arguments.\n");
     return 2;
   }
   for (auto& command : commands) {

@@ -79,6 +79,10 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
     }
   }
   if (source.is_folder()) {
+    if (absl::StatusOr<Source> model = source.OpenSibling("model.json");
+        model.ok()) {
+      TW_RETURN_IF_ERROR(RefuseUnsupported(model->Head().value_or("")));
+    }
     return absl::NotFoundError(
         "it is a folder, and has no saved_model.pb, numbered version, "
         "checkpoint, event file or saved dataset");

@@ -74,6 +74,12 @@ std::string LeadingText(std::string_view head);
 // do not read them; otherwise OK. The head of the file is enough.
 absl::Status RefuseUnsupported(std::string_view bytes);
 
+// Likewise by its name, for a file that could not be read.
+absl::Status RefuseUnsupportedName(const std::string& path);
+
+// Likewise for the whole binary message of another framework.
+absl::Status RefuseUnsupportedMessage(std::string_view message);
+
 // Also by its end, for a file that no format claims: a V1 checkpoint ends as
 // the index of any other does.
 absl::Status RefuseUnsupportedWhole(std::string_view file);

@@ -169,6 +169,8 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
     if (!document.ok()) {
       // Whatever a stranger tripped over, its name says more.
       TW_RETURN_IF_ERROR(RefuseUnsupported(head));
+      if (options.format.empty() && options.type.empty())
+        TW_RETURN_IF_ERROR(RefuseUnsupportedName(source.path()));
       return document;
     }
     document->format = format->name;

@@ -1,13 +1,37 @@
 // Recognizes files that we do not read, so that the error can say what they
 // are.
 
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/base/errors.h"
 #include "core/base/raw_bytes.h"
 #include "core/wire/wire_format.h"
 #include "io/document/format.h"
 #include "io/file/binary_fields.h"
+#include "io/records/compression.h"
 
 namespace tensorwire::internal {
 namespace {
+
+constexpr std::string_view kCsvTable =
+    "a CSV table, which tensorwire does not read; save it as JSON Lines";
+constexpr std::string_view kOnnxModel =
+    "an ONNX model, which tensorwire does not read";
+constexpr std::string_view kTensorFlowJs =
+    "a TensorFlow.js model, which tensorwire does not read; give the "
+    "SavedModel that it was made from";
+constexpr std::string_view kPickle =
+    "a Python pickle, which tensorwire does not read; save its arrays as .npz "
+    "or safetensors";
 
 // Blocks of a big-endian length and raw Snappy: a varint, and then a literal.
 bool IsSnappyShard(std::string_view bytes) {
@@ -43,12 +67,127 @@ constexpr auto kMagics = std::to_array<Magic>({
     {"WAVEfmt", "a WAV sound; decode it to an array first", 8},
     {"sNaPpY", "Snappy data, which tensorwire does not read", 4},
     {"\x28\xB5\x2F\xFD", "Zstandard data; decompress it first"},
+    {"1AY&SY", "bzip2 data; decompress it first", 4},
+    {"\xFD\x37zXZ", "XZ data; decompress it first"},
+    {"\x04\x22\x4D\x18", "LZ4 data; decompress it first"},
+    {"7z\xBC\xAF\x27\x1C", "a 7-Zip archive; extract it first"},
+    {"Rar!\x1A\x07", "a RAR archive; extract it first"},
     {"ustar", "a tar archive; extract it first", 257},
     {"GGUF", "a GGUF model, which tensorwire does not read"},
     {"PAR1", "a Parquet file, which tensorwire does not read"},
+    {"ARROW1", "an Arrow file, which tensorwire does not read"},
+    {"Obj\x01", "an Avro file, which tensorwire does not read"},
+    {"SQLite format 3", "an SQLite database, which tensorwire does not read"},
+    {"\x80\x02\x8A\x0A", kPickle},  // As torch.save once wrote.
+    {"\x80\x04\x95", kPickle},
+    {"\x80\x05\x95", kPickle},
     {"<!DOCTYPE html", "an HTML page, as a failed download leaves"},
     {"<!doctype html", "an HTML page, as a failed download leaves"},
 });
+
+struct KnownName {
+  const char* pattern;
+  std::string_view what;
+};
+
+constexpr auto kKnownNames = std::to_array<KnownName>({
+    {"*.[ct]sv", kCsvTable},
+    {"*.[ct]sv.gz", kCsvTable},
+    {"*.onnx", kOnnxModel},
+    {"*.pkl", kPickle},
+    {"*.pickle", kPickle},
+    {"group*-shard*of*", kTensorFlowJs},
+    {"tfhub_module.pb",
+     "the marker of a TensorFlow Hub module, which holds no tensors; give its "
+     "folder"},
+    {"keras_metadata.pb",
+     "Keras's notes on a SavedModel, which hold no tensors; give its folder"},
+    {"fingerprint.pb",
+     "the fingerprint of a SavedModel, which holds no tensors; give its "
+     "folder"},
+});
+
+// The first lines have equally many separators outside quotes, and the header
+// has none of the punctuation of JSON or of a text message.
+bool IsCsv(std::string_view text) {
+  constexpr size_t kLinesCompared = 3;
+  std::string bare;
+  bool quoted = false;
+  for (const char c : text) {
+    quoted ^= c == '"';
+    if (!quoted) bare += c == ';' || c == '\t' ? ',' : c;
+  }
+  std::vector<std::string> lines =
+      absl::StrSplit(bare, absl::ByAnyChar("\r\n"), absl::SkipEmpty());
+  if (lines.size() < 2 || lines[0].find_first_of("#:[{<") != std::string::npos)
+    return false;
+  lines.resize(std::clamp(lines.size() - 1, size_t{2}, kLinesCompared));
+  const auto separators = std::ranges::count(lines[0], ',');
+  return separators > 0 && std::ranges::all_of(lines, [&](const auto& line) {
+           return std::ranges::count(line, ',') == separators;
+         });
+}
+
+// The numbers of a message's fields, by wire type. Both are empty unless the
+// message is whole and its numbers are small.
+struct FieldNumbers {
+  explicit FieldNumbers(std::string_view message) {
+    WireReader reader(message, /*max_depth=*/0);
+    WireField field;
+    bool small = true;
+    while (small && reader.Next(field)) {
+      small = field.number() < static_cast<int>(last.size());
+      if (!small) break;
+      (field.type() == WireType::kVarint ? varints : others)
+          .set(field.number());
+      last[field.number()] = field;
+    }
+    if (!small || !reader.status().ok()) varints = others = {};
+  }
+
+  std::bitset<32> varints;
+  std::bitset<32> others;
+  std::array<WireField, 32> last = {};
+};
+
+// It has an IR version, a graph, and an operator set with its version.
+bool IsOnnxModel(const FieldNumbers& fields) {
+  constexpr int kIrVersion = 1, kGraph = 7, kOpset = 8, kOpsetVersion = 2;
+  return fields.varints[kIrVersion] && fields.others[kGraph] &&
+         fields.others[kOpset] &&
+         FieldNumbers(fields.last[kGraph].bytes).others.any() &&
+         FieldNumbers(fields.last[kOpset].bytes).varints[kOpsetVersion];
+}
+
+// Its dtype is where TensorFlow has the shape, and its data fits that dtype.
+bool IsOnnxTensor(const FieldNumbers& fields) {
+  constexpr int kDataType = 2, kRawData = 9, kExternalData = 13;
+  // By ONNX's number of the dtype. Later ones are all in int32_data.
+  constexpr std::array kTypedField = {0, 4, 5,  5,  5,  5, 5,  7, 6,
+                                      5, 5, 10, 11, 11, 4, 10, 5};
+  constexpr uint64_t kMostDataTypes = 32;
+  const uint64_t dtype = fields.last[kDataType].varint;
+  if (!fields.varints[kDataType] || dtype == 0 || dtype > kMostDataTypes)
+    return false;
+  return fields.others[kRawData] || fields.others[kExternalData] ||
+         fields.others[kTypedField[std::min<size_t>(dtype,
+                                                    kTypedField.size() - 1)]];
+}
+
+// As much of it as `head` holds. Empty if that is not compressed.
+std::string InflatedHead(std::string_view head) {
+  if (DetectCompression(head) == Compression::kNone) return {};
+  Inflater inflater(InputFile(SharedBytes{head, nullptr}), {});
+  std::string inflated(kHeadSize, '\0');
+  size_t size = 0;
+  for (size_t added = 1; added > 0 && size < kHeadSize; size += added)
+    added = inflater.Read(std::span(inflated).subspan(size)).value_or(0);
+  return inflated.substr(0, size);
+}
+
+absl::Status LooksLike(std::string_view what) {
+  return what.empty() ? absl::OkStatus() : Invalid("it looks like ", what);
+}
 
 std::string_view Identify(std::string_view bytes) {
   for (const Magic& magic : kMagics) {
@@ -65,22 +204,60 @@ std::string_view Identify(std::string_view bytes) {
     return "a shard that tf.data saved with Snappy, which is no TFRecord; save "
            "it with GZIP or without compression";
   }
-  return {};
+  const std::string text = LeadingText(bytes.substr(0, kHeadSize));
+  if (text.starts_with('{') && (absl::StrContains(text, "\"modelTopology\"") ||
+                                absl::StrContains(text, "\"weightsManifest\"")))
+    return kTensorFlowJs;
+  if (text.starts_with("```"))
+    return "text inside a Markdown code fence; remove the lines of backticks";
+  if (text.starts_with("//") || text.starts_with("/*"))
+    return "text that starts with a comment in the style of C; remove it";
+  return IsCsv(text) ? kCsvTable : "";
 }
 
 }  // namespace
 
 absl::Status RefuseUnsupported(std::string_view bytes) {
-  const std::string_view what = Identify(bytes);
-  return what.empty() ? absl::OkStatus() : Invalid("it looks like ", what);
+  TW_RETURN_IF_ERROR(LooksLike(Identify(bytes)));
+  const std::string inflated = InflatedHead(bytes.substr(0, kHeadSize));
+  TW_RETURN_IF_ERROR(LooksLike(Identify(inflated)));
+  for (const Format* format : FormatTable()) {
+    if (format->holds != Holds::kRecords && format->magic != nullptr &&
+        format->magic(inflated)) {
+      return LooksLike(
+          Cat(format->summary, ", compressed; decompress it first"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RefuseUnsupportedName(const std::string& path) {
+  const std::string name = std::filesystem::path(path).filename();
+  for (const KnownName& known : kKnownNames) {
+    if (fnmatch(known.pattern, name.c_str(), FNM_CASEFOLD) == 0)
+      return LooksLike(known.what);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status RefuseUnsupportedWhole(std::string_view file) {
-  if (!file.ends_with(kTableMagic)) return RefuseUnsupported(file);
-  return Invalid(
-      "it looks like a checkpoint in the single file of TensorFlow's format "
-      "V1, which tensorwire does not read; restore it in TensorFlow, and save "
-      "it again");
+  if (file.ends_with(kTableMagic)) {
+    return LooksLike(
+        "a checkpoint in the single file of TensorFlow's format V1, which "
+        "tensorwire does not read; restore it in TensorFlow, and save it "
+        "again");
+  }
+  TW_RETURN_IF_ERROR(RefuseUnsupported(file));
+  return RefuseUnsupportedMessage(file);
+}
+
+absl::Status RefuseUnsupportedMessage(std::string_view message) {
+  const FieldNumbers fields(message);
+  if (IsOnnxModel(fields)) return LooksLike(kOnnxModel);
+  if (!IsOnnxTensor(fields)) return absl::OkStatus();
+  return LooksLike(
+      "an ONNX tensor, which tensorwire does not read; save it as .npy, by way "
+      "of onnx.numpy_helper.to_array");
 }
 
 }  // namespace tensorwire::internal

@@ -20,7 +20,6 @@
 namespace tensorwire::internal {
 namespace {
 
-constexpr std::string_view kNpyMagic = "\x93NUMPY";
 constexpr int kMaxNumpyRank = 64;
 
 struct NpyHeader {

@@ -3,9 +3,13 @@
 
 // One array, for .npy and .npz.
 
+#include <string_view>
+
 #include "tensorwire/document.h"
 
 namespace tensorwire::internal {
+
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 // The result aliases `bytes` where it can.
 absl::StatusOr<Tensor> ParseNpy(const SharedBytes& bytes,

@@ -149,11 +149,21 @@ absl::Status OpenDirectory(OpenNpz& npz) {
   return input.Explain(zip.status());
 }
 
-absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
-                                 const ReadOptions& options) {
-  const auto npz = std::make_shared<OpenNpz>(OpenNpz{{file}, options});
-  TW_RETURN_IF_ERROR(OpenDirectory(*npz));
-  zip_t* const zip = npz->zip.get();
+// NumPy goes by a member's content. One with the name of an array is damaged
+// if it has other content.
+bool MayBeArray(zip_t* zip, int64_t index) {
+  const char* const name = zip_get_name(zip, index, ZIP_FL_ENC_RAW);
+  if (name == nullptr || absl::EndsWithIgnoreCase(name, ToAbsl(kArraySuffix)))
+    return true;
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(zip, index, 0), zip_fclose);
+  std::string start(kNpyMagic.size(), '\0');
+  return file != nullptr &&
+         zip_fread(file.get(), start.data(), start.size()) > 0 &&
+         start == kNpyMagic;
+}
+
+absl::Status RefuseOtherZip(zip_t* zip) {
   if (zip_name_locate(zip, "model.weights.h5", 0) >= 0) {
     return Invalid(
         "it looks like a .keras model, which tensorwire does not read; export "
@@ -164,6 +174,23 @@ absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
         "it looks like a PyTorch pickle, which tensorwire does not read; save "
         "it as safetensors");
   }
+  const int64_t count = zip_get_num_entries(zip, 0);
+  for (int64_t i = 0; i < count; ++i) {
+    if (MayBeArray(zip, i)) return absl::OkStatus();
+  }
+  if (count == 0) return absl::OkStatus();
+  return Invalid(
+      "it is a ZIP archive of other files than NumPy arrays, such as ",
+      Quote(zip_get_name(zip, count - 1, ZIP_FL_ENC_RAW)),
+      "; extract it first");
+}
+
+absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
+                                 const ReadOptions& options) {
+  const auto npz = std::make_shared<OpenNpz>(OpenNpz{{file}, options});
+  TW_RETURN_IF_ERROR(OpenDirectory(*npz));
+  zip_t* const zip = npz->zip.get();
+  TW_RETURN_IF_ERROR(RefuseOtherZip(zip));
   Document document = {.named = true,
                        .metadata = ReadComment(zip, options.limits)};
   std::set<std::string> names;

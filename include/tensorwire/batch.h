@@ -7,10 +7,8 @@
 
 #include <chrono>
 #include <cstdint>
-#include <deque>
-#include <functional>
 #include <map>
-#include <mutex>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -18,6 +16,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tensorwire/call.h"
 #include "tensorwire/composite.h"
 #include "tensorwire/serving.h"
 
@@ -43,12 +42,11 @@ absl::StatusOr<std::vector<Value>> Split(const Value& value, Dims row_counts);
 
 struct MergeOptions {
   int64_t max_rows = 1024;  // A request that has more goes alone.
-  // As in ConcatOptions. It also accepts outputs that are as wide as the
-  // batch's widest: they are not cut back.
+  // Pads inputs whose other dims differ, as in ConcatOptions. Set it only if
+  // the model ignores the padding.
   bool pad = false;
   NamedTensors padding = {};  // By parameter name.
-  Limits limits = {};
-  std::set<std::string> never_merged = {};  // Signatures, by name.
+  ServerLimits limits = {};   // Padding counts as fill.
 };
 
 struct RequestBatch {
@@ -62,10 +60,10 @@ struct MergedRequests {
   std::map<size_t, absl::Status> refused = {};  // By CheckRequest, by index.
 };
 
-// Requests share a batch if they differ only in the inputs whose first dim is
-// open, and the outputs that they ask for have such a dim too. Row i of each
-// output must come from row i of the inputs alone. No signature shows that, so
-// put any that breaks it, as by flat ragged values, in `never_merged`.
+// For requests whose signatures are row-wise: row i of each output comes from
+// row i of the inputs alone. Requests share a batch if they differ only in the
+// inputs whose first dim is open, and if in each output that they ask for, the
+// first dim is open and all the others are fixed.
 MergedRequests MergeRequests(const Signatures& signatures,
                              std::span<const PredictRequest> requests,
                              const MergeOptions& options = {});
@@ -74,43 +72,83 @@ MergedRequests MergeRequests(const Signatures& signatures,
 absl::StatusOr<std::vector<PredictResponse>> SplitResponse(
     const RequestBatch& batch, const PredictResponse& response);
 
-using PredictFunction =
-    std::function<absl::StatusOr<PredictResponse>(const PredictRequest&)>;
-
 struct BatcherOptions {
-  int max_requests = 64;  // In one batch. 1 turns batching off.
-  int max_calls = 1;      // To the backend at once.
-  // For more requests. Without it, a batch is whatever came during the last
-  // call.
+  // The signatures whose requests are merged; "" is serving_default. Name one
+  // only if row i of each output comes from row i of the inputs alone, and the
+  // model keeps no state. By default nothing is merged.
+  std::set<std::string> row_wise = {};
+  int max_requests = 64;  // In one batch.
+  int max_calls = 1;      // Batches of one model that the backend has at once.
+  // How long a request waits for others. By default it does not, and a batch is
+  // whatever arrived while the backend had the last one.
   std::chrono::microseconds max_wait = {};
   MergeOptions merge = {};
+  // If set, each request of a failed batch is sent again alone, so that one bad
+  // request fails only its own caller. By default they all fail. Failures that
+  // no request causes, such as kUnavailable and kResourceExhausted, are never
+  // retried.
+  bool retry_alone = false;
+  // Requests share a batch only if their headers are equal, except for these,
+  // which a batch of several requests is sent without.
+  std::set<std::string> tracing_headers = {"traceparent", "tracestate",
+                                           "x-request-id"};
+
+  // Bounds on the calls of one model that wait or are with the backend, and on
+  // the number of models that have such calls. Each version and label counts as
+  // a model. A call beyond a bound fails at once with kResourceExhausted.
+  int max_pending = 512;
+  int64_t max_pending_bytes = int64_t{256} << 20;  // One call may be larger.
+  int max_models = 64;
+  // Calls of one model that a blocking backend has at once. The others wait.
+  int max_threads = 64;
 };
 
-// Merges the requests of many threads. It has no thread of its own: one of the
-// callers calls the backend. If a batch fails, and not for a deadline or an
-// outage, each of its requests is tried alone. Once an output has had another
-// number of rows than the inputs, that signature is never merged again.
+namespace internal {
+class BatchScheduler;
+}  // namespace internal
+
+// Stands before a backend. It checks each request against its signature, bounds
+// the calls of each model, and merges requests for the `row_wise` signatures.
+// Other requests go straight to the backend, concurrently.
+//
+// A call ends as soon as its deadline passes or it is cancelled. If it is still
+// queued, the backend never sees it. A batch has the latest deadline of its
+// callers, and is cancelled once they have all gone. An exception of the
+// backend becomes kInternal for the callers of that batch.
+//
+// Thread-safe. It has one thread for timers. A backend that blocks also takes
+// one thread for each call that it has, up to `max_threads` for each model.
 class Batcher {
  public:
   Batcher(Signatures signatures, PredictFunction backend,
-          BatcherOptions options = {})
-      : signatures_(std::move(signatures)),
-        backend_(std::move(backend)),
-        options_(std::move(options)) {}
+          BatcherOptions options = {});
+  Batcher(Signatures signatures, PredictFunctionWithContext backend,
+          BatcherOptions options = {});
+  Batcher(Signatures signatures, AsyncPredictFunction backend,
+          BatcherOptions options = {});
+  Batcher(const Batcher&) = delete;
+  Batcher& operator=(const Batcher&) = delete;
+  // Shuts down with no time to drain. Waits for a blocking backend to return.
+  ~Batcher();
 
-  // Blocks until the response is there. Thread-safe.
-  absl::StatusOr<PredictResponse> Predict(const PredictRequest& request);
+  // An error if `row_wise` names an unknown signature. Every call then fails
+  // with it.
+  absl::Status status() const;
+
+  // Tensors that only borrow their memory are copied, because the backend may
+  // still read them after the call has ended.
+  absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
+                                          const CallContext& context = {});
+  void Predict(const PredictRequest& request, const CallContext& context,
+               Callback<PredictResponse> done);
+
+  // Refuses new calls, and waits at most `drain` for the others. Those that are
+  // left then fail with kUnavailable, and are cancelled at the backend. Every
+  // callback has run when it returns, so do not call it from one.
+  void Shutdown(std::chrono::milliseconds drain);
 
  private:
-  struct Caller;
-  void Serve(std::span<Caller* const> callers, const MergeOptions& merge);
-
-  const Signatures signatures_;
-  const PredictFunction backend_;
-  std::mutex mutex_;
-  BatcherOptions options_;
-  std::deque<Caller*> queue_;
-  int calls_ = 0;
+  std::shared_ptr<internal::BatchScheduler> scheduler_;
 };
 
 }  // namespace tensorwire

@@ -52,7 +52,7 @@ absl::StatusOr<MultiInferenceRequest> DecodeMultiInferenceRequest(
 // What a server feeds the model: each Example with the context merged in. The
 // copies of the context count as fill.
 absl::StatusOr<Tensor> MergeContext(const ExampleInput& input,
-                                    const Limits& limits = {});
+                                    const Limits& limits = kServerLimits);
 
 // Between a model's outputs and the result in a reply. Classify has "scores" as
 // float32[N, k], "classes" as string[N, k], or both. Regress has "outputs" as

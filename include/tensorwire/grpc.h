@@ -1,213 +1,233 @@
 #ifndef TENSORWIRE_GRPC_H_
 #define TENSORWIRE_GRPC_H_
 
-// TensorFlow Serving's PredictionService over your own gRPC, with no generated
-// stubs. Header-only: link gRPC yourself. Everything here is thread-safe.
+// TensorFlow Serving's calls over your own gRPC, with no generated stubs.
+// Header-only: link gRPC yourself. Everything here is thread-safe. It also
+// brings ToByteBuffer, ToSegments and ToGrpcStatus, for calls of your own.
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
-#include <future>
+#include <concepts>
 #include <memory>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "grpcpp/generic/generic_stub.h"
+#include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/grpcpp.h"
-#include "grpcpp/impl/service_type.h"
-#include "grpcpp/support/method_handler.h"
+#include "tensorwire/call.h"
+#include "tensorwire/example_calls.h"
+#include "tensorwire/internal/grpc_calls.h"
+#include "tensorwire/message.h"
+#include "tensorwire/model_server.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
 
-inline constexpr char kPredictMethod[] =
-    "/tensorflow.serving.PredictionService/Predict";
-inline constexpr char kModelMetadataMethod[] =
-    "/tensorflow.serving.PredictionService/GetModelMetadata";
+// Only a call that fails with UNAVAILABLE is sent again, and only within its
+// deadline. The model may have run already, so this suits one without state.
+struct RetryOptions {
+  int max_attempts = 1;  // With the first. gRPC makes 5 at most.
+  // The longest pause before the second attempt. It doubles for each next one.
+  std::chrono::milliseconds backoff = std::chrono::milliseconds(100);
+};
 
-// Shares each segment's owner. One that only borrows is copied, as gRPC may
-// still hold it after a call has failed.
-inline grpc::ByteBuffer ToByteBuffer(const Segments& segments) {
-  std::vector<grpc::Slice> slices;
-  for (const auto& [bytes, owner] : segments) {
-    using Owner = std::shared_ptr<const void>;
-    if (owner == nullptr) {
-      slices.emplace_back(bytes.data(), bytes.size());
-    } else {
-      slices.emplace_back(
-          const_cast<char*>(bytes.data()), bytes.size(),
-          [](void* kept) { delete static_cast<Owner*>(kept); },
-          new Owner(owner));
-    }
-  }
-  return {slices.data(), slices.size()};
-}
-
-// The segments share the buffer's memory.
-inline Segments ToSegments(const grpc::ByteBuffer& buffer) {
-  const auto slices = std::make_shared<std::vector<grpc::Slice>>();
-  Segments segments;
-  if (!buffer.Dump(slices.get()).ok()) return segments;  // It has no bytes.
-  for (const grpc::Slice& slice : *slices)
-    segments.push_back(
-        {{reinterpret_cast<const char*>(slice.begin()), slice.size()}, slices});
-  return segments;
-}
-
-// The message is cut short, as it travels in a header.
-inline grpc::Status ToGrpcStatus(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()),
-          std::string(status.message().substr(0, 2048))};
-}
-
-// For grpc::CreateCustomChannel: gRPC's own limit on a reply is 4 MiB.
-inline grpc::ChannelArguments ChannelArgumentsFor(const Limits& limits = {}) {
+// For grpc::CreateCustomChannel: gRPC's own limit on a reply is 4 MiB. By
+// default no call is retried.
+inline grpc::ChannelArguments ChannelArgumentsFor(
+    const Limits& limits = {}, const RetryOptions& retry = {}) {
+  const int most_bytes = static_cast<int>(
+      std::min(limits.max_message_bytes, Limits().max_message_bytes));
   grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(static_cast<int>(
-      std::min(limits.max_message_bytes, Limits().max_message_bytes)));
+  arguments.SetMaxReceiveMessageSize(most_bytes);
+  if (retry.max_attempts > 1) {
+    arguments.SetServiceConfigJSON(
+        internal::RetryServiceConfig(retry.max_attempts, retry.backoff));
+    // Otherwise gRPC retries no request above 256 KiB.
+    arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, most_bytes);
+  }
   return arguments;
 }
 
-namespace internal {
-inline absl::Status ParseBuffer(const grpc::ByteBuffer& buffer,
-                                const Limits& limits,
-                                google::protobuf::Message* message) {
-  std::string bytes;
-  for (const SharedBytes& segment : ToSegments(buffer)) bytes += segment.bytes;
-  return ParseMessage(bytes, MessageFormat::kBinary, message,
-                      {.limits = limits});
-}
-}  // namespace internal
-
 struct PredictionClientOptions {
-  // For a call that has no context of the caller's.
+  // For a call whose context has no deadline.
   std::chrono::milliseconds timeout = std::chrono::seconds(60);
   EncodeOptions encode = {};
   DecodeOptions decode = {.aliasing = Aliasing::kWhenAligned};
 };
 
-// Its calls block. Their results own their memory.
+// Each call has a form that blocks, and one with a callback that returns at
+// once. Neither keeps a reference to its arguments, and results own their
+// memory.
+//
+// Copies of a client share its calls. The last one to be destroyed cancels them
+// and waits for their callbacks, so do not destroy it in one.
 class PredictionClient {
  public:
   explicit PredictionClient(const std::shared_ptr<grpc::Channel>& channel,
                             const PredictionClientOptions& options = {})
-      : stub_(channel), options_(options) {}
+      : calls_(std::make_shared<internal::GrpcCalls>(channel, options.timeout)),
+        options_(options) {}
 
-  // `context` gives a deadline, metadata or cancellation of your own.
-  absl::StatusOr<PredictResponse> Predict(
-      const PredictRequest& request, grpc::ClientContext* context = nullptr) {
-    TW_ASSIGN_OR_RETURN(const Segments segments,
-                        EncodeSegments(request, options_.encode));
-    TW_ASSIGN_OR_RETURN(const grpc::ByteBuffer reply,
-                        Call(kPredictMethod, segments, context));
-    return DecodeResponse(ToSegments(reply), options_.decode);
+  void Predict(const PredictRequest& request, const CallContext& context,
+               Callback<PredictResponse> done) {
+    calls_->Start(kPredictMethod, EncodeSegments(request, options_.encode),
+                  context, nullptr, Decoding(std::move(done)));
+  }
+  void Classify(const ExampleRequest& request, const CallContext& context,
+                Callback<v1::ClassificationResponse> done) {
+    calls_->Start(kClassifyMethod, OneSegment(EncodeExampleRequest(request)),
+                  context, nullptr, Decoding(std::move(done)));
+  }
+  void Regress(const ExampleRequest& request, const CallContext& context,
+               Callback<v1::RegressionResponse> done) {
+    calls_->Start(kRegressMethod, OneSegment(EncodeExampleRequest(request)),
+                  context, nullptr, Decoding(std::move(done)));
+  }
+  void MultiInference(const MultiInferenceRequest& request,
+                      const CallContext& context,
+                      Callback<v1::MultiInferenceResponse> done) {
+    calls_->Start(kMultiInferenceMethod,
+                  OneSegment(EncodeMultiInferenceRequest(request)), context,
+                  nullptr, Decoding(std::move(done)));
+  }
+  void GetModelStatus(const ModelSpec& model, const CallContext& context,
+                      Callback<v1::GetModelStatusResponse> done) {
+    calls_->Start(kModelStatusMethod, StatusRequest(model), context, nullptr,
+                  Decoding(std::move(done)));
+  }
+  // The whole response, which FromProto turns into signatures.
+  void GetModelMetadata(const ModelSpec& model, const CallContext& context,
+                        Callback<v1::GetModelMetadataResponse> done) {
+    calls_->Start(kModelMetadataMethod, MetadataRequest(model), context,
+                  nullptr, Decoding(std::move(done)));
   }
 
-  absl::StatusOr<Signatures> GetModelMetadata(
-      const ModelSpec& model, grpc::ClientContext* context = nullptr) {
-    // It has the model in the same field as a Predict request.
-    TW_ASSIGN_OR_RETURN(Segments segments,
-                        EncodeSegments(PredictRequest{model}));
-    v1::GetModelMetadataRequest fields;
-    fields.add_metadata_field("signature_def");
-    segments.push_back(SharedBytes::FromString(fields.SerializeAsString()));
-    TW_ASSIGN_OR_RETURN(const grpc::ByteBuffer reply,
-                        Call(kModelMetadataMethod, segments, context));
-    v1::GetModelMetadataResponse response;
-    TW_RETURN_IF_ERROR(
-        internal::ParseBuffer(reply, options_.decode.limits, &response));
+  absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
+                                          const CallContext& context = {}) {
+    return Wait<PredictResponse>(
+        kPredictMethod, EncodeSegments(request, options_.encode), context);
+  }
+  absl::StatusOr<v1::ClassificationResponse> Classify(
+      const ExampleRequest& request, const CallContext& context = {}) {
+    return Wait<v1::ClassificationResponse>(
+        kClassifyMethod, OneSegment(EncodeExampleRequest(request)), context);
+  }
+  absl::StatusOr<v1::RegressionResponse> Regress(
+      const ExampleRequest& request, const CallContext& context = {}) {
+    return Wait<v1::RegressionResponse>(
+        kRegressMethod, OneSegment(EncodeExampleRequest(request)), context);
+  }
+  absl::StatusOr<v1::MultiInferenceResponse> MultiInference(
+      const MultiInferenceRequest& request, const CallContext& context = {}) {
+    return Wait<v1::MultiInferenceResponse>(
+        kMultiInferenceMethod, OneSegment(EncodeMultiInferenceRequest(request)),
+        context);
+  }
+  absl::StatusOr<v1::GetModelStatusResponse> GetModelStatus(
+      const ModelSpec& model, const CallContext& context = {}) {
+    return Wait<v1::GetModelStatusResponse>(kModelStatusMethod,
+                                            StatusRequest(model), context);
+  }
+  absl::StatusOr<Signatures> GetModelMetadata(const ModelSpec& model,
+                                              const CallContext& context = {}) {
+    return WaitForSignatures(model, context, nullptr);
+  }
+
+  // With gRPC's own context, as for call credentials. If it has no deadline, it
+  // gets the client's timeout.
+  absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
+                                          grpc::ClientContext* context) {
+    return Wait<PredictResponse>(
+        kPredictMethod, EncodeSegments(request, options_.encode), {}, context);
+  }
+  absl::StatusOr<Signatures> GetModelMetadata(const ModelSpec& model,
+                                              grpc::ClientContext* context) {
+    return WaitForSignatures(model, {}, context);
+  }
+
+ private:
+  static absl::StatusOr<Segments> OneSegment(
+      absl::StatusOr<std::string> bytes) {
+    if (!bytes.ok()) return bytes.status();
+    return Segments{SharedBytes::FromString(*std::move(bytes))};
+  }
+
+  // These requests have the model in the same field as that of Predict.
+  static absl::StatusOr<Segments> StatusRequest(const ModelSpec& model) {
+    return EncodeSegments(PredictRequest{model});
+  }
+  static absl::StatusOr<Segments> MetadataRequest(const ModelSpec& model) {
+    v1::GetModelMetadataRequest rest;
+    rest.add_metadata_field("signature_def");
+    return EncodeSegments(PredictRequest{
+        .model_spec = model, .other_fields = rest.SerializeAsString()});
+  }
+
+  template <typename Response>
+  static absl::StatusOr<Response> DecodeReply(const Segments& reply,
+                                              const DecodeOptions& options) {
+    if constexpr (std::same_as<Response, PredictResponse>) {
+      return DecodeResponse(reply, options);
+    } else {
+      Response response;
+      TW_RETURN_IF_ERROR(ParseMessage(internal::JoinSegments(reply),
+                                      MessageFormat::kBinary, &response,
+                                      {.limits = options.limits}));
+      return response;
+    }
+  }
+
+  template <typename Response>
+  Callback<Segments> Decoding(Callback<Response> done) const {
+    return internal::Then<Segments>(
+        [options = options_.decode](const Segments& reply) {
+          return DecodeReply<Response>(reply, options);
+        },
+        std::move(done));
+  }
+
+  // The caller's thread decodes, as gRPC has few of its own.
+  template <typename Response>
+  absl::StatusOr<Response> Wait(const char* method,
+                                const absl::StatusOr<Segments>& request,
+                                const CallContext& context,
+                                grpc::ClientContext* given = nullptr) {
+    TW_ASSIGN_OR_RETURN(const Segments reply,
+                        internal::Await<Segments>([&](Callback<Segments> done) {
+                          calls_->Start(method, request, context, given,
+                                        std::move(done));
+                        }));
+    return DecodeReply<Response>(reply, options_.decode);
+  }
+
+  absl::StatusOr<Signatures> WaitForSignatures(const ModelSpec& model,
+                                               const CallContext& context,
+                                               grpc::ClientContext* given) {
+    TW_ASSIGN_OR_RETURN(
+        const v1::GetModelMetadataResponse response,
+        Wait<v1::GetModelMetadataResponse>(
+            kModelMetadataMethod, MetadataRequest(model), context, given));
     return FromProto(response, options_.decode.limits);
   }
 
- private:
-  absl::StatusOr<grpc::ByteBuffer> Call(const char* method,
-                                        const Segments& request,
-                                        grpc::ClientContext* context) {
-    grpc::ClientContext own;
-    own.set_deadline(std::chrono::system_clock::now() + options_.timeout);
-    const grpc::ByteBuffer sent = ToByteBuffer(request);
-    grpc::ByteBuffer received;
-    const auto done = std::make_shared<std::promise<grpc::Status>>();
-    stub_.UnaryCall(
-        context != nullptr ? context : &own, method, {}, &sent, &received,
-        [done](const grpc::Status& result) { done->set_value(result); });
-    const grpc::Status status = done->get_future().get();
-    if (status.ok()) return received;
-    return absl::Status(static_cast<absl::StatusCode>(status.error_code()),
-                        status.error_message());
-  }
-
-  grpc::GenericStub stub_;
+  std::shared_ptr<internal::GrpcCalls> calls_;
   PredictionClientOptions options_;
 };
 
-struct PredictionServiceOptions {
-  EncodeOptions encode = {};
-  DecodeOptions decode = {.aliasing = Aliasing::kWhenAligned,
-                          .limits = kServerLimits};
-};
-
-// For grpc::ServerBuilder::RegisterService; it must outlive the server. It
-// answers GetModelMetadata itself. `predict` is called on many threads, and may
-// block.
-class PredictionService : public grpc::Service {
+// A ModelServer on gRPC, as both PredictionService and ModelService. Give it to
+// grpc::ServerBuilder::RegisterCallbackGenericService; it must outlive the
+// server. A call that waits holds no thread. Its deadline, headers and
+// cancellation are in the CallContext.
+class PredictionService : public ModelServer,
+                          public grpc::CallbackGenericService {
  public:
-  using Handler = std::function<absl::StatusOr<PredictResponse>(
-      const PredictRequest&, grpc::ServerContext&)>;
-
-  PredictionService(Signatures signatures, Handler predict,
-                    const PredictionServiceOptions& options = {})
-      : signatures_(std::move(signatures)),
-        predict_(std::move(predict)),
-        options_(options) {
-    Route(kPredictMethod, &PredictionService::Predict);
-    Route(kModelMetadataMethod, &PredictionService::GetModelMetadata);
-  }
+  using ModelServer::ModelServer;
 
  private:
-  using Method = absl::StatusOr<Segments> (PredictionService::*)(
-      const grpc::ByteBuffer&, grpc::ServerContext&) const;
-
-  // As gRPC's generated services do it.
-  void Route(const char* name, Method method) {
-    const auto call =
-        [method](PredictionService* service, grpc::ServerContext* context,
-                 const grpc::ByteBuffer* request, grpc::ByteBuffer* reply) {
-          const absl::StatusOr<Segments> segments =
-              (service->*method)(*request, *context);
-          if (segments.ok()) *reply = ToByteBuffer(*segments);
-          return ToGrpcStatus(segments.status());
-        };
-    AddMethod(new grpc::internal::RpcServiceMethod(
-        name, grpc::internal::RpcMethod::NORMAL_RPC,
-        new grpc::internal::RpcMethodHandler<
-            PredictionService, grpc::ByteBuffer, grpc::ByteBuffer>(call,
-                                                                   this)));
+  grpc::ServerGenericBidiReactor* CreateReactor(
+      grpc::GenericCallbackServerContext* context) override {
+    return new internal::GrpcAnswer(*this, *context);
   }
-
-  absl::StatusOr<Segments> Predict(const grpc::ByteBuffer& bytes,
-                                   grpc::ServerContext& context) const {
-    TW_ASSIGN_OR_RETURN(const PredictRequest request,
-                        DecodeRequest(ToSegments(bytes), options_.decode));
-    TW_ASSIGN_OR_RETURN(const PredictResponse response,
-                        predict_(request, context));
-    return EncodeSegments(response, options_.encode);
-  }
-
-  absl::StatusOr<Segments> GetModelMetadata(
-      const grpc::ByteBuffer& bytes, grpc::ServerContext& /*context*/) const {
-    v1::GetModelMetadataRequest request;
-    TW_RETURN_IF_ERROR(
-        internal::ParseBuffer(bytes, options_.decode.limits, &request));
-    return Segments{SharedBytes::FromString(
-        MakeModelMetadata({request.model_spec().name()}, signatures_)
-            .SerializeAsString())};
-  }
-
-  const Signatures signatures_;
-  const Handler predict_;
-  const PredictionServiceOptions options_;
 };
 
 }  // namespace tensorwire

@@ -9,7 +9,9 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "tensorwire/call.h"
 #include "tensorwire/example_calls.h"
+#include "tensorwire/model_server.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
@@ -62,6 +64,20 @@ std::string ToRestJson(const absl::Status& error);
 
 // 200 for OK, 400 for kInvalidArgument, 413 for input past a limit, and so on.
 int HttpStatusOf(const absl::Status& status);
+
+// What an HTTP server has received. The views need last only until AnswerRest
+// returns.
+struct HttpRequest {
+  std::string_view method;  // "GET" or "POST".
+  std::string_view path;    // Still percent-encoded, and without the query.
+  std::string_view body = {};
+};
+
+// Answers Serving's URLs for predict, classify, regress, a model's status and
+// its metadata. `done` gets the reply's JSON, or a status to give to
+// HttpStatusOf and ToRestJson. Any other URL is kNotFound.
+void AnswerRest(ModelServer& server, const HttpRequest& request,
+                const CallContext& context, Callback<std::string> done);
 
 }  // namespace tensorwire
 

@@ -1,100 +1,132 @@
-#include <algorithm>
-#include <condition_variable>
-#include <numeric>
+// A Batcher's public side, and the checks on a call before it is queued.
 
-#include "absl/cleanup/cleanup.h"
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "core/base/errors.h"
+#include "core/tensor/string_elements.h"
+#include "proto/batch/backend_call.h"
+#include "proto/batch/scheduler.h"
 #include "proto/serving/fields.h"
 #include "tensorwire/batch.h"
 
 namespace tensorwire {
+namespace internal {
 namespace {
 
-bool KeepsRows(const RequestBatch& batch, const PredictResponse& response) {
-  const int64_t rows =
-      std::reduce(batch.row_counts.begin(), batch.row_counts.end());
-  return batch.row_counts.empty() ||
-         std::ranges::all_of(response.outputs, [&](const auto& output) {
-           const Shape& shape = output.second.shape();
-           return shape.rank() > 0 && shape.dim(0) == rows;
-         });
+BatcherOptions WithDefaultSignatureNamed(BatcherOptions options) {
+  if (options.row_wise.erase("") > 0)
+    options.row_wise.insert("serving_default");
+  return options;
+}
+
+absl::Status CheckRowWiseNames(const Signatures& signatures,
+                               const BatcherOptions& options) {
+  for (const std::string& name : options.row_wise) {
+    if (const auto found = FindSignature(signatures, name); !found.ok())
+      return Invalid("cannot merge requests: ", found.status().message());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-struct Batcher::Caller {
-  const PredictRequest* request;
-  absl::StatusOr<PredictResponse> result =
-      absl::InternalError("the backend threw an exception");
-  bool done = false;
-  std::condition_variable wake = {};
-};
+BatchScheduler::BatchScheduler(Signatures signatures,
+                               AsyncPredictFunction backend,
+                               bool backend_blocks, BatcherOptions options)
+    : signatures_(std::move(signatures)),
+      backend_(std::move(backend)),
+      backend_blocks_(backend_blocks),
+      options_(WithDefaultSignatureNamed(std::move(options))),
+      merger_(signatures_, options_.merge),
+      status_(CheckRowWiseNames(signatures_, options_)),
+      workers_(options_.max_threads),
+      timer_([this] { RunTimer(); }) {}
 
-absl::StatusOr<PredictResponse> Batcher::Predict(
-    const PredictRequest& request) {
-  const auto most = static_cast<size_t>(std::max(1, options_.max_requests));
-  Caller me = {&request};
-  std::unique_lock lock(mutex_);
-  queue_.push_back(&me);
-  if (queue_.size() == most) queue_.front()->wake.notify_one();
-  me.wake.wait(lock, [&] {
-    return me.done || (!queue_.empty() && queue_.front() == &me &&
-                       calls_ < std::max(1, options_.max_calls));
-  });
-  if (me.done) return std::move(me.result);
+absl::Status BatchScheduler::Prepare(const PredictRequest& request,
+                                     PendingCall& call) const {
+  TW_RETURN_IF_ERROR(status_);
+  TW_RETURN_IF_ERROR(call.context.status());
+  TW_ASSIGN_OR_RETURN(call.request, WithOwnedInputs(request));
+  call.bytes = std::ssize(request.other_fields);
+  for (const auto& [name, tensor] : call.request.inputs) {
+    call.bytes += tensor.view().size_bytes();
+    if (tensor.dtype() == DType::kString)
+      call.bytes += CountCharacters(tensor.view());
+  }
+  const ModelSpec& model = request.model_spec;
+  call.model = Cat(model.version.value_or(-1), ":", model.name.size(), ":",
+                   model.name, model.version_label);
+  if (options_.max_requests <= 1 ||
+      !options_.row_wise.contains(SignatureNameOf(request)))
+    return CheckRequest(signatures_, request);
 
-  // The first in the queue serves those behind it.
-  ++calls_;
-  me.wake.wait_for(lock, options_.max_wait,
-                   [&] { return queue_.size() >= most; });
-  const std::vector callers(queue_.begin(),
-                            queue_.begin() + std::min(most, queue_.size()));
-  queue_.erase(queue_.begin(), queue_.begin() + std::ssize(callers));
-  if (!queue_.empty()) queue_.front()->wake.notify_one();
-  const MergeOptions merge = options_.merge;
-  lock.unlock();
-  const absl::Cleanup finish = [&] {
-    lock.lock();
-    --calls_;
-    for (Caller* caller : callers) {
-      caller->done = true;
-      caller->wake.notify_one();
-    }
-    if (!queue_.empty()) queue_.front()->wake.notify_one();
-  };
-  Serve(callers, merge);
-  return std::move(me.result);
+  TW_ASSIGN_OR_RETURN(call.rows, merger_.FindRows(call.request));
+  if (!call.rows) return absl::OkStatus();
+  // With the lengths, no two different sets of headers give the same key.
+  std::string headers;
+  for (const auto& [name, value] : call.context.headers) {
+    if (!options_.tracing_headers.contains(name))
+      headers += Cat(name.size(), ":", name, value.size(), ":", value);
+  }
+  call.rows->key.insert(0, headers + ";");
+  constexpr std::chrono::microseconds kLongestWait = std::chrono::years(1);
+  call.send_by =
+      CallContext::Clock::now() + std::min(options_.max_wait, kLongestWait);
+  return absl::OkStatus();
 }
 
-void Batcher::Serve(std::span<Caller* const> callers,
-                    const MergeOptions& merge) {
-  std::vector<PredictRequest> requests;
-  for (const Caller* caller : callers) requests.push_back(*caller->request);
-  const MergedRequests merged = MergeRequests(signatures_, requests, merge);
-  for (const auto& [index, fault] : merged.refused)
-    callers[index]->result = fault;
-  for (const RequestBatch& batch : merged.batches) {
-    const absl::StatusOr<PredictResponse> response = backend_(batch.request);
-    if (response.ok() && !KeepsRows(batch, *response)) {
-      // Another batch could have the right total by chance, and be cut wrongly.
-      const std::lock_guard lock(mutex_);
-      options_.merge.never_merged.insert(
-          internal::SignatureNameOf(batch.request));
-    }
-    auto pieces =
-        response.ok() ? SplitResponse(batch, *response) : response.status();
-    const bool retries = batch.indices.size() > 1 &&
-                         !absl::IsUnavailable(pieces.status()) &&
-                         !absl::IsDeadlineExceeded(pieces.status());
-    for (size_t i = 0; i < batch.indices.size(); ++i) {
-      const size_t index = batch.indices[i];
-      if (pieces.ok()) {
-        callers[index]->result = std::move((*pieces)[i]);
-      } else {
-        callers[index]->result =
-            retries ? backend_(requests[index]) : pieces.status();
-      }
-    }
-  }
+}  // namespace internal
+
+Batcher::Batcher(Signatures signatures, PredictFunction backend,
+                 BatcherOptions options)
+    : Batcher(std::move(signatures),
+              PredictFunctionWithContext(
+                  [predict = std::move(backend)](const PredictRequest& request,
+                                                 const CallContext&) {
+                    return predict(request);
+                  }),
+              std::move(options)) {}
+
+Batcher::Batcher(Signatures signatures, PredictFunctionWithContext backend,
+                 BatcherOptions options)
+    : scheduler_(std::make_shared<internal::BatchScheduler>(
+          std::move(signatures),
+          [predict = std::move(backend)](
+              const PredictRequest& request, const CallContext& context,
+              const Callback<PredictResponse>& done) {
+            done(predict(request, context));
+          },
+          /*backend_blocks=*/true, std::move(options))) {}
+
+Batcher::Batcher(Signatures signatures, AsyncPredictFunction backend,
+                 BatcherOptions options)
+    : scheduler_(std::make_shared<internal::BatchScheduler>(
+          std::move(signatures), std::move(backend), /*backend_blocks=*/false,
+          std::move(options))) {}
+
+Batcher::~Batcher() {
+  scheduler_->Shutdown({});
+  scheduler_->JoinThreads();
+}
+
+absl::Status Batcher::status() const { return scheduler_->status(); }
+
+absl::StatusOr<PredictResponse> Batcher::Predict(const PredictRequest& request,
+                                                 const CallContext& context) {
+  return internal::Await<PredictResponse>([&](Callback<PredictResponse> done) {
+    Predict(request, context, std::move(done));
+  });
+}
+
+void Batcher::Predict(const PredictRequest& request, const CallContext& context,
+                      Callback<PredictResponse> done) {
+  scheduler_->Submit(request, context, std::move(done));
+}
+
+void Batcher::Shutdown(std::chrono::milliseconds drain) {
+  scheduler_->Shutdown(drain);
 }
 
 }  // namespace tensorwire

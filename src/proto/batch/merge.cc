@@ -1,6 +1,9 @@
 // Several Predict calls as one.
 
+#include "proto/batch/merge.h"
+
 #include <algorithm>
+#include <utility>
 
 #include "core/base/errors.h"
 #include "proto/composite/components.h"
@@ -21,21 +24,22 @@ bool MayHideComposite(const Signature& signature) {
          });
 }
 
-// Ragged and sparse rows, and strings, differ in length within one shape.
-bool HasUnevenRows(const Parameter& input) {
-  const auto* const dense = std::get_if<TensorSpec>(&input.spec);
-  return dense == nullptr || dense->dtype == DType::kString;
-}
-
-// Whether the output's rank, or a dim after its first, may depend on the other
-// rows of a batch, as when the model pads its rows to the longest.
-bool MayGrowInBatch(const Parameter& output, const Signature& by_field) {
+// Any other open dim may depend on the other rows of a batch: the model may pad
+// its rows to the longest, or compare each row with all the others.
+bool HasOnlyRowsOpen(const Parameter& output) {
   const PartialShape shape = ShapeOfSpec(output.spec);
   for (int axis = 1; axis < shape.rank(); ++axis) {
-    if (shape.dim(axis) == kUnknownDim)
-      return std::ranges::any_of(by_field.inputs, HasUnevenRows);
+    if (shape.dim(axis) == kUnknownDim) return false;
   }
-  return !shape.has_rank();
+  return output.servable && shape.has_rank() && HasOpenRows(output.spec);
+}
+
+bool OutputsSplit(const Signature& signature,
+                  const std::vector<std::string>& filter) {
+  return std::ranges::all_of(signature.outputs, [&](const Parameter& output) {
+    return (!filter.empty() && std::ranges::count(filter, output.name) == 0) ||
+           HasOnlyRowsOpen(output);
+  });
 }
 
 // The dims after the first, of the part of a value that Concat would pad.
@@ -48,143 +52,156 @@ std::string InnerDims(const Value& value) {
              : ListToString(Flatten(value)[0].shape().dims().subspan(1));
 }
 
-class RequestMerger {
- public:
-  RequestMerger(const Signatures& signatures,
-                std::span<const PredictRequest> requests,
-                const MergeOptions& options)
-      : signatures_(signatures), requests_(requests), options_(options) {}
-
-  MergedRequests Merge() && {
-    for (size_t index = 0; index < requests_.size(); ++index) {
-      if (absl::Status status = CatchOutOfMemory([&] { return Add(index); });
-          !status.ok())
-        merged_.refused[index] = std::move(status);
-    }
-    for (Group& group : groups_) Close(group);
-    return std::move(merged_);
+// Adds one batch, or one for each request if they cannot be joined after all,
+// as for too much padding.
+void AddJoined(const RequestMerger& merger,
+               std::span<const PredictRequest> requests,
+               std::span<const std::optional<RequestRows>> rows,
+               const std::vector<size_t>& indices,
+               std::vector<RequestBatch>& batches) {
+  RequestBatch batch = {.indices = indices};
+  std::vector<const RequestRows*> parts;
+  for (const size_t index : indices) {
+    parts.push_back(&*rows[index]);
+    batch.row_counts.push_back(parts.back()->count);
   }
-
- private:
-  struct Group {
-    const Signature* signature;
-    RequestBatch batch = {};
-    int64_t rows = 0;
-    std::map<std::string, std::vector<Value>> columns = {};
-  };
-
-  const Signature& ByField(const Signature& signature) {
-    const auto [entry, is_new] = by_field_.try_emplace(&signature);
-    if (is_new) entry->second.inputs = InputsByField(signature);
-    return entry->second;
+  if (auto joined = merger.Join(requests[indices[0]], parts); joined.ok()) {
+    batch.request = *std::move(joined);
+    return batches.push_back(std::move(batch));
   }
-
-  bool OutputsSplit(const Signature& signature,
-                    const std::vector<std::string>& filter) {
-    return std::ranges::all_of(signature.outputs, [&](const Parameter& output) {
-      if (!filter.empty() && std::ranges::count(filter, output.name) == 0)
-        return true;
-      return output.servable && HasOpenRows(output.spec) &&
-             (options_.pad || !MayGrowInBatch(output, ByField(signature)));
-    });
-  }
-
-  absl::Status Add(size_t index) {
-    const PredictRequest& request = requests_[index];
-    TW_RETURN_IF_ERROR(CheckRequest(signatures_, request));
-    const Signature& declared =
-        **FindSignature(signatures_, request.model_spec.signature_name);
-    const Signature& signature = ByField(declared);
-    TW_ASSIGN_OR_RETURN(NamedValues values,
-                        AssembleInputs(signature, request.inputs));
-
-    // All that requests must have in common.
-    PredictRequest shared = request;
-    shared.model_spec.signature_name = SignatureNameOf(request);
-    std::string shapes;
-    std::optional<int64_t> rows;
-    bool merges = !options_.never_merged.contains(SignatureNameOf(request)) &&
-                  !MayHideComposite(declared) &&
-                  OutputsSplit(declared, request.output_filter);
-    for (const Parameter& input : signature.inputs) {
-      const auto value = values.find(input.name);
-      if (value == values.end()) continue;
-      const int64_t own_rows =
-          HasOpenRows(input.spec) ? CountRows(value->second).value_or(-1) : -1;
-      if (own_rows < 0) {
-        values.erase(value);
-        continue;
-      }
-      merges &= std::exchange(rows, own_rows).value_or(own_rows) == own_rows;
-      shapes +=
-          Cat(input.name, options_.pad ? "" : InnerDims(value->second), ";");
-      for (const std::string& key : input.keys) shared.inputs.erase(key);
-    }
-    if (!merges || !rows || *rows > options_.max_rows) {
-      merged_.batches.push_back({request, {index}});
-      return absl::OkStatus();
-    }
-
-    TW_ASSIGN_OR_RETURN(const std::string common, Encode(shared));
-    const auto [open, is_new] = open_groups_.try_emplace({shapes, common});
-    if (is_new || groups_[open->second].rows > options_.max_rows - *rows) {
-      open->second = groups_.size();
-      groups_.push_back({&signature, {request}});
-    }
-    Group& group = groups_[open->second];
-    group.batch.indices.push_back(index);
-    group.batch.row_counts.push_back(*rows);
-    group.rows += *rows;
-    for (auto& [name, value] : values)
-      group.columns[name].push_back(std::move(value));
-    return absl::OkStatus();
-  }
-
-  absl::Status Join(Group& group) const {
-    for (const Parameter& input : group.signature->inputs) {
-      const auto column = group.columns.find(input.name);
-      if (column == group.columns.end()) continue;
-      const auto padding = options_.padding.find(input.name);
-      TW_ASSIGN_OR_RETURN(
-          const Value joined,
-          Concat(column->second, {options_.pad,
-                                  padding != options_.padding.end()
-                                      ? std::optional(padding->second)
-                                      : std::nullopt,
-                                  options_.limits}));
-      PutUnderKeys(input, joined, group.batch.request.inputs);
-    }
-    return absl::OkStatus();
-  }
-
-  // Requests that cannot be joined after all, as for too much padding, go
-  // alone.
-  void Close(Group& group) {
-    if (Join(group).ok())
-      return merged_.batches.push_back(std::move(group.batch));
-    for (size_t i = 0; i < group.batch.indices.size(); ++i) {
-      const size_t index = group.batch.indices[i];
-      merged_.batches.push_back(
-          {requests_[index], {index}, {group.batch.row_counts[i]}});
-    }
-  }
-
-  const Signatures& signatures_;
-  std::span<const PredictRequest> requests_;
-  const MergeOptions& options_;
-  std::map<const Signature*, Signature> by_field_;
-  std::vector<Group> groups_;
-  std::map<std::pair<std::string, std::string>, size_t> open_groups_;
-  MergedRequests merged_;
-};
+  for (size_t i = 0; i < indices.size(); ++i)
+    batches.push_back(
+        {requests[indices[i]], {indices[i]}, {batch.row_counts[i]}});
+}
 
 }  // namespace
+
+RequestMerger::RequestMerger(const Signatures& signatures,
+                             const MergeOptions& options)
+    : signatures_(signatures), options_(options) {
+  for (const auto& [name, signature] : signatures)
+    by_field_[name].inputs = InputsByField(signature);
+}
+
+absl::StatusOr<std::optional<RequestRows>> RequestMerger::FindRows(
+    const PredictRequest& request) const {
+  TW_RETURN_IF_ERROR(CheckRequest(signatures_, request));
+  const std::string name = SignatureNameOf(request);
+  const Signature& declared = signatures_.at(name);
+  if (MayHideComposite(declared) ||
+      !OutputsSplit(declared, request.output_filter))
+    return std::nullopt;
+  const Signature& signature = by_field_.at(name);
+  TW_ASSIGN_OR_RETURN(NamedValues values,
+                      AssembleInputs(signature, request.inputs));
+
+  PredictRequest shared = request;
+  shared.model_spec.signature_name = name;
+  std::string shapes;
+  std::optional<int64_t> rows;
+  for (const Parameter& input : signature.inputs) {
+    const auto value = values.find(input.name);
+    if (value == values.end()) continue;
+    const int64_t own_rows =
+        HasOpenRows(input.spec) ? CountRows(value->second).value_or(-1) : -1;
+    if (own_rows < 0) {
+      values.erase(value);
+      continue;
+    }
+    if (std::exchange(rows, own_rows).value_or(own_rows) != own_rows)
+      return std::nullopt;
+    shapes +=
+        Cat(input.name, options_.pad ? "" : InnerDims(value->second), ";");
+    for (const std::string& key : input.keys) shared.inputs.erase(key);
+  }
+  if (!rows || *rows > options_.max_rows) return std::nullopt;
+  TW_ASSIGN_OR_RETURN(const std::string common, Encode(shared));
+  return RequestRows{Cat(shapes.size(), ":", shapes, common), *rows,
+                     std::move(values)};
+}
+
+absl::StatusOr<PredictRequest> RequestMerger::Join(
+    const PredictRequest& first,
+    std::span<const RequestRows* const> parts) const {
+  return CatchOutOfMemory([&]() -> absl::StatusOr<PredictRequest> {
+    PredictRequest batch = first;
+    for (const Parameter& input : by_field_.at(SignatureNameOf(first)).inputs) {
+      if (!parts[0]->values.contains(input.name)) continue;
+      std::vector<Value> column;
+      column.reserve(parts.size());
+      for (const RequestRows* part : parts)
+        column.push_back(part->values.at(input.name));
+      ConcatOptions concat = {.pad = options_.pad, .limits = options_.limits};
+      if (options_.padding.contains(input.name))
+        concat.padding = options_.padding.at(input.name);
+      TW_ASSIGN_OR_RETURN(const Value joined, Concat(column, concat));
+      PutUnderKeys(input, joined, batch.inputs);
+    }
+    return batch;
+  });
+}
+
+absl::Status RequestMerger::CheckOutputs(
+    const PredictRequest& request, int64_t rows,
+    const PredictResponse& response) const {
+  const std::vector<Parameter>& declared =
+      signatures_.at(SignatureNameOf(request)).outputs;
+  for (const auto& [name, tensor] : response.outputs) {
+    const auto output = std::ranges::find(declared, name, &Parameter::name);
+    const Shape& shape = tensor.shape();
+    // Nothing says that the other dims of an undeclared output are fixed.
+    const bool other_dims_fit =
+        output == declared.end()
+            ? shape.rank() == 1
+            : HasOnlyRowsOpen(*output) &&
+                  ShapeOfSpec(output->spec).IsCompatibleWith(shape);
+    if (!other_dims_fit || shape.dim(0) != rows) {
+      return absl::InternalError(
+          Cat("signature ", Quote(SignatureNameOf(request)),
+              " is not row-wise, or not as declared: output ", Quote(name),
+              " is ", tensor.spec(), " for ", Counted(rows, "row")));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace internal
 
 MergedRequests MergeRequests(const Signatures& signatures,
                              std::span<const PredictRequest> requests,
                              const MergeOptions& options) {
-  return internal::RequestMerger(signatures, requests, options).Merge();
+  struct Group {
+    std::vector<size_t> indices = {};
+    int64_t rows = 0;
+  };
+  const internal::RequestMerger merger(signatures, options);
+  MergedRequests merged;
+  std::vector<std::optional<internal::RequestRows>> rows(requests.size());
+  std::vector<Group> groups;
+  std::map<std::string_view, size_t> open_groups;
+  for (size_t index = 0; index < requests.size(); ++index) {
+    auto found = internal::CatchOutOfMemory(
+        [&] { return merger.FindRows(requests[index]); });
+    if (!found.ok()) {
+      merged.refused[index] = found.status();
+      continue;
+    }
+    const auto& own = rows[index] = *std::move(found);
+    if (!own) {
+      merged.batches.push_back({requests[index], {index}});
+      continue;
+    }
+    const auto [open, is_new] = open_groups.try_emplace(own->key);
+    if (is_new || groups[open->second].rows > options.max_rows - own->count) {
+      open->second = groups.size();
+      groups.emplace_back();
+    }
+    groups[open->second].indices.push_back(index);
+    groups[open->second].rows += own->count;
+  }
+  for (const Group& group : groups)
+    internal::AddJoined(merger, requests, rows, group.indices, merged.batches);
+  return merged;
 }
 
 absl::StatusOr<std::vector<PredictResponse>> SplitResponse(

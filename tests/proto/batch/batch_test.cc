@@ -141,8 +141,6 @@ TEST(MergeTest, KeepsApartWhatWouldChangeAnAnswer) {
             }),
             1);
   EXPECT_EQ(count_batches([](auto&) {}, {.max_rows = 3}), 2);
-  EXPECT_EQ(count_batches([](auto&) {}, {.never_merged = {"serving_default"}}),
-            2);
   EXPECT_EQ(count_batches([](auto& request) {
               request.inputs["gain"] = Literal<float>({}, {3});
             }),
@@ -154,32 +152,31 @@ TEST(MergeTest, KeepsApartWhatWouldChangeAnAnswer) {
   EXPECT_EQ(count_batches(
                 [](auto& request) { request.other_fields = Hex("320161"); }),
             2);
-
-  Generator random(1);
-  const std::vector sizes = {ImageAndText(random, 1, 1),
-                             ImageAndText(random, 1, 2)};
-  EXPECT_EQ(
-      MergeRequests(LoadSignatures("image_and_text"), sizes, {.pad = true})
-          .batches.size(),
-      1);
 }
 
-TEST(MergeTest, NoOutputIsWidenedByAnotherCaller) {
-  Signatures signatures = LoadSignatures("image_and_text");
-  Signature& signature = signatures.at("serving_default");
+TEST(MergeTest, PadsInputsOnlyWhenAsked) {
+  const Signatures signatures = LoadSignatures("image_and_text");
   Generator random(1);
-  std::vector requests(2, ImageAndText(random, 1, 1));
-  const auto count_batches = [&] {
-    return MergeRequests(signatures, requests).batches.size();
-  };
-  EXPECT_EQ(count_batches(), 2);  // Of "row_sums", two dims are open.
+  std::vector sizes = {ImageAndText(random, 1, 1), ImageAndText(random, 1, 2)};
+  for (PredictRequest& request : sizes) request.output_filter = {"sentences"};
+  EXPECT_EQ(MergeRequests(signatures, sizes).batches.size(), 2);
+  EXPECT_EQ(MergeRequests(signatures, sizes, {.pad = true}).batches.size(), 1);
+}
 
-  signature.inputs.pop_back();
-  for (PredictRequest& request : requests)
-    request.inputs = {{"image", request.inputs.at("image")}};
-  EXPECT_EQ(count_batches(), 1);
-  signature.outputs[0].spec = TensorSpec{DType::kFloat32};
-  EXPECT_EQ(count_batches(), 2);
+TEST(MergeTest, NeverMergesAnOutputWhoseOtherDimsAreOpen) {
+  Signatures signatures = LoadSignatures("with_default");
+  const std::vector requests(
+      2, PredictRequest{{}, {{"x", Counting(DType::kFloat32)}}});
+  for (const PartialShape& shape :
+       {PartialShape{kUnknownDim, kUnknownDim},
+        PartialShape{kUnknownDim, 3, kUnknownDim}, PartialShape::UnknownRank(),
+        PartialShape{2, 3}}) {
+    signatures.at("serving_default").outputs[0].spec =
+        TensorSpec{DType::kFloat32, shape};
+    EXPECT_EQ(MergeRequests(signatures, requests).batches.size(), 2);
+    EXPECT_EQ(MergeRequests(signatures, requests, {.pad = true}).batches.size(),
+              2);
+  }
 }
 
 TEST(FillTest, MakesValidInputsOfEveryKind) {

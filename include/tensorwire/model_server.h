@@ -1,0 +1,122 @@
+#ifndef TENSORWIRE_MODEL_SERVER_H_
+#define TENSORWIRE_MODEL_SERVER_H_
+
+// All the calls of TensorFlow Serving, answered with one Predict function.
+// grpc.h puts them on gRPC, and AnswerRest in rest.h on any HTTP server.
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/batch.h"
+#include "tensorwire/call.h"
+#include "tensorwire/example_calls.h"
+#include "tensorwire/serving.h"
+
+namespace tensorwire {
+
+inline constexpr char kPredictMethod[] =
+    "/tensorflow.serving.PredictionService/Predict";
+inline constexpr char kClassifyMethod[] =
+    "/tensorflow.serving.PredictionService/Classify";
+inline constexpr char kRegressMethod[] =
+    "/tensorflow.serving.PredictionService/Regress";
+inline constexpr char kMultiInferenceMethod[] =
+    "/tensorflow.serving.PredictionService/MultiInference";
+inline constexpr char kModelMetadataMethod[] =
+    "/tensorflow.serving.PredictionService/GetModelMetadata";
+inline constexpr char kModelStatusMethod[] =
+    "/tensorflow.serving.ModelService/GetModelStatus";
+
+struct ServedModel {
+  std::string name;
+  int64_t version = 1;
+  std::set<std::string> labels = {};
+};
+
+struct ModelServerOptions {
+  // If set, a call for any other name or version is kNotFound, and the server
+  // gives the status and metadata of these. If not, the Predict function
+  // decides which models exist, and the server describes none.
+  std::vector<ServedModel> models = {};
+  // If set, these give the status and the metadata instead, as in a proxy.
+  AsyncFunction<ModelSpec, v1::GetModelStatusResponse> get_model_status = {};
+  AsyncFunction<ModelSpec, v1::GetModelMetadataResponse> get_model_metadata =
+      {};
+
+  // The bounds of each model's queue, and which signatures are merged.
+  BatcherOptions batching = {};
+  // Called with each successful Predict before its caller gets the response, on
+  // many threads. It must not block for long, or throw.
+  std::function<void(const PredictRequest&, const PredictResponse&)>
+      on_response = {};
+
+  EncodeOptions encode = {};
+  RequestDecodeOptions decode = {.aliasing = Aliasing::kWhenAligned};
+};
+
+// Classify, Regress and each task of MultiInference become a Predict call, so
+// they share its queue, its batches and its log. Errors have Serving's codes.
+//
+// Thread-safe. No method but Shutdown blocks, and none keeps a reference to its
+// arguments.
+class ModelServer {
+ public:
+  // `predict` has any of the three forms in call.h.
+  template <typename Function>
+  ModelServer(Signatures signatures, Function predict,
+              ModelServerOptions options = {})
+      : signatures_(std::move(signatures)),
+        options_(std::move(options)),
+        batcher_(signatures_, std::move(predict), options_.batching) {}
+
+  // As those of a Batcher.
+  absl::Status status() const { return batcher_.status(); }
+  void Shutdown(std::chrono::milliseconds drain) { batcher_.Shutdown(drain); }
+
+  const Signatures& signatures() const { return signatures_; }
+  const ServerLimits& limits() const { return options_.decode.limits; }
+
+  void Predict(const PredictRequest& request, const CallContext& context,
+               Callback<PredictResponse> done);
+  void Classify(const ExampleRequest& request, const CallContext& context,
+                Callback<v1::ClassificationResponse> done);
+  void Regress(const ExampleRequest& request, const CallContext& context,
+               Callback<v1::RegressionResponse> done);
+  // The tasks run in turn, all on the version that answered the first.
+  void MultiInference(const MultiInferenceRequest& request,
+                      const CallContext& context,
+                      Callback<v1::MultiInferenceResponse> done);
+  void GetModelMetadata(const ModelSpec& model, const CallContext& context,
+                        Callback<v1::GetModelMetadataResponse> done);
+  void GetModelStatus(const ModelSpec& model, const CallContext& context,
+                      Callback<v1::GetModelStatusResponse> done);
+
+  // Any of them in serialized form, by its gRPC name, such as kPredictMethod.
+  void Answer(std::string_view method, std::span<const SharedBytes> request,
+              const CallContext& context, Callback<Segments> done);
+
+ private:
+  struct Inference;
+  void RunNextTask(const std::shared_ptr<Inference>& inference);
+
+  const Signatures signatures_;
+  const ModelServerOptions options_;
+  // Calls of get_model_status and get_model_metadata, which may end after us.
+  const std::shared_ptr<std::atomic<int>> open_lookups_ =
+      std::make_shared<std::atomic<int>>(0);
+  Batcher batcher_;  // Last: its destructor runs callbacks that use the others.
+};
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_MODEL_SERVER_H_

@@ -1,19 +1,20 @@
-// Takes Predict calls over gRPC and REST, batches them, sends them to a backend
-// such as TensorFlow Serving, and logs each call with its answer.
+// Takes the calls of TensorFlow Serving over gRPC and REST, checks and queues
+// them, sends them to a backend such as Serving itself, and logs the answers.
 
+#include <chrono>
 #include <csignal>
 #include <ctime>
 #include <iostream>
-#include <thread>
+#include <memory>
+#include <string>
+#include <utility>
 
 #include "CLI/CLI.hpp"
-#include "httplib.h"
-#include "tensorwire/batch.h"
+#include "http_server.h"
 #include "tensorwire/grpc.h"
 #include "tensorwire/prediction_log.h"
 #include "tensorwire/record_appender.h"
 #include "tensorwire/request.h"
-#include "tensorwire/rest.h"
 
 namespace tw = tensorwire;
 
@@ -22,13 +23,20 @@ namespace {
 struct Settings {
   std::string model;
   std::string backend;
+  tw::ServedModel served = {};
   std::string host = "127.0.0.1";
   int grpc_port = 9500;
   int rest_port = 9501;
   std::string log;
-  tw::BatcherOptions batching = {.max_calls = 2,
-                                 .merge = {.limits = tw::kServerLimits}};
+  double timeout_seconds = 60;
+  double drain_seconds = 3;
+  tw::BatcherOptions batching = {.max_calls = 2};
 };
+
+std::chrono::milliseconds FromSeconds(double seconds) {
+  return std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::duration<double>(seconds));
+}
 
 absl::Status Log(tw::RecordAppender& log, tw::PredictionLog call) {
   call.metadata.set_timestamp_secs(std::time(nullptr));
@@ -37,58 +45,35 @@ absl::Status Log(tw::RecordAppender& log, tw::PredictionLog call) {
   return log.Flush();
 }
 
-// The URL gives the model's name, and perhaps its version or label.
-absl::StatusOr<std::string> AnswerRest(const tw::Signatures& signatures,
-                                       const tw::PredictFunction& predict,
-                                       const httplib::Match& url,
-                                       const std::string& json) {
-  TW_ASSIGN_OR_RETURN(tw::RestRequest call,
-                      ReadRestRequest(json, signatures, tw::kServerLimits));
-  tw::ModelSpec& model = call.request.model_spec;
-  model.name = url[1];
-  if (url[2].matched) model.version = std::stoll(url[2]);
-  model.version_label = url[3];
-  TW_ASSIGN_OR_RETURN(const tw::PredictResponse response,
-                      predict(call.request));
-  return ToRestJson(response, call.form);
+// `log` may be null.
+tw::ModelServerOptions ProxyOptions(const Settings& settings,
+                                    tw::PredictionClient& backend,
+                                    tw::RecordAppender* log) {
+  tw::ModelServerOptions options = {.batching = settings.batching};
+  if (!settings.served.name.empty()) {
+    options.models = {settings.served};
+  } else {  // Only the backend knows which models and versions it has.
+    options.get_model_status = [&](const auto& model, const auto& context,
+                                   auto done) {
+      backend.GetModelStatus(model, context, std::move(done));
+    };
+    options.get_model_metadata = [&](const auto& model, const auto& context,
+                                     auto done) {
+      backend.GetModelMetadata(model, context, std::move(done));
+    };
+  }
+  if (log != nullptr) {
+    options.on_response = [log](const auto& request, const auto& response) {
+      const absl::Status status = Log(*log, {request, response});
+      if (!status.ok()) std::cerr << status.message() << "\n";
+    };
+  }
+  return options;
 }
 
-void RouteRest(const tw::Signatures& signatures,
-               const tw::PredictFunction& predict, httplib::Server& server) {
-  // An open connection holds a thread, also while it is idle.
-  server.new_task_queue = [] { return new httplib::ThreadPool(512); };
-  server.set_payload_max_length(tw::kServerLimits.max_message_bytes);
-  server.set_pre_routing_handler([](const auto& request, auto& response) {
-    using enum httplib::Server::HandlerResponse;
-    if (!request.has_header("Content-Encoding")) return Unhandled;
-    response.status = 415;  // A small compressed body can expand without end.
-    return Handled;
-  });
-  server.set_tcp_nodelay(true);
-  server.set_keep_alive_max_count(10000);
-  server.set_socket_options([](int socket) {  // Without SO_REUSEPORT.
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
-  });
-  server.Post(
-      R"(/v1/models/([^/:]+)(?:/versions/(\d{1,18})|/labels/(\w+))?:predict)",
-      [&](const httplib::Request& request, httplib::Response& response,
-          const httplib::ContentReader& read) {
-        std::string json;
-        const bool whole = !request.is_multipart_form_data() &&
-                           read([&](const char* more, size_t size) {
-                             return std::ssize(json.append(more, size)) <=
-                                    tw::kServerLimits.max_message_bytes;
-                           });
-        const absl::StatusOr<std::string> reply =
-            whole ? AnswerRest(signatures, predict, request.matches, json)
-                  : absl::InvalidArgumentError(
-                        "the body must be JSON of at most 64 MiB");
-        response.status = tw::HttpStatusOf(reply.status());
-        response.set_content(
-            reply.ok() ? *reply : tw::ToRestJson(reply.status()),
-            "application/json");
-      });
+std::string AddressOf(const std::string& host, int port) {
+  const bool is_ipv6 = host.find(':') != std::string::npos;
+  return (is_ipv6 ? "[" + host + "]:" : host + ":") + std::to_string(port);
 }
 
 absl::Status Serve(Settings settings, const sigset_t& stop_signals) {
@@ -101,55 +86,44 @@ absl::Status Serve(Settings settings, const sigset_t& stop_signals) {
     TW_ASSIGN_OR_RETURN(
         log, tw::RecordAppender::Open(settings.log, {.sync = false}));
   }
-  tw::PredictionClient backend(grpc::CreateCustomChannel(
-      settings.backend, grpc::InsecureChannelCredentials(),
-      tw::ChannelArgumentsFor()));
-  tw::Batcher batcher(
-      signatures, [&](const auto& batch) { return backend.Predict(batch); },
-      settings.batching);
-  const tw::PredictFunction predict = [&](const tw::PredictRequest& request) {
-    absl::StatusOr<tw::PredictResponse> response = batcher.Predict(request);
-    if (log != nullptr && response.ok()) {
-      if (const absl::Status status = Log(*log, {request, *response});
-          !status.ok())
-        std::cerr << status.message() << "\n";
-    }
-    return response;
-  };
-
+  tw::PredictionClient backend(
+      grpc::CreateCustomChannel(settings.backend,
+                                grpc::InsecureChannelCredentials(),
+                                tw::ChannelArgumentsFor()),
+      {.timeout = FromSeconds(settings.timeout_seconds)});
   tw::PredictionService service(
-      signatures, [&](const auto& request, auto&) { return predict(request); });
+      signatures,
+      [&](const auto& request, const auto& context, auto done) {
+        backend.Predict(request, context, std::move(done));
+      },
+      ProxyOptions(settings, backend, log.get()));
+  TW_RETURN_IF_ERROR(service.status());
+
+  TW_ASSIGN_OR_RETURN(
+      const auto rest_server,
+      gateway::HttpServer::Start(service, settings.host, settings.rest_port));
+  const std::string address = AddressOf(settings.host, settings.grpc_port);
   const std::unique_ptr<grpc::Server> grpc_server =
       grpc::ServerBuilder()
-          .AddListeningPort(
-              settings.host + ":" + std::to_string(settings.grpc_port),
-              grpc::InsecureServerCredentials(), &settings.grpc_port)
+          .AddListeningPort(address, grpc::InsecureServerCredentials(),
+                            &settings.grpc_port)
           .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
           .SetMaxReceiveMessageSize(tw::kServerLimits.max_message_bytes)
           .SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false)
           .SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false)
-          .RegisterService(&service)
+          .RegisterCallbackGenericService(&service)
           .BuildAndStart();
-  httplib::Server rest_server;
-  RouteRest(signatures, predict, rest_server);
-  const int rest_port =
-      settings.rest_port == 0 ? rest_server.bind_to_any_port(settings.host)
-      : rest_server.bind_to_port(settings.host, settings.rest_port)
-          ? settings.rest_port
-          : -1;
-  if (grpc_server == nullptr || rest_port < 0)
-    return absl::UnavailableError("cannot listen on those ports of " +
-                                  settings.host);
-  const std::jthread rest_thread([&] { rest_server.listen_after_bind(); });
-  while (!rest_server.is_running()) std::this_thread::yield();
-  std::cout << "gRPC on " << settings.host << ":" << settings.grpc_port
-            << ", REST on " << settings.host << ":" << rest_port << "\n"
+  if (grpc_server == nullptr)
+    return absl::UnavailableError("cannot listen for gRPC on " + address);
+  std::cout << "gRPC on " << AddressOf(settings.host, settings.grpc_port)
+            << ", REST on " << AddressOf(settings.host, rest_server->port())
+            << "\n"
             << std::flush;
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
-  rest_server.stop();
-  grpc_server->Shutdown();
+  service.Shutdown(FromSeconds(settings.drain_seconds));
+  grpc_server->Shutdown(std::chrono::system_clock::now() + FromSeconds(0.5));
   return absl::OkStatus();
 }
 
@@ -157,16 +131,44 @@ absl::Status Serve(Settings settings, const sigset_t& stop_signals) {
 
 int main(int argc, char** argv) {
   Settings settings;
-  CLI::App flags("A batching gateway for a TensorFlow model");
+  tw::BatcherOptions& batching = settings.batching;
+  CLI::App flags("A gateway before a TensorFlow model's server");
   flags.option_defaults()->always_capture_default();
   flags.add_option("MODEL", settings.model, "The SavedModel")->required();
   flags.add_option("BACKEND", settings.backend, "HOST:PORT of its server")
       ->required();
+  CLI::Option* const name = flags.add_option(
+      "--model-name", settings.served.name,
+      "Serves only this name, and gives its status and metadata without "
+      "asking the backend");
+  flags.add_option("--model-version", settings.served.version, "Its version")
+      ->needs(name);
   flags.add_option("--host", settings.host, "The address to listen on");
-  flags.add_option("--grpc-port", settings.grpc_port, "0 takes any");
-  flags.add_option("--rest-port", settings.rest_port, "0 takes any");
-  flags.add_option("--max-batch", settings.batching.max_requests,
-                   "Requests in a batch");
+  flags.add_option("--grpc-port", settings.grpc_port, "0 takes any")
+      ->check(CLI::Range(0, 65535));
+  flags.add_option("--rest-port", settings.rest_port, "0 takes any")
+      ->check(CLI::Range(0, 65535));
+  flags
+      .add_option("--row-wise", batching.row_wise,
+                  "A signature whose requests are merged. Row i of each of its "
+                  "outputs must come from row i of the inputs alone.")
+      ->allow_extra_args(false);
+  flags.add_option("--max-batch", batching.max_requests, "Requests in a batch")
+      ->check(CLI::PositiveNumber);
+  flags.add_flag("--retry-alone", batching.retry_alone,
+                 "Sends each request of a failed batch again by itself");
+  flags
+      .add_option("--max-pending", batching.max_pending,
+                  "Open calls of one model; any more are refused")
+      ->check(CLI::PositiveNumber);
+  flags
+      .add_option("--timeout", settings.timeout_seconds,
+                  "Seconds that the backend has for a call without a deadline")
+      ->check(CLI::Range(0.001, 1e6));
+  flags
+      .add_option("--drain", settings.drain_seconds,
+                  "Seconds that open calls have after SIGTERM")
+      ->check(CLI::Range(0.0, 1e6));
   flags.add_option("--log", settings.log,
                    "A TFRecord to append PredictionLogs to");
   CLI11_PARSE(flags, argc, argv);

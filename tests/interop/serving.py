@@ -19,14 +19,16 @@ GATEWAY = Path(__file__).resolve().parents[2] / "build/bin/gateway"
 SERVICE = "tensorflow.serving.PredictionService"
 OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
 
-# Serving's two messages around TensorFlow's own TensorProto, without our schemas.
+# Serving's messages around TensorFlow's own TensorProto, without our schemas.
 SCHEMA = """
 name: "predict_for_tests.proto" package: "test" syntax: "proto3"
 dependency: "tensorflow/core/framework/tensor.proto"
 message_type { name: "Entry"
   field { name: "key" number: 1 type: TYPE_STRING }
   field { name: "value" number: 2 type_name: ".tensorflow.TensorProto" } }
+message_type { name: "ModelSpec" field { name: "name" number: 1 type: TYPE_STRING } }
 message_type { name: "Request"
+  field { name: "model_spec" number: 1 type_name: ".test.ModelSpec" }
   field { name: "inputs" number: 2 label: LABEL_REPEATED type_name: ".test.Entry" }
   field { name: "output_filter" number: 3 label: LABEL_REPEATED type: TYPE_STRING }
   field { name: "client_id" number: 6 type: TYPE_BYTES } }
@@ -46,6 +48,13 @@ def inputs_of(request: Any) -> dict[str, Any]:
         e.key: tf.io.parse_tensor(e.value.SerializeToString(), e.value.dtype)
         for e in request.inputs
     }
+
+
+def request_with(model: str = "m", **arrays: Any) -> Any:
+    request = Request(model_spec={"name": model})
+    for key, array in arrays.items():
+        request.inputs.add(key=key, value=tf.make_tensor_proto(array))
+    return request
 
 
 @contextlib.contextmanager

@@ -81,7 +81,7 @@ build_beside_tensorflow() {
   cmake --build "$folder" --target "$target" >&2
 }
 
-grpc_packages=(libgrpc++-dev libcpp-httplib-dev)
+grpc_packages=(libgrpc++-dev libmicrohttpd-dev)
 
 # On Debian's protobuf, in build/.
 # Usage: build_grpc_examples TARGET...

@@ -7,6 +7,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "core/base/values_changed.h"
 #include "core/codec/decode.h"
 #include "core/codec/encoder.h"
 #include "core/codec/tensor_scan.h"
@@ -51,20 +52,9 @@ class CastingEncoder {
   }
 
   absl::Status Write(char* out) const {
-    if (whole_) {
-      encoder_.Write(out);
-      return absl::OkStatus();
-    }
+    if (whole_) return encoder_.Write(out);
     const std::span payload(encoder_.WriteHeader(out), encoder_.payload_size());
-    if (varints_) {
-      out = payload.data();
-      return CastToBlocks(
-          view_, dtype_, cast_, [&](const std::byte* elements, int64_t count) {
-            out =
-                kernels::EncodeVarints(elements, count, IntegerType::Of(dtype_),
-                                       out, payload.data() + payload.size());
-          });
-    }
+    if (varints_) return WriteVarints(payload);
     TW_ASSIGN_OR_RETURN(
         const MutableTensorView destination,
         MutableTensorView::FromBytes(std::as_writable_bytes(payload), dtype_,
@@ -73,6 +63,18 @@ class CastingEncoder {
   }
 
  private:
+  absl::Status WriteVarints(std::span<char> payload) const {
+    char* out = payload.data();
+    const char* const end = out + payload.size();
+    TW_RETURN_IF_ERROR(CastToBlocks(
+        view_, dtype_, cast_, [&](const std::byte* elements, int64_t count) {
+          if (out == nullptr) return;
+          out = kernels::EncodeVarints(elements, count, IntegerType::Of(dtype_),
+                                       out, end);
+        }));
+    return out == end ? absl::OkStatus() : ValuesChanged();
+  }
+
   bool unchanged() const { return view_.dtype() == dtype_ && !IsScaled(cast_); }
 
   absl::StatusOr<Tensor> WholeValues() const {

@@ -17,7 +17,7 @@ absl::StatusOr<size_t> EncodeTo(const TensorView& view, std::span<char> out,
   internal::TensorEncoder encoder(view);
   TW_RETURN_IF_ERROR(encoder.Plan(options));
   TW_RETURN_IF_ERROR(internal::CheckRoom(encoder.size(), out, view));
-  encoder.Write(out.data());
+  TW_RETURN_IF_ERROR(encoder.Write(out.data()));
   return encoder.size();
 }
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "core/base/values_changed.h"
 #include "core/codec/field_values.h"
+#include "core/codec/payload_writers.h"
 #include "core/codec/typed_field.h"
-#include "core/copy/strided_copy.h"
 #include "core/tensor/overlap.h"
-#include "core/tensor/string_elements.h"
 #include "core/wire/packed_varints.h"
 
 namespace tensorwire::internal {
@@ -15,50 +15,6 @@ namespace {
 
 constexpr int kMaxAlignment = 4096;
 constexpr int kDimField = 2;
-
-// Calls `visit(elements, n)` with runs that make up the first `count` elements.
-template <typename Visit>
-void VisitPrefix(const TensorView& view, int64_t count, Visit visit) {
-  if (view.is_contiguous()) return visit(view.data(), count);
-  std::array<std::byte, 16 << 10> scratch;
-  ForEachBlock(view, scratch, [&](std::span<const std::byte> block) {
-    const int64_t taken =
-        std::min(count, std::ssize(block) / view.element_size());
-    visit(block.data(), taken);
-    count -= taken;
-    return count > 0 ? absl::OkStatus() : absl::CancelledError();
-  }).IgnoreError();
-}
-
-// Folds `step(state, string)` over the first `count` strings. The state stays
-// in a register, which a captured reference to it would not.
-template <typename State, typename Step>
-State FoldStrings(const TensorView& view, int64_t count, State state,
-                  Step step) {
-  VisitPrefix(view, count, [&](const std::byte* elements, int64_t n) {
-    State local = state;
-    const Step local_step = step;
-    for (int64_t i = 0; i < n; ++i) {
-      local = local_step(local, Load<std::string_view>(
-                                    elements + i * sizeof(std::string_view)));
-    }
-    state = local;
-  });
-  return state;
-}
-
-// The lengths and the characters. Strings count as 2 GiB at most, which is
-// enough to be refused and cannot overflow.
-int64_t MeasureStrings(const TensorView& view, int64_t count) {
-  return FoldStrings(
-      view, count, int64_t{0}, [](int64_t total, std::string_view text) {
-        const size_t size = text.size();
-        if (size < 0x80) [[likely]]
-          return total + std::ssize(text) + 1;
-        return total + VarintSize(size) +
-               static_cast<int64_t>(std::min<size_t>(size, kMaxMessageBytes));
-      });
-}
 
 // How many elements the typed field needs when the fill rule gives the rest.
 int64_t CountBeforeFill(const TensorView& view) {
@@ -224,38 +180,28 @@ char* TensorEncoder::WriteHeader(char* out) const {
   return WriteBytesHeader(payload_.field, payload_.size, out);
 }
 
-char* TensorEncoder::WritePayload(char* out) const {
+absl::Status TensorEncoder::WritePayload(char* out) const {
   const TensorView& view = *view_;
   const int64_t count = payload_.count;
-  char* const end = out + payload_.size;
-  if (count == 0) return end;
-  if (payload_.form == Form::kRaw && count == view.num_elements()) {
-    Gather(view, out);
-  } else if (payload_.form == Form::kRaw) {
-    VisitPrefix(view, count, [&](const std::byte* elements, int64_t n) {
-      std::memcpy(out, elements, n * view.element_size());
-      out += n * view.element_size();
-    });
-  } else if (payload_.form == Form::kVarints) {
-    const IntegerType type = IntegerType::Of(view.dtype());
-    VisitPrefix(view, count, [&](const std::byte* elements, int64_t n) {
-      out = kernels::EncodeVarints(elements, n, type, out, end);
-    });
-  } else if (payload_.form == Form::kStringFields) {
-    const auto tag = static_cast<char>(BytesTag(payload_.field));
-    FoldStrings(view, count, out, [tag, end](char* at, std::string_view text) {
-      *at = tag;
-      return CopyString(text, WriteVarint(text.size(), at + 1), end);
-    });
-  } else {
-    out = FoldStrings(view, count, out, [](char* at, std::string_view text) {
-      return WriteVarint(text.size(), at);
-    });
-    FoldStrings(view, count, out, [end](char* at, std::string_view text) {
-      return CopyString(text, at, end);
-    });
+  if (count == 0) return absl::OkStatus();
+  if (payload_.form == Form::kRaw) {
+    WriteRawPrefix(view, count, out);
+    return CheckRawPayload(out);
   }
-  return end;
+  const std::span room(out, payload_.size);
+  const bool filled =
+      payload_.form == Form::kVarints ? FillWithVarints(view, count, room)
+      : payload_.form == Form::kStringFields
+          ? FillWithStringFields(view, count, payload_.field, room)
+          : FillWithStringContent(view, count, room);
+  return filled ? absl::OkStatus() : ValuesChanged();
+}
+
+// Any bytes are valid numbers, but a bool may have become neither 0 nor 1.
+absl::Status TensorEncoder::CheckRawPayload(const char* payload) const {
+  const bool valid = view_->dtype() != DType::kBool ||
+                     CheckBools(AsText(payload, payload_.size)).ok();
+  return valid ? absl::OkStatus() : ValuesChanged();
 }
 
 const std::byte* TensorEncoder::borrowed_payload() const {
@@ -264,16 +210,14 @@ const std::byte* TensorEncoder::borrowed_payload() const {
   return in_place ? view_->data() : nullptr;
 }
 
-void TensorEncoder::AppendTo(std::string& out) const {
+absl::Status TensorEncoder::AppendTo(std::string& out) const {
   const size_t start = out.size();
-  if (const std::byte* payload = borrowed_payload()) {
-    out.resize(start + header_size_);
-    WriteHeader(out.data() + start);
-    out += AsText(payload, payload_.size);
-  } else {
-    out.resize(start + size());
-    Write(out.data() + start);
-  }
+  const std::byte* const payload = borrowed_payload();
+  out.resize(start + (payload != nullptr ? header_size_ : size()));
+  if (payload == nullptr) return Write(out.data() + start);
+  WriteHeader(out.data() + start);
+  out += AsText(payload, payload_.size);
+  return CheckRawPayload(out.data() + start + header_size_);
 }
 
 absl::Status CheckRoom(int64_t size, std::span<char> out) {

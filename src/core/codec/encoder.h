@@ -2,7 +2,8 @@
 #define TENSORWIRE_CORE_CODEC_ENCODER_H_
 
 // Sizes a TensorProto first, then writes it, so that messages around it can
-// write their lengths without a copy.
+// write their lengths without a copy. Another thread may change the elements in
+// between, so writing never trusts the sizes.
 
 #include <cstdint>
 #include <string>
@@ -29,17 +30,22 @@ class TensorEncoder {
   const TensorView& view() const { return *view_; }
   int64_t size() const { return header_size_ + payload_.size; }
 
-  // The Write methods return the end of what they wrote.
-  char* Write(char* out) const { return WritePayload(WriteHeader(out)); }
+  // Writes size() bytes, and never more. Fails if the elements no longer make
+  // up the payload that was planned.
+  absl::Status Write(char* out) const { return WritePayload(WriteHeader(out)); }
+  // Returns the end of the header.
   char* WriteHeader(char* out) const;
+  absl::Status WritePayload(char* out) const;
 
   // The payload where it lies in the view, or null if it must be written.
   const std::byte* borrowed_payload() const;
   int64_t header_size() const { return header_size_; }
   int64_t payload_size() const { return payload_.size; }
+  int payload_field() const { return payload_.field; }
+  int64_t payload_count() const { return payload_.count; }
 
   // Appends the message, without first zeroing a payload that it can copy.
-  void AppendTo(std::string& out) const;
+  absl::Status AppendTo(std::string& out) const;
 
  private:
   enum class Form { kRaw, kVarints, kStringFields, kStringContent };
@@ -52,7 +58,7 @@ class TensorEncoder {
 
   Payload MeasureContent() const;
   Payload MeasureFields(int64_t count) const;
-  char* WritePayload(char* out) const;
+  absl::Status CheckRawPayload(const char* payload) const;
 
   const TensorView* view_;
   int64_t varint_bytes_ = -1;

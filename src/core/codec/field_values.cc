@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/base/values_changed.h"
 #include "core/codec/tensor_scan.h"
 #include "core/codec/typed_field.h"
 #include "core/copy/strided_copy.h"
@@ -202,6 +203,7 @@ absl::Status CheckBools(std::string_view bools, int64_t first) {
   for (const char byte : bools) seen |= static_cast<uint8_t>(byte);
   if (seen <= 1) return absl::OkStatus();
   const size_t at = bools.find_first_not_of(std::string_view("\0\1", 2));
+  if (at == std::string_view::npos) return ValuesChanged();
   return Invalid("bool element ", first + at, " is the byte ",
                  int{static_cast<uint8_t>(bools[at])}, "; expected 0 or 1");
 }

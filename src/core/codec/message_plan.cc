@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
@@ -35,15 +36,16 @@ void MessagePlan::Add(const TensorEncoder& encoder, const Owner* owner) {
 }
 
 template <typename OnFraming, typename OnTensor>
-void MessagePlan::Walk(OnFraming on_framing, OnTensor on_tensor) const {
+absl::Status MessagePlan::Walk(OnFraming on_framing, OnTensor on_tensor) const {
   const std::string_view framing(framing_.data(), framing_.size());
   size_t done = 0;
   for (const Part& part : parts_) {
     on_framing(framing.substr(done, part.framing_end - done));
-    on_tensor(part);
+    TW_RETURN_IF_ERROR(on_tensor(part));
     done = part.framing_end;
   }
   on_framing(framing.substr(done));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<size_t> MessagePlan::CheckedSize() const {
@@ -60,8 +62,11 @@ absl::StatusOr<size_t> MessagePlan::WriteTo(std::span<char> out) const {
     }
   }
   char* at = out.data();
-  Walk([&](std::string_view bytes) { at += bytes.copy(at, bytes.size()); },
-       [&](const Part& part) { at = part.encoder.Write(at); });
+  TW_RETURN_IF_ERROR(Walk(
+      [&](std::string_view bytes) { at += bytes.copy(at, bytes.size()); },
+      [&](const Part& part) {
+        return part.encoder.Write(std::exchange(at, at + part.encoder.size()));
+      }));
   return total;
 }
 
@@ -69,8 +74,9 @@ absl::StatusOr<std::string> MessagePlan::ToBytes() const {
   TW_ASSIGN_OR_RETURN(const size_t total, CheckedSize());
   std::string out;
   TW_RETURN_IF_ERROR(Reserve(out, total));
-  Walk([&](std::string_view bytes) { out += bytes; },
-       [&](const Part& part) { part.encoder.AppendTo(out); });
+  TW_RETURN_IF_ERROR(
+      Walk([&](std::string_view bytes) { out += bytes; },
+           [&](const Part& part) { return part.encoder.AppendTo(out); }));
   return out;
 }
 
@@ -91,18 +97,20 @@ absl::StatusOr<Segments> MessagePlan::ToSegments() const {
     if (at != start) segments.push_back({AsText(start, at - start), memory});
     start = at;
   };
-  Walk([&](std::string_view bytes) { at += bytes.copy(at, bytes.size()); },
-       [&](const Part& part) {
-         const std::byte* const payload = part.encoder.borrowed_payload();
-         if (payload == nullptr) {
-           at = part.encoder.Write(at);
-           return;
-         }
-         at = part.encoder.WriteHeader(at);
-         close_segment();
-         segments.push_back({AsText(payload, part.encoder.payload_size()),
-                             part.owner != nullptr ? *part.owner : nullptr});
-       });
+  const auto add_tensor = [&](const Part& part) {
+    const std::byte* const payload = part.encoder.borrowed_payload();
+    if (payload == nullptr) {
+      return part.encoder.Write(std::exchange(at, at + part.encoder.size()));
+    }
+    at = part.encoder.WriteHeader(at);
+    close_segment();
+    segments.push_back({AsText(payload, part.encoder.payload_size()),
+                        part.owner != nullptr ? *part.owner : nullptr});
+    return absl::OkStatus();
+  };
+  TW_RETURN_IF_ERROR(
+      Walk([&](std::string_view bytes) { at += bytes.copy(at, bytes.size()); },
+           add_tensor));
   close_segment();
   return segments;
 }

@@ -49,9 +49,10 @@ class MessagePlan {
     const Owner* owner;
   };
 
-  // Alternates the two calls, starting and ending with framing.
+  // Alternates the two calls, starting and ending with framing. Stops at
+  // the first error of `on_tensor`.
   template <typename OnFraming, typename OnTensor>
-  void Walk(OnFraming on_framing, OnTensor on_tensor) const;
+  absl::Status Walk(OnFraming on_framing, OnTensor on_tensor) const;
 
   absl::InlinedVector<char, 256> framing_;
   absl::InlinedVector<Part, 4> parts_;

@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "core/base/values_changed.h"
 #include "core/copy/paired_runs.h"
 #include "core/copy/strided_copy.h"
 #include "core/numeric/cast_blocks.h"
@@ -77,9 +79,10 @@ class Caster {
           return WriteRun(run, streaming && !run.staged);
         });
     if (streaming) kernels::FinishStreaming();
+    if (fit) return absl::OkStatus();
     // The first misfit in that order need not be the first in row-major order.
-    return fit ? absl::OkStatus()
-               : ToBlocks(source, [](const std::byte*, int64_t) {});
+    TW_RETURN_IF_ERROR(ToBlocks(source, [](const std::byte*, int64_t) {}));
+    return ValuesChanged();
   }
 
   absl::Status ToBlocks(const TensorView& source, TakeBlock take) {
@@ -119,9 +122,11 @@ class Caster {
       position_ += count;
       return true;
     }
-    for (; Convert(in, out, channels, start++, 1); in += from_.size)
-      ++position_;
-    misfit_ = LoadScalar(from_.dtype, in);
+    for (int64_t i = 0; i < count; ++i, ++position_, in += from_.size) {
+      if (Convert(in, out, channels, start + i, 1)) continue;
+      misfit_ = LoadScalar(from_.dtype, in);
+      break;
+    }
     return false;
   }
 
@@ -140,9 +145,10 @@ class Caster {
                          visit_run)) {
       return absl::OkStatus();
     }
+    if (!misfit_) return ValuesChanged();
     return Invalid(
         "element ", ListToString(Unravel(position_, view.shape().dims())), ": ",
-        to_.dtype, " cannot hold ", FormatScalar(misfit_, DType::kFloat64),
+        to_.dtype, " cannot hold ", FormatScalar(*misfit_, DType::kFloat64),
         scaled_ ? " after the scale and the offset" : "");
   }
 
@@ -185,7 +191,7 @@ class Caster {
   const DTypeInfo& to_;
   Converter converter_;
   int64_t position_ = 0;
-  Scalar misfit_;
+  std::optional<Scalar> misfit_;
   int channel_axis_;
   bool scaled_;
 };

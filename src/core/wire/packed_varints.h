@@ -18,7 +18,9 @@ namespace tensorwire::internal::kernels {
 int64_t MeasureVarints(const std::byte* elements, int64_t count,
                        IntegerType type);
 
-// Returns the end of the output. May scribble between there and `limit`.
+// Returns the end of the output, and may scribble between there and `limit`.
+// Returns null if the varints do not fit, as when another thread has changed
+// the elements since they were measured. Nothing is written beyond `limit`.
 char* EncodeVarints(const std::byte* elements, int64_t count, IntegerType type,
                     char* out, const char* limit);
 

@@ -17,6 +17,13 @@ constexpr int VarintSize(uint64_t value) {
   return (static_cast<int>(std::bit_width(value | 1)) * 9 + 64) >> 6;
 }
 
+inline bool HasRoomForVarint(uint64_t value, const char* out,
+                             const char* limit) {
+  if (limit - out >= kMaxVarintBytes) [[likely]]
+    return true;
+  return limit - out >= VarintSize(value);
+}
+
 inline char* WriteVarint(uint64_t value, char* out) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   *out++ = static_cast<char>(value);

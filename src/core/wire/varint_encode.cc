@@ -183,7 +183,7 @@ int64_t MeasureAs(const std::byte* elements, int64_t count, IntegerType type) {
 
 template <typename T>
 char* EncodeAs(const std::byte* elements, int64_t count, IntegerType type,
-               char* out, [[maybe_unused]] const char* limit) {
+               char* out, const char* limit) {
   int64_t i = 0;
 #if TW_HAVE_VECTORS
   for (; i + kGroup <= count && limit - out >= kGroup * kMaxVarintBytes;
@@ -200,7 +200,9 @@ char* EncodeAs(const std::byte* elements, int64_t count, IntegerType type,
   }
 #endif
   for (; i < count; ++i) {
-    out = WriteVarint(LoadWidened<T>(elements, i, type), out);
+    const uint64_t value = LoadWidened<T>(elements, i, type);
+    if (!HasRoomForVarint(value, out, limit)) return nullptr;
+    out = WriteVarint(value, out);
   }
   return out;
 }

@@ -91,24 +91,34 @@ absl::StatusOr<Tensor> FromDLPack(Managed* managed) {
 
 struct DLPackOptions {
   // Row-major data at a looser alignment is copied, because TensorFlow aborts
-  // on it. With 1 nothing is copied. At most 64.
+  // on it. At most 64.
   int alignment = 64;
+  // If set, you vouch that the consumer never writes to the memory, so it is
+  // shared. Otherwise a DLManagedTensor, which cannot say that it is read-only,
+  // gets a copy.
+  bool consumer_only_reads = false;
 };
 
-// The result keeps `tensor` alive until its deleter is called. The consumer
-// must not write to it; a versioned result is flagged read-only.
-template <typename Managed = DLManagedTensor>
-absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
-                                  const DLPackOptions& options = {}) {
+namespace internal {
+
+inline bool IsShareable(const TensorView& view, int alignment) {
+  const auto address = reinterpret_cast<uintptr_t>(view.data());
+  return view.is_aligned() &&
+         (alignment <= 1 || !view.is_contiguous() ||
+          address % alignment == 0) &&
+         std::ranges::all_of(view.byte_strides(), [&](int64_t stride) {
+           return stride % view.element_size() == 0;
+         });
+}
+
+inline absl::Status CheckDLPackHas(DType dtype) {
+  if (GetDTypeInfo(dtype).dlpack_code >= 0) return absl::OkStatus();
+  return absl::InvalidArgumentError("DLPack has no " + ToString(dtype));
+}
+
+template <typename Managed>
+Managed* ExportDLPack(Tensor tensor, [[maybe_unused]] bool read_only) {
   const DTypeInfo& info = GetDTypeInfo(tensor.dtype());
-  if (info.dlpack_code < 0) {
-    return absl::InvalidArgumentError("DLPack has no " + ToString(info.dtype));
-  }
-  if (options.alignment > 1 && tensor.view().is_contiguous() &&
-      reinterpret_cast<uintptr_t>(tensor.view().data()) % options.alignment !=
-          0) {
-    TW_ASSIGN_OR_RETURN(tensor, Tensor::CopyOf(tensor));
-  }
   struct Export {
     Managed managed = {};
     Tensor tensor;
@@ -119,15 +129,7 @@ absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
   state->dims.assign(tensor.shape().dims().begin(),
                      tensor.shape().dims().end());
   for (const int64_t stride : tensor.view().byte_strides()) {
-    if (stride % info.size != 0) {
-      return absl::InvalidArgumentError(
-          "DLPack strides count whole elements; use Tensor::CopyOf first");
-    }
     state->strides.push_back(stride / info.size);
-  }
-  if (!tensor.view().is_aligned()) {
-    return absl::InvalidArgumentError(
-        "the elements are not aligned; use Tensor::CopyOf first");
   }
   DLTensor& out = state->managed.dl_tensor;
   out.data = const_cast<std::byte*>(tensor.view().data());
@@ -140,7 +142,7 @@ absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
 #ifdef DLPACK_FLAG_BITMASK_READ_ONLY
   if constexpr (requires { state->managed.version; }) {
     state->managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
-    state->managed.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+    state->managed.flags = read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
   }
 #endif
   state->tensor = std::move(tensor);
@@ -149,6 +151,33 @@ absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
     delete static_cast<Export*>(self->manager_ctx);
   };
   return &state.release()->managed;
+}
+
+}  // namespace internal
+
+// The result keeps its memory alive until its deleter is called. A
+// DLManagedTensorVersioned shares the memory of `tensor`, and is flagged
+// read-only. A layout that DLPack cannot describe is copied.
+template <typename Managed = DLManagedTensor>
+absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
+                                  const DLPackOptions& options = {}) {
+  TW_RETURN_IF_ERROR(internal::CheckDLPackHas(tensor.dtype()));
+  constexpr bool kHasFlags = requires(Managed managed) { managed.flags; };
+  const bool shared = (kHasFlags || options.consumer_only_reads) &&
+                      internal::IsShareable(tensor, options.alignment);
+  if (!shared) {
+    TW_ASSIGN_OR_RETURN(tensor, Tensor::CopyOf(tensor));
+  }
+  return internal::ExportDLPack<Managed>(std::move(tensor), shared);
+}
+
+// Hands the memory over without a copy. The consumer may write to it.
+template <typename Managed = DLManagedTensor>
+absl::StatusOr<Managed*> ToDLPack(Buffer buffer) {
+  TW_RETURN_IF_ERROR(internal::CheckDLPackHas(buffer.view().dtype()));
+  TW_ASSIGN_OR_RETURN(Tensor tensor, std::move(buffer).Freeze());
+  return internal::ExportDLPack<Managed>(std::move(tensor),
+                                         /*read_only=*/false);
 }
 
 }  // namespace tensorwire

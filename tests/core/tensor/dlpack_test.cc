@@ -6,11 +6,11 @@ namespace tensorwire::testing {
 namespace {
 
 template <typename Managed>
-void ExpectDLPackRoundTrip() {
+void ExpectDLPackRoundTrip(const DLPackOptions& options) {
   const Tensor owner = Counting(DType::kBFloat16);
   const TensorView view = Must(Must(owner.view().Permute({1, 0})).Reverse(0));
   Managed* const exported =
-      Must(ToDLPack<Managed>(Tensor(view, owner.owner())));
+      Must(ToDLPack<Managed>(Tensor(view, owner.owner()), options));
   EXPECT_THAT(std::span(exported->dl_tensor.strides, 2), ElementsAre(-1, 3));
   EXPECT_EQ(exported->dl_tensor.dtype.code, kDLBfloat);
   {
@@ -23,9 +23,9 @@ void ExpectDLPackRoundTrip() {
 }
 
 TEST(DLPackTest, SharesMemoryAndReleasesItOnce) {
-  ExpectDLPackRoundTrip<DLManagedTensor>();
+  ExpectDLPackRoundTrip<DLManagedTensor>({.consumer_only_reads = true});
 #ifdef DLPACK_FLAG_BITMASK_READ_ONLY
-  ExpectDLPackRoundTrip<DLManagedTensorVersioned>();
+  ExpectDLPackRoundTrip<DLManagedTensorVersioned>({});
 #endif
 }
 
@@ -41,11 +41,41 @@ TEST(DLPackTest, ReadsCompactTensorsAndRefusesWhatItCannotHold) {
   EXPECT_ERROR(ViewOfDLPack(tensor), kInvalidArgument, "not on the CPU");
   EXPECT_ERROR(ToDLPack(Literal<std::string_view>({}, {""})), kInvalidArgument,
                "no string");
+}
+
+TEST(DLPackTest, CopiesStridesThatAreNoWholeElements) {
+  const std::array<int32_t, 3> values = {1, 2, 3};
   const auto odd = Must(TensorView::FromBytes(std::as_bytes(std::span(values)),
                                               DType::kInt32, {2}, {5}));
-  EXPECT_ERROR(ToDLPack(Tensor::Borrow(odd)), kInvalidArgument,
-               "whole elements");
+  EXPECT_THAT(FromDLPack(Must(ToDLPack(Tensor::Borrow(odd),
+                                       {.consumer_only_reads = true}))),
+              TensorEq(odd));
 }
+
+TEST(DLPackTest, AConsumerThatWritesDoesNotChangeTheTensor) {
+  const Tensor tensor = Counting(DType::kInt32);
+  DLManagedTensor* const exported = Must(ToDLPack(tensor));
+  *static_cast<int32_t*>(exported->dl_tensor.data) = 99;
+  exported->deleter(exported);
+  EXPECT_THAT(tensor, TensorEq(Counting(DType::kInt32)));
+}
+
+TEST(DLPackTest, ABufferIsHandedOverWithoutACopy) {
+  Buffer buffer = Must(Buffer::Zeros(DType::kFloat32, {4}));
+  const void* const memory = buffer.view().data();
+  DLManagedTensor* const exported = Must(ToDLPack(std::move(buffer)));
+  EXPECT_EQ(exported->dl_tensor.data, memory);
+  exported->deleter(exported);
+}
+
+#ifdef DLPACK_FLAG_BITMASK_READ_ONLY
+TEST(DLPackTest, SharedMemoryIsFlaggedReadOnly) {
+  auto* const exported =
+      Must(ToDLPack<DLManagedTensorVersioned>(Counting(DType::kInt32)));
+  EXPECT_EQ(exported->flags, DLPACK_FLAG_BITMASK_READ_ONLY);
+  exported->deleter(exported);
+}
+#endif
 
 TEST(DLPackTest, TakesAllMemoryThatTheCpuCanRead) {
   int32_t value = 7;
@@ -60,10 +90,12 @@ TEST(DLPackTest, TakesAllMemoryThatTheCpuCanRead) {
 TEST(DLPackTest, CopiesWhatIsTooLooselyAlignedForTensorFlow) {
   const Tensor whole = Counting(DType::kInt32);
   const Tensor row(Must(whole.view().Slice(0, 1, 2)), whole.owner());
-  const Tensor copied = Must(FromDLPack(Must(ToDLPack(row))));
+  const Tensor copied =
+      Must(FromDLPack(Must(ToDLPack(row, {.consumer_only_reads = true}))));
   EXPECT_EQ(reinterpret_cast<uintptr_t>(copied.view().data()) % 64, 0U);
   EXPECT_THAT(copied, TensorEq(row));
-  const Tensor shared = Must(FromDLPack(Must(ToDLPack(row, {.alignment = 1}))));
+  const Tensor shared = Must(FromDLPack(
+      Must(ToDLPack(row, {.alignment = 1, .consumer_only_reads = true}))));
   EXPECT_EQ(shared.view().data(), row.view().data());
 }
 

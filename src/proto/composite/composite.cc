@@ -80,7 +80,10 @@ absl::StatusOr<Composite> Composite::Extension(
     std::ranges::move(Flatten(value), std::back_inserter(components));
   }
   TW_ASSIGN_OR_RETURN(TypeSpec spec, TypeSpec::Make(extension));
-  return Make(std::move(spec), std::move(components));
+  TW_ASSIGN_OR_RETURN(Composite whole,
+                      Make(std::move(spec), std::move(components)));
+  whole.given_fields_ = std::make_shared<const Fields>(fields);
+  return whole;
 }
 
 absl::StatusOr<SparseParts> Composite::AsSparse() const {
@@ -96,29 +99,6 @@ absl::StatusOr<RaggedParts> Composite::AsRagged() const {
 absl::StatusOr<IndexedSlicesParts> Composite::AsIndexedSlices() const {
   TW_RETURN_IF_ERROR(spec_.AsIndexedSlices().status());
   return internal::IndexedSlicesIn(components_);
-}
-
-absl::StatusOr<Value> Composite::Field(std::string_view path) const {
-  const auto ordered = internal::InSpecOrder(spec_, components_);
-  if (!ordered) {
-    return Invalid("cannot tell which components of ", spec_, " are field ",
-                   internal::Quote(path));
-  }
-  TW_ASSIGN_OR_RETURN(auto fields, internal::SplitNested(spec_, *ordered));
-  std::vector<std::string> paths;
-  for (internal::NestedValue& field : fields) {
-    paths.push_back(field.path);
-    const bool inside = path.starts_with(field.path + ".") &&
-                        std::holds_alternative<TypeSpec>(field.spec);
-    if (path != field.path && !inside) continue;
-    TW_ASSIGN_OR_RETURN(Value value,
-                        Unflatten(field.spec, std::move(field.components)));
-    if (!inside) return value;
-    return std::get<Composite>(value).Field(path.substr(field.path.size() + 1));
-  }
-  return absl::NotFoundError(Cat("no field ", internal::Quote(path),
-                                 "; the fields that hold values are ",
-                                 internal::QuoteAll(paths)));
 }
 
 ValueSpec SpecOf(const Value& value) {

@@ -120,6 +120,43 @@ TEST(CompositeTest, FindsFieldsByDTypeAndShapeNotByPosition) {
   EXPECT_THAT(swapped.Field("values"), TensorEq(Literal<float>({2}, {0.5, 2})));
 }
 
+// As a value that TensorFlow sent: nothing says how it was flattened.
+Composite Received(const std::vector<std::pair<std::string, Value>>& fields) {
+  const Composite made = Must(Composite::Extension("demo.Fields", fields));
+  return Must(Composite::Make(made.spec(), made.components()));
+}
+
+TEST(CompositeTest, RefusesAFieldThatCouldBeAnother) {
+  const Composite received = Received({{"low", Int64s({1})},
+                                       {"high", Int64s({9})},
+                                       {"on", Literal({}, {true})}});
+  EXPECT_ERROR(received.Field("low"), kInvalidArgument, "cannot tell");
+  EXPECT_THAT(received.Field("on"), TensorEq(Literal({}, {true})));
+}
+
+TEST(CompositeTest, KnowsTheFieldsThatItWasMadeFrom) {
+  const Composite range = Must(Composite::Extension(
+      "demo.Range", {{"low", Int64s({1})}, {"high", Int64s({9})}}));
+  EXPECT_THAT(
+      Must(Composite::Extension("demo.Outer", {{"r", range}})).Field("r.high"),
+      TensorEq(Int64s({9})));
+}
+
+TEST(CompositeTest, AFieldKeepsItsComponentsTogether) {
+  // `ids` fits the splits too, but those must follow the ragged values.
+  const Composite rows =
+      Must(Composite::Ragged(Literal<float>({1}, {5}), {Int64s({0, 1})}));
+  const Composite received =
+      Received({{"ids", Int64s({7, 8})}, {"rows", rows}});
+  const Composite swapped = Must(Composite::Make(
+      received.spec(),
+      {rows.components()[0], rows.components()[1], Int64s({7, 8})}));
+  for (const Composite& composite : {received, swapped}) {
+    EXPECT_THAT(composite.Field("ids"), TensorEq(Int64s({7, 8})));
+    EXPECT_THAT(composite.Field("rows"), TensorEq(rows));
+  }
+}
+
 TEST(CompositeTest, GoesToAndFromDense) {
   const Tensor dense =
       Literal<float>({3, 4}, {0, 1.5, 0, 0, 0, 0, 0, 0, -2, 0, 0, 0});

@@ -23,6 +23,9 @@ if(PROJECT_IS_TOP_LEVEL)
 else()
   tensorwire_available_parts(TENSORWIRE_DEFAULT_PARTS)
   set(TENSORWIRE_SUBDIRECTORY_OPTIONS EXCLUDE_FROM_ALL)
+  # The library catches failed allocations, whatever the project around it uses.
+  # Its public headers need neither of these.
+  add_compile_options(-fexceptions -frtti)
 endif()
 set(TENSORWIRE_PARTS "${TENSORWIRE_DEFAULT_PARTS}" CACHE STRING
   "What to build, of: core proto io testing cli")

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "tensorwire/composite.h"
 #include "tensorwire/feature.h"
+#include "tensorwire/v1/example.pb.h"
 
 namespace tensorwire {
 
@@ -46,6 +47,14 @@ absl::StatusOr<Tensor> EncodeExamples(const NamedValues& columns);
 
 // One record. A dense value is a feature, and a ragged one a feature list.
 absl::StatusOr<std::string> EncodeExample(const NamedValues& row);
+
+// For ToProto and FromProto in message.h: the message, its native type, and the
+// options of FromProto and of ToProto.
+// A feature is a vector, and a feature list is ragged, as for EncodeExample.
+namespace internal {
+TW_INTERNAL_ROW(Example, NamedValues, Limits, NoOptions);
+TW_INTERNAL_ROW(SequenceExample, NamedValues, Limits, NoOptions);
+}  // namespace internal
 
 }  // namespace tensorwire
 

@@ -77,6 +77,21 @@ absl::Status CheckExamples(const Signatures& signatures,
                            const MultiInferenceRequest& request,
                            const Limits& limits = {});
 
+// For ToProto and FromProto in message.h: the message, its native type, and the
+// options of FromProto and of ToProto.
+// A reply has the outputs that ToClassificationResult or ToRegressionResult
+// take.
+namespace internal {
+TW_INTERNAL_ROW(ClassificationRequest, ExampleRequest, ServerLimits, NoOptions);
+TW_INTERNAL_ROW(RegressionRequest, ExampleRequest, ServerLimits, NoOptions);
+TW_INTERNAL_ROW(MultiInferenceRequest, MultiInferenceRequest, ServerLimits,
+                NoOptions);
+TW_INTERNAL_ROW(ClassificationResponse, PredictResponse, NoOptions, NoOptions);
+TW_INTERNAL_ROW(RegressionResponse, PredictResponse, NoOptions, NoOptions);
+TW_INTERNAL_ROW(MultiInferenceResponse, std::vector<PredictResponse>, NoOptions,
+                NoOptions);
+}  // namespace internal
+
 }  // namespace tensorwire
 
 #endif  // TENSORWIRE_EXAMPLE_CALLS_H_

@@ -1,8 +1,8 @@
 #ifndef TENSORWIRE_MESSAGE_H_
 #define TENSORWIRE_MESSAGE_H_
 
-// Any generated message as binary, text or JSON. Every function is thread-safe
-// and keeps no reference to its arguments.
+// Any generated message as binary, text or JSON, and to and from its native
+// type. Every function is thread-safe and keeps no reference to its arguments.
 
 #include <memory>
 #include <string>
@@ -10,7 +10,9 @@
 
 #include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
+#include "tensorwire/internal/conversion.h"
 #include "tensorwire/limits.h"
+#include "tensorwire/status.h"
 
 namespace tensorwire {
 
@@ -50,10 +52,44 @@ absl::Status ConsumeDelimited(std::string_view* stream,
                               google::protobuf::Message* message,
                               const ParseOptions& options = {});
 
+// ToProto and FromProto take our generated classes, and those that you generate
+// from TensorFlow's and Serving's schemas, on an arena or not. The name of the
+// class chooses the native type and the options:
+//
+//   TW_RETURN_IF_ERROR(ToProto(spec, &info));  // A tensorflow::TensorInfo.
+//   TW_ASSIGN_OR_RETURN(ValueSpec same, FromProto(info));
+//
+// The header of each native type lists its messages. Another class does not
+// compile, and one that only shares a name with them is an error.
+
+// Replaces the contents of `message`. On failure it is unchanged.
+template <typename Message, typename Row = internal::Conversion<Message>>
+absl::Status ToProto(const typename Row::Native& value, Message* message,
+                     const typename Row::WriteOptions& options = {}) {
+  TW_RETURN_IF_ERROR(internal::CheckSchemaOnce<Message>());
+  return Row::Write(value, options, *message);
+}
+
+// The result owns its memory.
+template <typename Message, typename Row = internal::Conversion<Message>>
+absl::StatusOr<typename Row::Native> FromProto(
+    const Message& message, const typename Row::ReadOptions& options = {}) {
+  TW_RETURN_IF_ERROR(internal::CheckSchemaOnce<Message>());
+  return Row::Read(message, options);
+}
+
+// Copies between two classes of one schema, such as our GetModelStatusResponse
+// and yours. Fields that `to` lacks become its unknown fields. Messages of
+// different types are an error.
+absl::Status ConvertMessage(const google::protobuf::Message& from,
+                            google::protobuf::Message* to);
+
+namespace internal {
 // An empty message of one of our schemas, such as "TensorInfo". The name may
 // have our package or TensorFlow's.
 absl::StatusOr<std::unique_ptr<google::protobuf::Message>> NewMessage(
     std::string_view type_name);
+}  // namespace internal
 
 }  // namespace tensorwire
 

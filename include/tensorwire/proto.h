@@ -4,13 +4,17 @@
 // Between native types and generated messages. Every function is thread-safe,
 // and its result owns its contents unless DecodeOptions::aliasing says not.
 
+#include <concepts>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
 #include "tensorwire/internal/tensor_fields.h"
+#include "tensorwire/message.h"
 #include "tensorwire/scan.h"
 #include "tensorwire/v1/description.pb.h"
 #include "tensorwire/v1/stream.pb.h"
@@ -18,6 +22,7 @@
 #include "tensorwire/wire.h"
 
 namespace tensorwire {
+namespace internal {
 
 // v1::TensorProto, or your own tensorflow::TensorProto.
 template <typename Message>
@@ -26,8 +31,6 @@ concept TensorMessage = std::derived_from<Message, google::protobuf::Message> &&
                           message.tensor_content();
                           message.tensor_shape();
                         };
-
-namespace internal {
 
 // Calls `visit(field, values)` for each field that is an array of numbers.
 template <typename Message, typename Visit>
@@ -94,8 +97,10 @@ absl::StatusOr<Tensor> DecodeMessage(const Message& message,
 
 }  // namespace internal
 
+// These take a v1::TensorProto, or your own tensorflow::TensorProto.
+
 // Replaces the contents of `message`, which `view` may alias.
-template <TensorMessage Message>
+template <internal::TensorMessage Message>
 absl::Status ToProto(const TensorView& view, Message* message,
                      const EncodeOptions& options = {}) {
   bool aliases = false;
@@ -109,14 +114,14 @@ absl::Status ToProto(const TensorView& view, Message* message,
 }
 
 // Decodes by the same rules as Decode. A result that aliases borrows `message`.
-template <TensorMessage Message>
+template <internal::TensorMessage Message>
 absl::StatusOr<Tensor> FromProto(const Message& message,
                                  DecodeOptions options = {}) {
   return internal::DecodeMessage(message, nullptr, options);
 }
 
 // A result that aliases a temporary message takes it over.
-template <TensorMessage Temporary>
+template <internal::TensorMessage Temporary>
   requires(!std::is_const_v<Temporary>)
 absl::StatusOr<Tensor> FromProto(Temporary&& message,
                                  const DecodeOptions& options = {}) {
@@ -129,6 +134,17 @@ absl::StatusOr<Tensor> FromProto(Temporary&& message,
 v1::TensorShapeProto ToProto(const PartialShape& shape);
 absl::StatusOr<PartialShape> FromProto(const v1::TensorShapeProto& shape);
 
+// For ToProto and FromProto in message.h: the message, its native type, and the
+// options of FromProto and of ToProto.
+namespace internal {
+TW_INTERNAL_ROW(TensorShapeProto, PartialShape, NoOptions, NoOptions);
+TW_INTERNAL_ROW(TensorDescription, TensorSpec, NoOptions, NoOptions);
+
+template <typename Message>
+concept DescriptionMessage =
+    std::derived_from<Conversion<Message>, TensorDescriptionRow>;
+}  // namespace internal
+
 struct DescribeOptions {
   std::string allocator_name = "tensorwire";
   // Off by default, so that the same tensor always gets the same description.
@@ -140,12 +156,26 @@ struct DescribeOptions {
 v1::TensorDescription Describe(const TensorView& view,
                                const DescribeOptions& options = {});
 
+// The same, into a TensorDescription of ours or of your own.
+template <internal::DescriptionMessage Message>
+absl::Status Describe(const TensorView& view, Message* description,
+                      const DescribeOptions& options = {}) {
+  return ConvertMessage(Describe(view, options), description);
+}
+
 // Reports a dtype that no value can have.
 absl::StatusOr<TensorSpec> FromProto(const v1::TensorDescription& description);
 
 // The size counts against Limits::max_fill_bytes.
 absl::StatusOr<Buffer> ZerosLike(const v1::TensorDescription& description,
                                  const Limits& limits = {});
+template <internal::DescriptionMessage Message>
+absl::StatusOr<Buffer> ZerosLike(const Message& description,
+                                 const Limits& limits = {}) {
+  v1::TensorDescription ours;
+  TW_RETURN_IF_ERROR(ConvertMessage(description, &ours));
+  return ZerosLike(ours, limits);
+}
 
 v1::InputMapping ToProto(const InputMapping& mapping);
 absl::StatusOr<InputMapping> FromProto(const v1::InputMapping& mapping);

@@ -18,6 +18,7 @@
 
 #include "absl/status/statusor.h"
 #include "tensorwire/composite.h"
+#include "tensorwire/internal/predict_conversion.h"
 #include "tensorwire/signature.h"
 #include "tensorwire/tensor.h"
 #include "tensorwire/v1/serving.pb.h"
@@ -117,28 +118,19 @@ absl::StatusOr<PredictRequest> DecodeRequest(Bytes&& bytes,
        options.limits == Limits() ? kServerLimits : options.limits});
 }
 
-// From a generated request or response, of ours or of Serving's. The result
-// owns its memory.
-template <std::derived_from<google::protobuf::Message> Message>
-  requires requires(const Message& message) {
-    message.inputs(), message.output_filter();
-  }
-absl::StatusOr<PredictRequest> FromProto(
-    const Message& message, const RequestDecodeOptions& options = {}) {
-  return DecodeRequest(
-      message.SerializeAsString(),
-      {Aliasing::kWhenAligned, options.lenient, options.limits});
-}
-template <std::derived_from<google::protobuf::Message> Message>
-  requires requires(const Message& message) {
-    message.outputs(), message.model_spec();
-  }
-absl::StatusOr<PredictResponse> FromProto(const Message& message,
-                                          const DecodeOptions& options = {}) {
-  return DecodeResponse(
-      message.SerializeAsString(),
-      {Aliasing::kWhenAligned, options.lenient, options.limits});
-}
+// For ToProto and FromProto in message.h: the message, its native type, and the
+// options of FromProto and of ToProto. Each tensor is copied once, whatever
+// `aliasing` says.
+namespace internal {
+TW_INTERNAL_USE_ROW(PredictRequest,
+                    PredictRow<Message, v1::PredictRequest, PredictRequest,
+                               RequestDecodeOptions>);
+TW_INTERNAL_USE_ROW(
+    PredictResponse,
+    PredictRow<Message, v1::PredictResponse, PredictResponse, DecodeOptions>);
+TW_INTERNAL_ROW(ModelSpec, ModelSpec, NoOptions, NoOptions);
+TW_INTERNAL_ROW(GetModelMetadataResponse, Signatures, Limits, ModelSpec);
+}  // namespace internal
 
 // A server's reply to GetModelMetadata, with the type URL that Serving uses.
 v1::GetModelMetadataResponse MakeModelMetadata(const ModelSpec& model,

@@ -123,6 +123,16 @@ struct SignatureChange {
 std::vector<SignatureChange> CompareSignatures(const Signatures& old_version,
                                                const Signatures& new_version);
 
+// For ToProto and FromProto in message.h: the message, its native type, and the
+// options of FromProto and of ToProto.
+namespace internal {
+TW_INTERNAL_ROW(TensorInfo, ValueSpec, Limits, TensorInfoOptions);
+TW_INTERNAL_ROW(TensorInfo_CompositeTensor, TypeSpec, Limits,
+                TensorInfoOptions);
+TW_INTERNAL_ROW(SignatureDef, Signature, Limits, NoOptions);
+TW_INTERNAL_ROW(SignatureDefMap, Signatures, Limits, NoOptions);
+}  // namespace internal
+
 }  // namespace tensorwire
 
 #endif  // TENSORWIRE_SIGNATURE_H_

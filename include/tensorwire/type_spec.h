@@ -13,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "tensorwire/limits.h"
+#include "tensorwire/message.h"
 #include "tensorwire/spec.h"
 #include "tensorwire/v1/type_spec.pb.h"
 
@@ -133,6 +134,14 @@ bool AreCompatible(const ValueSpec& a, const ValueSpec& b);
 // "ragged float32[?, ?] (ragged_rank 1, int64 splits)".
 std::string ToString(const TypeSpec& spec);
 std::string ToString(const ValueSpec& spec);
+
+// For ToProto and FromProto in message.h: the message, its native type, and the
+// options of FromProto and of ToProto.
+namespace internal {
+TW_INTERNAL_ROW(TensorSpecProto, TensorSpec, NoOptions, NoOptions);
+TW_INTERNAL_ROW(TypeSpecProto, TypeSpec, Limits, NoOptions);
+TW_INTERNAL_ROW(StructuredValue, ValueSpec, Limits, NoOptions);
+}  // namespace internal
 
 }  // namespace tensorwire
 

@@ -117,7 +117,8 @@ Summary Summarize(const TensorView& view) {
   return summary;
 }
 
-std::vector<std::string> Preview(const TensorView& view, int64_t count) {
+std::vector<std::string> internal::Preview(const TensorView& view,
+                                           int64_t count) {
   std::vector<std::string> printed;
   for (int64_t i = 0; i < std::min(count, view.num_elements()); ++i) {
     printed.push_back(internal::FormatScalar(
@@ -128,7 +129,7 @@ std::vector<std::string> Preview(const TensorView& view, int64_t count) {
 }
 
 std::string ToString(const TensorView& view) {
-  const std::vector<std::string> first = Preview(view);
+  const std::vector<std::string> first = internal::Preview(view);
   return internal::Cat(
       view.spec(), " {", absl::StrJoin(first, ", "),
       std::ssize(first) < view.num_elements() ? ", ...}" : "}");

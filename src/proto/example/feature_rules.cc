@@ -85,7 +85,7 @@ std::string ToString(const FeatureSpec& spec) {
     return Cat("ragged ", spec.dtype);
   const TensorSpec dense = {spec.dtype, spec.shape};
   if (!spec.default_value) return ToString(dense);
-  const std::vector<std::string> first = Preview(*spec.default_value);
+  const std::vector<std::string> first = internal::Preview(*spec.default_value);
   return Cat(dense, ", default {", absl::StrJoin(first, ", "),
              std::ssize(first) < spec.default_value->view().num_elements()
                  ? ", ...}"

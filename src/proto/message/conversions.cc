@@ -2,6 +2,9 @@
 // from their generated messages.
 
 #include "core/base/errors.h"
+#include "core/base/memory.h"
+#include "core/codec/encoder.h"
+#include "core/codec/message_plan.h"
 #include "core/codec/typed_field.h"
 #include "core/tensor/fill_budget.h"
 #include "core/tensor/layout.h"
@@ -9,6 +12,7 @@
 #include "google/protobuf/io/zero_copy_stream_impl.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/unknown_field_set.h"
+#include "proto/message/transfer.h"
 #include "tensorwire/proto.h"
 
 namespace tensorwire {
@@ -27,6 +31,41 @@ int FirstSetAside(const Message& message, IsKnown is_known) {
   return 0;
 }
 
+// Writes a payload that does not lie in the view straight into its field, which
+// is tensor_content or string_val. Parsing it would be a second copy.
+absl::Status FillWithoutParsing(const TensorEncoder& encoder,
+                                Message& message) {
+  const TensorView& view = encoder.view();
+  // Strings may point into `message`, so all is read before it is cleared.
+  std::vector<std::string> values;
+  if (encoder.payload_field() == kContentField) {
+    std::string& content = values.emplace_back();
+    TW_RETURN_IF_ERROR(Reserve(content, encoder.payload_size()));
+    content.resize(encoder.payload_size());
+    TW_RETURN_IF_ERROR(encoder.WritePayload(content.data()));
+  } else {
+    values.reserve(encoder.payload_count());
+    for (int64_t i = 0; i < encoder.payload_count(); ++i) {
+      values.emplace_back(Load<std::string_view>(AddressAt(view, i)));
+    }
+  }
+  std::string header;
+  AppendVarintField(kDTypeField, static_cast<int>(view.dtype()), header);
+  AppendBytesField(kShapeField, EncodeShape(view.shape().dims()), header);
+  TW_RETURN_IF_ERROR(TransferBytes(header, message));
+  const auto& reflection = *message.GetReflection();
+  const auto* const field =
+      message.GetDescriptor()->FindFieldByNumber(encoder.payload_field());
+  for (std::string& value : values) {
+    if (field->is_repeated()) {
+      reflection.AddString(&message, field, std::move(value));
+    } else {
+      reflection.SetString(&message, field, std::move(value));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 bool PointsInto(const TensorView& view, const void* begin, const void* end) {
@@ -42,8 +81,16 @@ absl::Status FillTensorMessage(const TensorView& view, bool view_aliases,
     TW_ASSIGN_OR_RETURN(const Tensor apart, view_aliases
                                                 ? Tensor::CopyOf(view)
                                                 : Tensor::Borrow(view));
-    TW_ASSIGN_OR_RETURN(const Segments segments,
-                        EncodeSegments(apart, options));
+    TensorEncoder encoder(apart);
+    TW_RETURN_IF_ERROR(encoder.Plan(options));
+    if (encoder.borrowed_payload() == nullptr &&
+        (encoder.payload_field() == kContentField ||
+         encoder.payload_field() == kStringField)) {
+      return FillWithoutParsing(encoder, message);
+    }
+    MessagePlan plan;
+    plan.Add(encoder);
+    TW_ASSIGN_OR_RETURN(const Segments segments, plan.ToSegments());
     const auto stream_of = [](std::string_view bytes) {
       return io::ArrayInputStream(bytes.data(), static_cast<int>(bytes.size()));
     };
@@ -77,6 +124,33 @@ std::string_view FindMistypedField(const Message& tensor) {
     }
   }
   return {};
+}
+
+absl::StatusOr<PartialShape> TensorShapeProtoRow::Read(
+    const Message& message, const NoOptions& /*options*/) {
+  return ReadAs<Ours>(message,
+                      [](const Ours& ours) { return FromProto(ours); });
+}
+
+absl::Status TensorShapeProtoRow::Write(const PartialShape& value,
+                                        const NoOptions& /*options*/,
+                                        Message& message) {
+  return Transfer(ToProto(value), message);
+}
+
+absl::StatusOr<TensorSpec> TensorDescriptionRow::Read(
+    const Message& message, const NoOptions& /*options*/) {
+  return ReadAs<Ours>(message,
+                      [](const Ours& ours) { return FromProto(ours); });
+}
+
+absl::Status TensorDescriptionRow::Write(const TensorSpec& value,
+                                         const NoOptions& /*options*/,
+                                         Message& message) {
+  Ours ours;
+  ours.set_dtype(static_cast<v1::DataType>(value.dtype));
+  *ours.mutable_shape() = ToProto(value.shape);
+  return Transfer(ours, message);
 }
 
 }  // namespace internal

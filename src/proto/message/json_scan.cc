@@ -14,7 +14,6 @@
 namespace tensorwire::internal {
 namespace {
 
-using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
 bool IsWordCharacter(char c) {
@@ -47,7 +46,7 @@ std::string Unquoted(std::string_view token) {
 }
 
 // These types have JSON forms of their own.
-bool IsWellKnown(const Descriptor& type) {
+bool IsWellKnown(const google::protobuf::Descriptor& type) {
   return type.file()->package() == "google.protobuf";
 }
 
@@ -76,9 +75,10 @@ struct JsonContainer {
   }
 
   bool is_list;
-  bool is_free_form;             // Part of a Struct, which holds any JSON.
-  const Descriptor* type;        // Null if it is not known.
-  const Descriptor* inner_type;  // Of the value that is being read.
+  bool is_free_form;  // Part of a Struct, which holds any JSON.
+  const google::protobuf::Descriptor* type;  // Null if it is not known.
+  const google::protobuf::Descriptor*
+      inner_type;  // Of the value that is being read.
   bool awaits_type_url = false;
   std::set<std::string> keys = {};
 };
@@ -119,7 +119,8 @@ std::string_view SpellFloat(std::string_view word) {
   return {};
 }
 
-absl::Status CheckJsonStructure(std::string_view json, const Descriptor& type) {
+absl::Status CheckJsonStructure(std::string_view json,
+                                const google::protobuf::Descriptor& type) {
   std::vector<JsonContainer> open;
   std::string_view previous;
   std::string_view token;
@@ -140,7 +141,7 @@ absl::Status CheckJsonStructure(std::string_view json, const Descriptor& type) {
                     c == '[' ? "a list" : "null");
     }
     if (c == '[' || c == '{') {
-      const Descriptor* const inner =
+      const google::protobuf::Descriptor* const inner =
           open.empty() ? &type : open.back().inner_type;
       const bool in_struct = !open.empty() && open.back().is_free_form;
       const bool is_free_form =

@@ -13,7 +13,6 @@
 
 namespace tensorwire {
 
-using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
@@ -124,17 +123,17 @@ absl::Status ConsumeDelimited(std::string_view* stream, Message* message,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::unique_ptr<Message>> NewMessage(
+absl::StatusOr<std::unique_ptr<Message>> internal::NewMessage(
     std::string_view type_name) {
   const std::string_view name = internal::WithoutPackage(type_name);
   // Naming a message of each file also keeps the linker from dropping it.
-  for (const Descriptor* sibling :
+  for (const google::protobuf::Descriptor* sibling :
        {v1::TensorProto::descriptor(), v1::TensorDescription::descriptor(),
         v1::TypeSpecProto::descriptor(), v1::TensorInfo::descriptor(),
         v1::SavedModel::descriptor(), v1::PredictRequest::descriptor(),
         v1::TensorChunk::descriptor(), v1::ArchiveIndex::descriptor(),
         v1::Example::descriptor(), v1::Event::descriptor()}) {
-    if (const Descriptor* type =
+    if (const google::protobuf::Descriptor* type =
             sibling->file()->FindMessageTypeByName(std::string(name))) {
       return std::unique_ptr<Message>(
           google::protobuf::MessageFactory::generated_factory()

@@ -10,10 +10,12 @@
 
 namespace {
 int64_t allocations = 0;
+size_t allocated_bytes = 0;
 }  // namespace
 
 void* operator new(size_t size) {
   ++allocations;
+  allocated_bytes += size;
   void* const memory = std::malloc(size + 1);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
@@ -42,13 +44,34 @@ TEST(AllocationTest, EncodingIntoABufferAllocatesNothingUpToRank8) {
     const int64_t before = allocations;
     const absl::StatusOr<size_t> size =
         EncodeTo(strided, out, {static_cast<Encoding>(trial % 4)});
+    // Without aliasing, the buffer would allocate the characters of strings.
     const absl::Status status =
-        DecodeInto({out.data(), size.value_or(0)}, decoded.view());
+        DecodeInto({out.data(), size.value_or(0)}, decoded.view(),
+                   {.aliasing = Aliasing::kAlways});
     ASSERT_EQ(allocations, before) << ToString(values.spec());
     ASSERT_TRUE(status.ok());
     ASSERT_THAT(decoded, TensorEq(values));
   }
   EXPECT_GT(allocations, 0);  // Or the counter itself is broken.
+}
+
+// A serialized copy would be a std::string. The memory of tensors is not
+// counted.
+TEST(AllocationTest, PayloadsAreNotSerializedToOrFromAGeneratedRequest) {
+  constexpr size_t kPayload = 1 << 20;
+  const Tensor rows =
+      Must(Tensor::Adopt(std::vector<uint8_t>(kPayload), {1024, 1024}));
+  const Tensor text =
+      Must(Tensor::CopyOf(std::vector{std::string(kPayload, 'x')}, {}));
+  for (const Tensor& tensor : {rows, Must(rows.Permute({1, 0})), text}) {
+    v1::PredictRequest message;
+    const size_t before = allocated_bytes;
+    Must(ToProto({.inputs = {{"x", tensor}}}, &message));
+    EXPECT_EQ((allocated_bytes - before) / kPayload, 1U);
+    const PredictRequest back = Must(FromProto(message));
+    EXPECT_EQ((allocated_bytes - before) / kPayload, 1U);
+    EXPECT_THAT(back.inputs.at("x"), TensorEq(tensor));
+  }
 }
 
 TEST(AllocationTest, CastingAllocatesNothing) {

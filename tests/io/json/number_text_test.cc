@@ -10,7 +10,7 @@ namespace {
 void ExpectStandardText(const TensorView& numbers) {
   const std::string json = Must(ToJson(numbers));
   size_t at = 1;
-  for (std::string text : Preview(numbers, numbers.num_elements())) {
+  for (std::string text : internal::Preview(numbers, numbers.num_elements())) {
     if (text == "nan") text = R"("NaN")";
     if (text.ends_with("inf"))
       text = text == "inf" ? R"("Infinity")" : R"("-Infinity")";

@@ -170,10 +170,11 @@ TEST(MessageTest, RefusesDeepNestingInEveryFormat) {
 }
 
 TEST(MessageTest, FindsTypesByAnyOfTheirNames) {
-  EXPECT_EQ(
-      Must(NewMessage("tensorflow.serving.PredictRequest"))->GetDescriptor(),
-      v1::PredictRequest::descriptor());
-  EXPECT_ERROR(NewMessage("Tensor"), kInvalidArgument, "such as TensorProto");
+  EXPECT_EQ(Must(internal::NewMessage("tensorflow.serving.PredictRequest"))
+                ->GetDescriptor(),
+            v1::PredictRequest::descriptor());
+  EXPECT_ERROR(internal::NewMessage("Tensor"), kInvalidArgument,
+               "such as TensorProto");
 }
 
 TEST(DescriptionTest, IsReproducibleAndLeadsBack) {

@@ -1,48 +1,24 @@
 #include "tensorwire/testing/matchers.h"
 
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
+#include <array>
+#include <memory>
 
-#include "absl/strings/ascii.h"
 #include "core/base/errors.h"
-#include "core/base/regular_file.h"
-#include "google/protobuf/util/message_differencer.h"
 #include "tensorwire/message.h"
+#include "tensorwire/serving.h"
+#include "testing/comparisons.h"
 
 namespace tensorwire {
 
-void PrintTo(DType dtype, std::ostream* out) { *out << ToString(dtype); }
-void PrintTo(const Shape& shape, std::ostream* out) { *out << ToString(shape); }
-void PrintTo(const PartialShape& shape, std::ostream* out) {
-  *out << ToString(shape);
-}
 void PrintTo(const InputMapping& mapping, std::ostream* out) {
   *out << ToString(mapping);
 }
 void PrintTo(const OutputMapping& mapping, std::ostream* out) {
   *out << ToString(mapping);
 }
-void PrintTo(const TensorView& view, std::ostream* out) {
-  *out << ToString(view);
-}
-void PrintTo(const MutableTensorView& view, std::ostream* out) {
-  *out << ToString(view);
-}
 void PrintTo(const Buffer& buffer, std::ostream* out) {
   *out << ToString(buffer.view());
-}
-void PrintTo(const Tensor& tensor, std::ostream* out) {
-  *out << ToString(tensor);
-}
-void PrintTo(const Composite& composite, std::ostream* out) {
-  *out << ToString(composite);
-}
-void PrintTo(const TensorSpec& spec, std::ostream* out) {
-  *out << ToString(spec);
-}
-void PrintTo(const TypeSpec& spec, std::ostream* out) {
-  *out << ToString(spec);
 }
 
 void v1::PrintTo(const TensorProto& message, std::ostream* out) {
@@ -57,40 +33,14 @@ void v1::PrintTo(const TensorProto& message, std::ostream* out) {
 namespace internal {
 namespace {
 
-using Complaint = std::optional<std::string>;
-
 Complaint ComplaintOf(const absl::Status& status) {
   return status.ok() ? std::nullopt : Complaint(status.message());
 }
 
-Complaint CompareWith(const Value& actual,
-                      const absl::StatusOr<Value>& expected,
-                      const Tolerance& tolerance) {
-  if (!expected.ok()) {
-    return Cat("the expected value is unreadable: ",
-               expected.status().message());
-  }
-  return FindDifference(actual, *expected, tolerance);
-}
-
-absl::StatusOr<Tensor> Packed(const Value& value) {
-  if (const auto* dense = std::get_if<Tensor>(&value)) return *dense;
-  return SerializeComposite(std::get<Composite>(value));
-}
-
-absl::StatusOr<std::string> PrintValue(const Value& value, Encoding encoding,
-                                       MessageFormat format) {
-  TW_ASSIGN_OR_RETURN(const Tensor tensor, Packed(value));
-  v1::TensorProto message;
-  TW_RETURN_IF_ERROR(ToProto(tensor, &message, {encoding}));
-  return SerializeMessage(message, format);
-}
-
-absl::StatusOr<Value> ParseValue(std::string_view bytes, MessageFormat format) {
-  if (format == MessageFormat::kBinary) return ToValue(bytes);
-  v1::TensorProto message;
-  TW_RETURN_IF_ERROR(ParseMessage(bytes, format, &message));
-  return ToValue(message);
+// Returns whether there is no complaint.
+bool Report(const Complaint& complaint, std::ostream* explanation) {
+  if (complaint && explanation != nullptr) *explanation << "but " << *complaint;
+  return !complaint;
 }
 
 absl::StatusOr<Value> RoundTrip(const Value& value, Encoding encoding,
@@ -119,57 +69,32 @@ Complaint CheckValueRoundTrips(const Value& value) {
   return std::nullopt;
 }
 
-absl::Status CheckMessageRoundTrip(const google::protobuf::Message& message,
-                                   MessageFormat format) {
+absl::Status RoundTrip(const google::protobuf::Message& message,
+                       MessageFormat format, google::protobuf::Message& back) {
   TW_ASSIGN_OR_RETURN(const std::string bytes,
                       SerializeMessage(message, format));
+  return ParseMessage(bytes, format, &back);
+}
+
+Complaint CheckMessageRoundTrips(const google::protobuf::Message& message) {
   const std::unique_ptr<google::protobuf::Message> back(message.New());
-  TW_RETURN_IF_ERROR(ParseMessage(bytes, format, back.get()));
-  google::protobuf::util::DefaultFieldComparator comparator;
-  comparator.set_treat_nan_as_equal(true);
-  std::string report;
-  {
-    // The report is complete once its writer is gone.
-    google::protobuf::util::MessageDifferencer differencer;
-    differencer.set_field_comparator(&comparator);
-    differencer.ReportDifferencesToString(&report);
-    if (differencer.Compare(message, *back)) return absl::OkStatus();
+  for (const auto& [format, name] : kRoundTripFormats) {
+    const absl::Status status = RoundTrip(message, format, *back);
+    const Complaint complaint = status.ok()
+                                    ? FindMessageDifference(*back, message, {})
+                                    : ComplaintOf(status);
+    if (complaint) return Cat("through ", name, ": ", *complaint);
   }
-  return Invalid(report);
+  return std::nullopt;
 }
 
-MessageFormat GoldenFormat(const std::filesystem::path& path) {
-  const std::string extension =
-      absl::AsciiStrToLower(path.extension().string());
-  if (extension == ".pbtxt") return MessageFormat::kText;
-  return extension == ".json" ? MessageFormat::kJson : MessageFormat::kBinary;
-}
-
-absl::StatusOr<Value> ReadGolden(const std::string& path) {
-  TW_ASSIGN_OR_RETURN(const SharedBytes file, ReadWholeFile(path));
-  return ParseValue(file.bytes, GoldenFormat(path));
-}
-
-absl::Status WriteGolden(const Value& value,
-                         const std::filesystem::path& path) {
-  const MessageFormat format = GoldenFormat(path);
-  // Typed fields are what a reviewer can read.
-  TW_ASSIGN_OR_RETURN(
-      const std::string bytes,
-      PrintValue(value,
-                 format == MessageFormat::kBinary ? Encoding::kDefault
-                                                  : Encoding::kFields,
-                 format));
-  std::error_code error;
-  std::filesystem::create_directories(path.parent_path(), error);
-  const std::string unfinished = path.string() + ".new";
-  std::ofstream file(unfinished, std::ios::binary);
-  file << bytes;
-  file.close();
-  if (file) std::filesystem::rename(unfinished, path, error);
-  if (file && !error) return absl::OkStatus();
-  std::filesystem::remove(unfinished, error);
-  return Invalid("cannot write ", Quote(path.string()));
+template <typename Generated, typename Call>
+Complaint CheckNativeCall(const Call& call,
+                          const ValueOrMessageMatcher::MessageCheck& check) {
+  Generated message;
+  const absl::Status status = ToProto(call, &message, {Encoding::kFields});
+  if (!status.ok()) return FailTest(std::string(status.message()));
+  return check(message);
 }
 
 }  // namespace
@@ -182,28 +107,27 @@ absl::StatusOr<Value> Unpacked(const absl::StatusOr<Tensor>& tensor) {
 
 bool ValueMatcher::Explain(const absl::StatusOr<Value>& value,
                            std::ostream* explanation) const {
-  const Complaint complaint =
-      value.ok() ? check_(*value)
-                 : Cat("it is not a valid tensor: ", value.status().message());
-  if (complaint && explanation != nullptr) *explanation << "but " << *complaint;
-  return !complaint;
+  return Report(value.ok() ? check_(*value)
+                           : FailTest(Cat("it is not a valid tensor: ",
+                                          value.status().message())),
+                explanation);
 }
 
-RoundTripMatcher::RoundTripMatcher()
-    : ValueMatcher("survives a round trip in binary, text and JSON",
-                   CheckValueRoundTrips) {}
+bool ValueOrMessageMatcher::ExplainMessage(
+    const google::protobuf::Message& message, std::ostream* explanation) const {
+  return Report(message_check_(message), explanation);
+}
 
-bool RoundTripMatcher::ExplainMessage(const google::protobuf::Message& message,
-                                      std::ostream* explanation) {
-  for (const auto& [format, name] : kRoundTripFormats) {
-    const absl::Status status = CheckMessageRoundTrip(message, format);
-    if (status.ok()) continue;
-    if (explanation != nullptr) {
-      *explanation << "but through " << name << ": " << status.message();
-    }
-    return false;
-  }
-  return true;
+bool ValueOrMessageMatcher::ExplainMessage(const PredictRequest& request,
+                                           std::ostream* explanation) const {
+  return Report(CheckNativeCall<v1::PredictRequest>(request, message_check_),
+                explanation);
+}
+
+bool ValueOrMessageMatcher::ExplainMessage(const PredictResponse& response,
+                                           std::ostream* explanation) const {
+  return Report(CheckNativeCall<v1::PredictResponse>(response, message_check_),
+                explanation);
 }
 
 ValueMatcher NearValue(absl::StatusOr<Value> expected,
@@ -216,8 +140,12 @@ ValueMatcher NearValue(absl::StatusOr<Value> expected,
                   " * |expected|, or ", tolerance.ulps, " ULPs, of ");
   description += expected.ok() ? ToString(*expected) : "an unreadable value";
   return {std::move(description),
-          [expected = std::move(expected), tolerance](const Value& actual) {
-            return CompareWith(actual, expected, tolerance);
+          [expected = std::move(expected),
+           tolerance](const Value& actual) -> Complaint {
+            if (expected.ok())
+              return FindDifference(actual, *expected, tolerance);
+            return FailTest(Cat("the expected value is unreadable: ",
+                                expected.status().message()));
           }};
 }
 
@@ -248,23 +176,9 @@ TensorMatcher FitsSpec(ValueSpec spec) {
       }};
 }
 
-RoundTripMatcher SurvivesRoundTrip() { return {}; }
-
-TensorMatcher MatchesGolden(std::string path, const Tolerance& tolerance) {
-  std::string description = "equals the golden file " + Printable(path);
-  return {
-      std::move(description),
-      [path = std::move(path), tolerance](const Value& value) -> Complaint {
-        const char* const update = std::getenv("TENSORWIRE_UPDATE_GOLDENS");
-        if (update != nullptr && std::string_view(update) == "1") {
-          return internal::ComplaintOf(internal::WriteGolden(value, path));
-        }
-        const Complaint complaint =
-            internal::CompareWith(value, internal::ReadGolden(path), tolerance);
-        if (!complaint) return std::nullopt;
-        return *complaint +
-               "\nTo accept the value, run with TENSORWIRE_UPDATE_GOLDENS=1";
-      }};
+TensorOrMessageMatcher SurvivesRoundTrip() {
+  return {"survives a round trip in binary, text and JSON",
+          internal::CheckValueRoundTrips, internal::CheckMessageRoundTrips};
 }
 
 }  // namespace testing

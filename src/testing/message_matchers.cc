@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/base/errors.h"
+#include "proto/message/reflection.h"
 #include "tensorwire/example.h"
 
 namespace tensorwire::internal {
@@ -22,9 +23,21 @@ absl::StatusOr<MessageParts> PartsOfCall(absl::StatusOr<Message> call,
                       Cat(*call, Printable(call->other_fields))};
 }
 
+// The bytes of most messages parse as an Example that has only unknown fields.
+absl::Status CheckIsExample(std::string_view bytes) {
+  v1::SequenceExample record;
+  TW_RETURN_IF_ERROR(ParseMessage(bytes, MessageFormat::kBinary, &record));
+  const std::string unknown = FindUnknownField(record);
+  const bool has_features = !record.context().feature().empty() ||
+                            !record.feature_lists().feature_list().empty();
+  if (unknown.empty() || has_features) return absl::OkStatus();
+  return Invalid("it is not an Example: ", unknown, " is unknown");
+}
+
 absl::StatusOr<MessageParts> PartsOf(MessageKind kind,
                                      const absl::StatusOr<std::string>& bytes) {
   TW_RETURN_IF_ERROR(bytes.status());
+  if (kind == MessageKind::kExample) TW_RETURN_IF_ERROR(CheckIsExample(*bytes));
   if (kind == MessageKind::kRequest)
     return PartsOfCall(DecodeRequest(*bytes), &PredictRequest::inputs);
   if (kind == MessageKind::kResponse)
@@ -58,15 +71,27 @@ std::string FindDifferences(const MessageParts& actual,
 
 }  // namespace
 
+absl::Status CheckKind(MessageKind kind,
+                       const google::protobuf::Descriptor& type) {
+  if (kind == MessageKind::kRequest)
+    return CheckSameSchema(type, *v1::PredictRequest::descriptor());
+  if (kind == MessageKind::kResponse)
+    return CheckSameSchema(type, *v1::PredictResponse::descriptor());
+  return CheckSameSchema(type, type.name() == "SequenceExample"
+                                   ? *v1::SequenceExample::descriptor()
+                                   : *v1::Example::descriptor());
+}
+
 bool MessageMatcher::Explain(const absl::StatusOr<std::string>& actual,
                              std::ostream* explanation) const {
   const absl::StatusOr<MessageParts> got = PartsOf(kind_, actual);
   const absl::StatusOr<MessageParts> wanted = PartsOf(kind_, expected_);
   const std::string fault =
-      !wanted.ok()
-          ? Cat("but what is expected is faulty: ", wanted.status().message())
-      : !got.ok() ? Cat("which is faulty: ", got.status().message())
-                  : FindDifferences(*got, *wanted, tolerance_);
+      !wanted.ok() ? "but " + FailTest(Cat("what is expected is faulty: ",
+                                           wanted.status().message()))
+      : !got.ok()
+          ? "but " + FailTest(Cat("it is faulty: ", got.status().message()))
+          : FindDifferences(*got, *wanted, tolerance_);
   if (explanation != nullptr) *explanation << fault;
   return fault.empty();
 }

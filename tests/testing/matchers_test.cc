@@ -23,8 +23,6 @@ TEST(MatchersTest, CompareByValueAcrossRepresentations) {
             "but dtypes differ: int32[2] vs int64[2]");
   EXPECT_THAT(Explanation(filled, TensorEq(GoldenRagged())),
               HasSubstr("types differ"));
-  EXPECT_THAT(Explanation(Hex("0f"), TensorEq(sevens)),
-              HasSubstr("not a valid tensor: malformed"));
 }
 
 TEST(MatchersTest, AFailureCountsShowsAndMeasures) {
@@ -89,32 +87,6 @@ TEST(MatchersTest, AnyMessageCanMakeTheRoundTrip) {
   ASSERT_TRUE(newer.ParseFromString(Hex("0801 f80101")));
   EXPECT_THAT(Explanation(newer, SurvivesRoundTrip()),
               HasSubstr("through text: field 31 of TensorDescription"));
-}
-
-TEST(MatchersTest, AGoldenIsWrittenOnlyOnRequest) {
-  const TemporaryFolder folder;
-  const auto golden = MatchesGolden(folder.Path("new/value.pb"));
-  EXPECT_THAT(Explanation(GoldenRagged(), golden),
-              HasSubstr("TENSORWIRE_UPDATE_GOLDENS=1"));
-  setenv("TENSORWIRE_UPDATE_GOLDENS", "1", 1);
-  EXPECT_THAT(GoldenRagged(), golden);
-  unsetenv("TENSORWIRE_UPDATE_GOLDENS");
-  EXPECT_THAT(GoldenRagged(), golden);
-  EXPECT_THAT(GoldenSparse(), Not(golden));
-}
-
-TEST(MatchersTest, ATextGoldenShowsItsValues) {
-  const TemporaryFolder folder;
-  for (const auto& [name, shown] :
-       {std::pair("a.PBTXT", "int64_val: 7"), {"a.json", "int64Val"}}) {
-    const TensorMatcher golden = MatchesGolden(folder.Path(name));
-    setenv("TENSORWIRE_UPDATE_GOLDENS", "1", 1);
-    EXPECT_THAT(Int64s({7}), golden);
-    unsetenv("TENSORWIRE_UPDATE_GOLDENS");
-    EXPECT_THAT(ReadFile(folder.Path(name)), HasSubstr(shown));
-    EXPECT_THAT(Int64s({7}), golden);
-    EXPECT_THAT(Int64s({8}), Not(golden));
-  }
 }
 
 TEST(MatchersTest, ResultsAndMessagesPrintBriefly) {

@@ -7,6 +7,7 @@
 // Both sides may be a view, Buffer, Tensor, Composite or Value; the bytes of a
 // TensorProto; a generated TensorProto of ours or of TensorFlow's; or a
 // StatusOr of one of these. A serialized composite stands for the composite.
+// An error, or bytes that are no tensor, fail the test even under Not().
 //
 //   EXPECT_THAT(response.outputs().at("y"),
 //               TensorNear(Literal<float>({2}, {0.5, 1}), {.absolute = 1e-6}));
@@ -22,22 +23,14 @@
 #include "tensorwire/compare.h"
 #include "tensorwire/composite.h"
 #include "tensorwire/proto.h"
+#include "tensorwire/testing/failures.h"
 
 namespace tensorwire {
 
-// How GoogleTest prints our types.
-void PrintTo(DType dtype, std::ostream* out);
-void PrintTo(const Shape& shape, std::ostream* out);
-void PrintTo(const PartialShape& shape, std::ostream* out);
+// How GoogleTest prints those of our types that have no operator<<.
 void PrintTo(const InputMapping& mapping, std::ostream* out);
 void PrintTo(const OutputMapping& mapping, std::ostream* out);
-void PrintTo(const TensorView& view, std::ostream* out);
-void PrintTo(const MutableTensorView& view, std::ostream* out);
 void PrintTo(const Buffer& buffer, std::ostream* out);
-void PrintTo(const Tensor& tensor, std::ostream* out);
-void PrintTo(const Composite& composite, std::ostream* out);
-void PrintTo(const TensorSpec& spec, std::ostream* out);
-void PrintTo(const TypeSpec& spec, std::ostream* out);
 template <typename T>
 void PrintTo(const absl::StatusOr<T>& result, std::ostream* out) {
   *out << (result.ok() ? ::testing::PrintToString(*result)
@@ -72,9 +65,8 @@ absl::StatusOr<Value> ToValue(const T& subject) {
   }
 }
 
-class ValueMatcher {
+class ValueMatcher : public KitMatcher {
  public:
-  using is_gtest_matcher = void;
   // Returns what is wrong with a value, if anything is.
   using Check = std::function<std::optional<std::string>(const Value&)>;
 
@@ -99,17 +91,25 @@ class ValueMatcher {
   Check check_;
 };
 
-class RoundTripMatcher : public ValueMatcher {
+// It has a second check, for messages other than TensorProto.
+class ValueOrMessageMatcher : public ValueMatcher {
  public:
-  RoundTripMatcher();
+  using MessageCheck = std::function<std::optional<std::string>(
+      const google::protobuf::Message&)>;
+
+  ValueOrMessageMatcher(std::string description, Check check,
+                        MessageCheck message_check)
+      : ValueMatcher(std::move(description), std::move(check)),
+        message_check_(std::move(message_check)) {}
 
   template <typename T>
   bool MatchAndExplain(const T& subject, std::ostream* explanation) const {
     if constexpr (requires { subject.status().ok(); }) {
       if (subject.ok()) return MatchAndExplain(*subject, explanation);
       return Explain(subject.status(), explanation);
-    } else if constexpr (std::derived_from<T, google::protobuf::Message> &&
-                         !TensorMessage<T>) {
+    } else if constexpr (OneOf<T, PredictRequest, PredictResponse> ||
+                         (std::derived_from<T, google::protobuf::Message> &&
+                          !TensorMessage<T>)) {
       return ExplainMessage(subject, explanation);
     } else {
       return Explain(ToValue(subject), explanation);
@@ -117,8 +117,14 @@ class RoundTripMatcher : public ValueMatcher {
   }
 
  private:
-  static bool ExplainMessage(const google::protobuf::Message& message,
-                             std::ostream* explanation);
+  bool ExplainMessage(const google::protobuf::Message& message,
+                      std::ostream* explanation) const;
+  bool ExplainMessage(const PredictRequest& request,
+                      std::ostream* explanation) const;
+  bool ExplainMessage(const PredictResponse& response,
+                      std::ostream* explanation) const;
+
+  MessageCheck message_check_;
 };
 
 ValueMatcher NearValue(absl::StatusOr<Value> expected,
@@ -129,7 +135,7 @@ ValueMatcher NearValue(absl::StatusOr<Value> expected,
 namespace testing {
 
 using TensorMatcher = internal::ValueMatcher;
-using RoundTripMatcher = internal::RoundTripMatcher;
+using TensorOrMessageMatcher = internal::ValueOrMessageMatcher;
 
 // A failure says how many elements differ, shows the first few, and gives the
 // largest error.
@@ -149,14 +155,17 @@ TensorMatcher HasDTypeAndShape(DType dtype, Dims dims);
 
 TensorMatcher FitsSpec(ValueSpec spec);
 
-// Keeps its values through binary, text and JSON, in every encoding. It also
-// takes any other generated message, which must come back field for field.
-RoundTripMatcher SurvivesRoundTrip();
+// These two also take any other generated message, and a native request or
+// response. They compare it field by field, and the tensors inside it by value.
 
-// Equals the value in a TensorProto file: text for .pbtxt, proto3 JSON for
-// .json, and otherwise binary. With TENSORWIRE_UPDATE_GOLDENS=1 in the
-// environment, it writes the file instead.
-TensorMatcher MatchesGolden(std::string path, const Tolerance& tolerance = {});
+// Keeps its values through binary, text and JSON, in every encoding.
+TensorOrMessageMatcher SurvivesRoundTrip();
+
+// Equals the message in a file: text for .pbtxt, proto3 JSON for .json, and
+// otherwise binary. The tolerance also applies to float fields. With
+// TENSORWIRE_UPDATE_GOLDENS=1 in the environment, it writes the file instead.
+TensorOrMessageMatcher MatchesGolden(const std::string& path,
+                                     const Tolerance& tolerance = {});
 
 }  // namespace testing
 }  // namespace tensorwire

@@ -51,7 +51,7 @@ inline auto IsOk() { return StatusIs(absl::StatusCode::kOk); }
   ASSERT_THAT(::tensorwire::internal::StatusIn(__VA_ARGS__), \
               ::tensorwire::testing::IsOk())
 #define TW_ASSERT_OK_AND_ASSIGN(target, ...) \
-  TW_INTERNAL_ASSERT_ASSIGN(TW_INTERNAL_NAME(__LINE__), target, __VA_ARGS__)
+  TW_INTERNAL_ASSERT_ASSIGN(TW_INTERNAL_NAME(__COUNTER__), target, __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
 #define TW_INTERNAL_ASSERT_ASSIGN(result, target, ...) \

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -33,19 +34,30 @@ struct Difference {
   std::string where;  // Such as "record 2: 'x'"; empty for a lone value.
   std::string description;
   bool breaking = true;  // False for a change that a model's callers survive.
+  // Of two models or graphs: "signatures", "weights", "assets" or "graph".
+  std::string part = {};
 };
+
+// As the command prints it, such as "breaking: weight 'scale': 1 new NaN".
+std::string ToString(const Difference& difference);
 
 struct CompareOptions {
   Tolerance tolerance = {};
   // What to call each document.
   std::string actual_name = "the first";
   std::string expected_name = "the second";
-  bool weights = false;  // Of two models, compares the variables too.
+  // If either is set, only those parts of two models are compared. By default
+  // their signatures, weights, assets and graphs all are.
+  bool weights = false;
+  bool signatures = false;
+  Limits limits = {};
+  // Called with each thing that the comparison does not look at, and why.
+  std::function<void(std::string_view)> on_unchecked = nullptr;
 };
 
 // Values by name, messages by field, and streams record by record. Of two
-// models or checkpoints, `actual` is the old one, and new NaNs and the largest
-// errors come first.
+// models, graphs or checkpoints, `actual` is the old one, and of their weights
+// new NaNs and the largest errors come first.
 absl::Status CompareDocuments(const Document& actual, const Document& expected,
                               absl::FunctionRef<void(const Difference&)> report,
                               const CompareOptions& options = {});
@@ -56,10 +68,12 @@ struct CheckReport {
   absl::Status fault;        // OK for a yes.
   std::string subject = {};  // What passed, such as "6 entries".
   std::vector<std::string> warnings = {};
-  std::vector<std::string> unchecked = {};  // What a yes does not cover.
+  std::vector<std::string> unchecked = {};  // What was not looked at.
 };
 
-// Reads all of a file, and verifies the checksums that it has.
+// Reads all of a file, and verifies the checksums that it has. A model must
+// also have the variables and assets that it loads, and a sound warmup file. Of
+// any other folder, it reads every model, checkpoint and event file.
 absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
                                        const ReadOptions& options = {});
 

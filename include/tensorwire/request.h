@@ -4,8 +4,12 @@
 // Requests and warmup files, made from files and held against a model. The
 // functions are thread-safe. Tensors keep their files alive.
 
+#include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "tensorwire/document.h"
 #include "tensorwire/example_calls.h"
@@ -53,7 +57,36 @@ absl::Status WriteWarmupFile(const Signatures& signatures,
                              const std::string& path,
                              const WarmupFileOptions& options = {});
 
-// `path` holds a request or a REST body, or is a warmup file.
+// What `tensorwire request` is told.
+struct RequestPlan {
+  enum class Call { kPredict, kClassify, kRegress };
+
+  ModelSpec model_spec = {};
+  Call call = Call::kPredict;
+  std::vector<NamedFile> inputs = {};
+  std::string body = {};  // If set, the file of a REST body with more inputs.
+  bool flat = false;      // Whether inputs are named by raw signature keys.
+  bool fill = false;      // Whether missing inputs are made up by FillInputs.
+  // With `fill`: one request for each. Only a warmup file holds several.
+  std::vector<int64_t> batch_sizes = {};
+  std::vector<std::string> output_filter = {};
+  // Whether to write a warmup file. A path with its name implies that.
+  bool warmup = false;
+  bool append = false;  // As in WarmupFileOptions.
+  // Called with each warning. If unset, warnings are dropped.
+  std::function<void(std::string_view)> on_warning = nullptr;
+};
+
+// Reads the inputs, checks the request as CheckRequestFile would, and writes
+// it. A REST body gets the inputs that have defaults too, because TensorFlow
+// Serving does not apply those; a body that it would refuse is an error.
+absl::Status MakeRequestFile(const Signatures& signatures,
+                             const RequestPlan& plan, const std::string& path,
+                             const ReadOptions& read = {},
+                             const WriteOptions& write = {});
+
+// `path` holds a request or a REST body, or is a warmup file; or it is a file
+// or a pattern of Examples, which are held against the default signature.
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const std::string& path,
                                              const ReadOptions& options = {});

@@ -181,10 +181,6 @@ absl::StatusOr<NamedValues> AssembleOutputs(const Signature& signature,
 absl::Status CheckRequest(const Signatures& signatures,
                           const PredictRequest& request);
 
-// What CheckRequest lets pass, though the call is likely to fail.
-std::vector<std::string> RequestWarnings(const Signatures& signatures,
-                                         const PredictRequest& request);
-
 }  // namespace tensorwire
 
 #endif  // TENSORWIRE_SERVING_H_

@@ -26,10 +26,9 @@ class TrainingTest(CommandTest):
         self.assertEqual(kernel["nan_count"], 1)
         self.call("convert m w.safetensors", says="_CHECKPOINTABLE_OBJECT_GRAPH")
         self.call("diff m w.safetensors")
-        self.call("diff m/2 m/10")
+        self.call("diff m/2 m/10 --signatures")
         self.call("diff m/2 m/10 --weights", 1, "1 new NaN")
         self.call("diff m/2 m/10 --atol 0.1", 1, "'bias'")
-        self.call("diff m/2 m/10 --weights --fail-on breaking")
         self.call("diff m/2 data/training/words", 1, ["'words': added", "'bias': removed"])
 
     def test_signatures_survive_damaged_variables(self):

@@ -60,11 +60,13 @@ absl::StatusOr<Verdict> Command::Answer(const std::string& path,
                      {"unchecked", report.unchecked}});
   } else if (report.fault.ok()) {
     text += ": OK, " + report.subject;
-    for (const std::string& what : report.unchecked)
-      text += "\n  not checked: " + what;
   } else {
     text += ": FAILED\n  " +
             absl::StrReplaceAll(Explain(report.fault), {{"\n", "\n  "}});
+  }
+  if (!json_) {
+    for (const std::string& what : report.unchecked)
+      text += "\n  not checked: " + what;
   }
   for (const std::string& warning : report.warnings) Warn(warning);
   TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());

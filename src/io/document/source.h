@@ -25,6 +25,11 @@ class Source {
   Source(InputFile input, std::string file_name)
       : path_(std::move(file_name)), input_(std::move(input)) {}
 
+  // That very folder, where Open would look for something inside it.
+  static Source OfFolder(std::string folder) {
+    return Source(std::move(folder));
+  }
+
   const std::string& path() const { return path_; }
   bool is_folder() const { return !input_; }
 

@@ -1,11 +1,12 @@
 #include "proto/serving/serving_rules.h"
 
-#include "absl/strings/str_split.h"
+#include <algorithm>
+#include <set>
+
 #include "core/base/errors.h"
 #include "proto/composite/components.h"
 
-namespace tensorwire {
-namespace internal {
+namespace tensorwire::internal {
 namespace {
 
 // The first row of `indices` that does not come after the one before it, or 0.
@@ -23,63 +24,91 @@ int64_t FirstOutOfOrder(const TensorView& indices) {
 
 }  // namespace
 
-absl::Status CheckFetchable(const Signatures& signatures,
-                            const PredictRequest& request) {
-  const auto signature =
-      FindSignature(signatures, request.model_spec.signature_name);
-  if (!signature.ok()) return absl::OkStatus();  // CheckRequest says so.
+std::vector<std::string> FindUnfetchableOutputs(const Signature& signature,
+                                                const PredictRequest& request) {
   const std::vector<std::string>& filter = request.output_filter;
-  Faults faults;
-  for (const Parameter& output : (*signature)->outputs) {
+  std::vector<std::string> lines;
+  for (const Parameter& output : signature.outputs) {
     if (!output.servable &&
         (filter.empty() || std::ranges::count(filter, output.name) > 0)) {
-      faults.Add("TensorFlow Serving cannot return the output ",
-                 Quote(output.name),
-                 ", and fails the call unless output_filter leaves it out");
+      lines.push_back(Cat(
+          "TensorFlow Serving cannot return the output ", Quote(output.name),
+          ", and fails the call unless output_filter leaves it out"));
     }
   }
-  return faults.status();
+  return lines;
 }
 
-absl::Status CheckRoutable(const PredictRequest& request) {
-  if (!request.model_spec.name.empty()) return absl::OkStatus();
-  return Invalid("the request has no model name, so a server cannot route it");
-}
-
-std::vector<std::string> FindUnorderedInputs(const Signatures& signatures,
+std::vector<std::string> FindUnorderedInputs(const Signature& signature,
                                              const PredictRequest& request) {
-  std::vector<std::string> warnings;
-  const auto signature =
-      FindSignature(signatures, request.model_spec.signature_name);
-  if (!signature.ok()) return warnings;
+  std::vector<std::string> lines;
   for (const auto& [name, value] :
-       AssembleInputs(**signature, request.inputs).value_or(NamedValues())) {
+       AssembleInputs(signature, request.inputs).value_or(NamedValues())) {
     const auto* const composite = std::get_if<Composite>(&value);
     if (composite == nullptr || !composite->AsSparse().ok()) continue;
     if (const int64_t row = FirstOutOfOrder(composite->AsSparse()->indices)) {
-      warnings.push_back(Cat("input ", Quote(name), ": indices[", row,
-                             "] is repeated or out of row-major order, which "
-                             "most sparse ops refuse"));
+      lines.push_back(Cat("input ", Quote(name), ": indices[", row,
+                          "] is repeated or out of row-major order, which "
+                          "most sparse ops refuse"));
     }
   }
-  return warnings;
+  return lines;
 }
 
-}  // namespace internal
-
-std::vector<std::string> RequestWarnings(const Signatures& signatures,
-                                         const PredictRequest& request) {
-  std::vector<std::string> warnings =
-      internal::FindUnorderedInputs(signatures, request);
-  for (const absl::Status& fault :
-       {internal::CheckRoutable(request),
-        internal::CheckFetchable(signatures, request)}) {
-    for (const auto line :
-         absl::StrSplit(fault.message(), '\n', absl::SkipEmpty())) {
-      warnings.emplace_back(line);
-    }
+absl::StatusOr<const Parameter*> FindExampleInput(const Signature& signature,
+                                                  ExampleCall call) {
+  const auto& inputs = signature.definition.inputs();
+  if (inputs.size() != 1 || !inputs.contains("inputs") ||
+      inputs.at("inputs").dtype() != v1::DT_STRING) {
+    return Invalid(
+        "Classify and Regress need a signature whose only input is the string "
+        "'inputs'");
   }
-  return warnings;
+  const auto& outputs = signature.definition.outputs();
+  const bool classifies = outputs.size() <= 2 && (outputs.contains("classes") ||
+                                                  outputs.contains("scores"));
+  const bool regresses = outputs.size() == 1 && outputs.contains("outputs");
+  if (call == ExampleCall::kClassify && !classifies) {
+    return Invalid(
+        "Classify needs a signature with the outputs 'scores' or 'classes', "
+        "and two at most");
+  }
+  if (call == ExampleCall::kRegress && !regresses)
+    return Invalid("Regress needs a signature whose only output is 'outputs'");
+  if (!classifies && !regresses)
+    return Invalid(
+        "the signature has neither the outputs of Classify nor that of "
+        "Regress");
+  return signature.inputs.data();
 }
 
-}  // namespace tensorwire
+absl::StatusOr<std::vector<ExampleCall>> CallsOfTasks(
+    std::span<const InferenceTask> tasks) {
+  if (tasks.empty()) return Invalid("the call has no tasks");
+  std::vector<ExampleCall> calls;
+  std::set<std::string> signatures;
+  for (const auto& [model, method] : tasks) {
+    if (model.name.empty())
+      return Invalid("a task has no model name, which each one needs");
+    if (model.name != tasks[0].model_spec.name) {
+      return Invalid("the tasks must all name the same model, not ",
+                     Quote(tasks[0].model_spec.name), " and ",
+                     Quote(model.name));
+    }
+    const std::string signature =
+        model.signature_name.empty() ? "serving_default" : model.signature_name;
+    if (!signatures.insert(signature).second)
+      return Invalid("two tasks have the signature ", Quote(signature));
+    const bool classifies = method == "tensorflow/serving/classify";
+    if (!classifies && method != "tensorflow/serving/regress") {
+      return Invalid("a task has the method ", Quote(method),
+                     "; expected tensorflow/serving/classify or "
+                     "tensorflow/serving/regress");
+    }
+    calls.push_back(classifies ? ExampleCall::kClassify
+                               : ExampleCall::kRegress);
+  }
+  return calls;
+}
+
+}  // namespace tensorwire::internal

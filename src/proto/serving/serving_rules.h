@@ -4,20 +4,21 @@
 // What TensorFlow Serving asks of a request beyond the signature. A server of
 // one's own need not.
 
+#include <span>
+#include <string>
+#include <vector>
+
 #include "tensorwire/example_calls.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire::internal {
 
-// Serving fails a call that fetches a composite output.
-absl::Status CheckFetchable(const Signatures& signatures,
-                            const PredictRequest& request);
-
-// It routes a call by the model's name, though not one that warms up.
-absl::Status CheckRoutable(const PredictRequest& request);
+// Serving fails a call that fetches a composite output. One line for each.
+std::vector<std::string> FindUnfetchableOutputs(const Signature& signature,
+                                                const PredictRequest& request);
 
 // Sparse inputs whose indices are not in strict row-major order.
-std::vector<std::string> FindUnorderedInputs(const Signatures& signatures,
+std::vector<std::string> FindUnorderedInputs(const Signature& signature,
                                              const PredictRequest& request);
 
 enum class ExampleCall { kClassify, kRegress, kEither };
@@ -25,9 +26,11 @@ enum class ExampleCall { kClassify, kRegress, kEither };
 // The only input of a signature that `call` can use.
 absl::StatusOr<const Parameter*> FindExampleInput(const Signature& signature,
                                                   ExampleCall call);
-absl::Status CheckExampleCall(const Signatures& signatures,
-                              const ExampleRequest& request, ExampleCall call,
-                              const Limits& limits);
+
+// The call of each task of a MultiInference. The tasks must name one model, and
+// no signature twice.
+absl::StatusOr<std::vector<ExampleCall>> CallsOfTasks(
+    std::span<const InferenceTask> tasks);
 
 }  // namespace tensorwire::internal
 

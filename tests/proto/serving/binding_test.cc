@@ -1,3 +1,4 @@
+#include "proto/serving/serving_rules.h"
 #include "tensorwire/serving.h"
 #include "test_helpers.h"
 
@@ -91,8 +92,8 @@ TEST(BindingTest, WarnsOfSparseIndicesOutOfOrder) {
     values.insert_or_assign(
         "feats.ids",
         Must(Composite::Sparse(indices, Literal({2}, {1, 2}), {2, 10})));
-    return RequestWarnings(signatures,
-                           {{"m"}, Must(BindInputs(signature, values))});
+    return internal::FindUnorderedInputs(
+        signature, {{"m"}, Must(BindInputs(signature, values))});
   };
   const auto has_warning = ::testing::Contains(HasSubstr("indices[1]"));
   EXPECT_THAT(warnings_for(Literal<int64_t>({2, 2}, {1, 0, 0, 2})),

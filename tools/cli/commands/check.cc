@@ -8,11 +8,12 @@ class CheckCommand final : public Command {
  public:
   CheckCommand()
       : Command({"check",
-                 "Check a request or a warmup file against a model",
-                 {"my_model/ request.pb"}}) {
+                 "Check a request, a warmup file or Examples against a model",
+                 {"my_model/ request.pb", "my_model/ 'train-*'"}}) {
     Add({Positional("MODEL", &model_,
                     "A SavedModel, or a server's reply to GetModelMetadata"),
-         Positional("FILE", &path_, "A request, a REST body, or a warmup file"),
+         Positional("FILE", &path_,
+                    "A request, a REST body, a warmup file, or a dataset"),
          FromFlag(), LenientFlag(), TagsFlag(), JsonFlag()});
   }
 

@@ -1,4 +1,3 @@
-
 #include "cli/command.h"
 #include "nlohmann/json.hpp"
 
@@ -8,77 +7,96 @@ namespace {
 class DiffCommand final : public Command {
  public:
   DiffCommand()
-      : Command(
-            {"diff",
-             "Compare values, or the signatures of two models",
-             {"got.pb want.npy --rtol 1e-5", "my_model/1 my_model/2 --weights",
-              "run/ckpt-1 run/ckpt-2"}}) {
+      : Command({"diff",
+                 "Compare two files, or two versions of a model",
+                 {"got.pb want.npy --rtol 1e-5",
+                  "my_model/1 my_model/2 --fail-on breaking",
+                  "run/ckpt-1 run/ckpt-2"}}) {
+    Tolerance& tolerance = options_.tolerance;
     Add({Positional("A", &first_, "A file, or the old model"),
          Positional("B", &second_, "The reference, or the new model"),
-         {"--rtol", &tolerance_.relative,
+         {"--rtol", &tolerance.relative,
           "Allow |A - B| up to atol + rtol * |B|", "FLOAT", Flag::kNonNegative},
-         {"--atol", &tolerance_.absolute, "See --rtol", "FLOAT",
+         {"--atol", &tolerance.absolute, "See --rtol", "FLOAT",
           Flag::kNonNegative}});
     Add(ValueFlags());
     Add({TagsFlag(),
          Choice<bool>("--fail-on", &only_breaking_,
                       {{"any", false}, {"breaking", true}},
-                      "With breaking, a change that a model's clients survive "
+                      "With breaking, a change that a model's callers survive "
                       "gives exit status 0"),
-         {"--weights", &weights_,
-          "Compare the variables of two models too; a tolerance implies it"},
+         {"--signatures", &options_.signatures,
+          "Of two models, compare only the signatures and their features"},
+         {"--weights", &options_.weights,
+          "Of two models, compare only the weights"},
          JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {
     TW_ASSIGN_OR_RETURN(const Document a, ReadAsDType(first_));
     TW_ASSIGN_OR_RETURN(const Document b, ReadAsDType(second_));
-    weights_ |= tolerance_.relative > 0 || tolerance_.absolute > 0;
-    if (weights_ && a.model && b.model && !a.named && !b.named) {
-      Warn(
-          "no weights were compared: only a model's folder has variables, and "
-          "these have none");
-    }
-    TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());
-    Verdict verdict = Verdict::kYes;
-    Json differences = Json::array();
-    const auto note = [&](const Difference& difference) {
-      const std::string& where = difference.where;
-      const std::string& description = difference.description;
-      const bool breaking = difference.breaking;
-      if (breaking || !only_breaking_) verdict = Verdict::kNo;
-      if (json_) {
-        differences.push_back({{"where", where},
-                               {"description", description},
-                               {"breaking", breaking}});
-        return;
-      }
-      std::string label = where;
-      if (a.kind() == Document::Kind::kModel && where.empty())
-        label = breaking ? "breaking" : "compatible";
-      out->Write(label + (label.empty() ? "" : ": ") + description + "\n")
-          .IgnoreError();  // Commit repeats it.
+    TW_ASSIGN_OR_RETURN(out_, OpenStandardOutput());
+    options_.actual_name = Printable(first_);
+    options_.expected_name = Printable(second_);
+    options_.limits = read_.limits;
+    options_.on_unchecked = [this](std::string_view what) {
+      unchecked_.emplace_back(what);
     };
     const absl::Status status = CompareDocuments(
-        a, b, note,
-        {tolerance_, Printable(first_), Printable(second_), weights_});
-    if (json_ && status.ok()) {
-      TW_RETURN_IF_ERROR(
-          out->Write(JsonText({{"ok", verdict == Verdict::kYes},
-                               {"differences", std::move(differences)}}) +
-                     "\n"));
-    }
-    TW_RETURN_IF_ERROR(out->Commit());
+        a, b, [this](const Difference& one) { Note(one); }, options_);
+    if (read_.name || read_.index || !read_.match.empty() ||
+        !read_.tags.empty())
+      unchecked_.emplace_back("the parts of the files that were not asked for");
+    if (status.ok()) Conclude();
+    TW_RETURN_IF_ERROR(out_->Commit());
     TW_RETURN_IF_ERROR(status);
-    return verdict;
+    return verdict_;
   }
 
  private:
+  // One new layer can change hundreds of nodes.
+  static constexpr int64_t kGraphDifferencesShown = 10;
+
+  void Print(const std::string& line) {
+    out_->Write(line + "\n").IgnoreError();  // Commit repeats it.
+  }
+
+  void Note(const Difference& difference) {
+    if (difference.breaking || !only_breaking_) verdict_ = Verdict::kNo;
+    if (json_) {
+      differences_.push_back({{"part", difference.part},
+                              {"where", difference.where},
+                              {"description", difference.description},
+                              {"breaking", difference.breaking}});
+    } else if (difference.part != "graph" ||
+               ++graph_differences_ <= kGraphDifferencesShown) {
+      Print(ToString(difference));
+    }
+  }
+
+  void Conclude() {
+    if (json_) {
+      return Print(JsonText({{"ok", verdict_ == Verdict::kYes},
+                             {"differences", std::move(differences_)},
+                             {"unchecked", unchecked_}}));
+    }
+    if (graph_differences_ > kGraphDifferencesShown) {
+      Print("and " +
+            std::to_string(graph_differences_ - kGraphDifferencesShown) +
+            " more in the graph, which --json lists");
+    }
+    for (const std::string& what : unchecked_) Print("not checked: " + what);
+  }
+
   std::string first_;
   std::string second_;
-  Tolerance tolerance_;
+  CompareOptions options_;
   bool only_breaking_ = false;
-  bool weights_ = false;
+  std::unique_ptr<OutputFile> out_;
+  Verdict verdict_ = Verdict::kYes;
+  Json differences_ = Json::array();
+  int64_t graph_differences_ = 0;
+  std::vector<std::string> unchecked_;
 };
 
 }  // namespace

@@ -7,10 +7,10 @@ class VerifyCommand final : public Command {
  public:
   VerifyCommand()
       : Command({"verify",
-                 "Check the checksums of an archive or a TFRecord",
-                 {"data.twa"}}) {
-    Add({Positional("FILE", &path_, "An archive, or a TFRecord"), FromFlag(),
-         JsonFlag()});
+                 "Check that a file, a model or a run's folder is whole",
+                 {"data.twa", "my_model/", "'train-*'"}}) {
+    Add({Positional("FILE", &path_, "A file, a folder, or a pattern of shards"),
+         FromFlag(), JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {

@@ -1,165 +1,242 @@
-// Requests and warmup files, held against a model.
+// Requests, warmup files and datasets, held against a model.
 
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_split.h"
 #include "io/document/format.h"
+#include "io/jobs/check/request_kind.h"
+#include "io/jobs/rest_form.h"
+#include "io/records/compression.h"
 #include "io/records/feed.h"
 #include "io/records/warmup.h"
 #include "io/rest/body.h"
-#include "proto/example/feature_rules.h"
-#include "proto/example/gatherer.h"
 #include "proto/message/reflection.h"
-#include "proto/serving/serving_rules.h"
+#include "proto/model/feature_demand.h"
+#include "proto/serving/examples/example_checker.h"
+#include "proto/serving/warmup_rules.h"
 #include "tensorwire/request.h"
 
 namespace tensorwire {
+namespace internal {
 namespace {
 
-// Empty if the message is no call with Examples.
-std::optional<absl::StatusOr<std::string>> CheckExampleMessage(
-    const Signatures& signatures, const Document& document,
-    const Limits& limits, internal::Remarks& remarks) {
-  const std::string type =
-      document.message != nullptr ? internal::TypeName(*document.message) : "";
-  const auto check = [&](const auto& request) -> absl::StatusOr<std::string> {
+bool ParsesExamples(const Parameter& input) {
+  return !ParsersOf(input).empty() || !input.unread_parsers.empty();
+}
+
+absl::Status UnframedLog() {
+  return Invalid(
+      "it is a PredictionLog, without the TFRecord around it that a warmup "
+      "file needs");
+}
+
+// Each Check function returns what passed, such as "3 Examples".
+class FileCheck {
+ public:
+  FileCheck(const Signatures& signatures, const ReadOptions& options)
+      : signatures_(signatures),
+        read_{.format = options.format,
+              .aliasing = options.aliasing,
+              .lenient = options.lenient,
+              .limits = options.limits,
+              .on_progress = options.on_progress} {}
+
+  absl::StatusOr<CheckReport> Run(Source source, const std::string& name) {
+    const absl::StatusOr<std::string> subject =
+        CatchOutOfMemory([&] { return CheckSource(std::move(source)); });
+    // These say nothing about the request.
+    if (absl::IsResourceExhausted(subject.status()) || unreadable_)
+      return Annotate(subject.status(), Printable(name));
+    Remarks remarks = checker_ ? std::move(checker_->remarks()) : Remarks();
+    return CheckReport{subject.status(), subject.value_or(""),
+                       std::move(remarks.warnings),
+                       std::move(remarks.unchecked)};
+  }
+
+ private:
+  RequestChecker& StartChecker(Route route) {
+    return checker_.emplace(signatures_, route, read_.limits);
+  }
+
+  DecodeOptions InPlaceOptions() const {
+    return {Aliasing::kAlways, read_.lenient, read_.limits};
+  }
+
+  absl::StatusOr<SharedBytes> ReadBytes(Source& source) {
+    absl::StatusOr<SharedBytes> bytes = source.ReadAll();
+    unreadable_ = !bytes.ok();
+    return bytes;
+  }
+
+  absl::StatusOr<std::string> CheckSource(Source source) {
+    source.set_aliasing(read_.aliasing);
+    if (source.is_folder()) return ReadBytes(source).status();
+    if (IsWarmupPath(source.path())) return CheckWarmupFile(source);
+    TW_ASSIGN_OR_RETURN(const Format* format, DetectFormat(source, read_));
+    read_.format = format->name;
+    if (format->holds == Holds::kRecords) return CheckStream(std::move(source));
+    TW_ASSIGN_OR_RETURN(const SharedBytes bytes, ReadBytes(source));
+    if (RestFormOf(*format)) return CheckRestBody(bytes.bytes);
+    if (format == FormatTable()[0]) return CheckBinary(bytes.bytes);
+    return CheckOtherEncoding(bytes, source.path());
+  }
+
+  // Serving reads that file as records, whatever it holds.
+  absl::StatusOr<std::string> CheckWarmupFile(Source& source) {
+    TW_ASSIGN_OR_RETURN(const SharedBytes file, ReadBytes(source));
+    if (!StartsWithRecord(file.bytes) && IsLogOfCall(file.bytes, read_.limits))
+      return UnframedLog();
+    TW_ASSIGN_OR_RETURN(RecordReader records,
+                        RecordReader::Open(InputFile(file), {read_.limits}));
+    return CheckWarmupStream(records);
+  }
+
+  absl::StatusOr<std::string> CheckWarmupStream(RecordReader& records) {
+    TW_RETURN_IF_ERROR(CheckWarmupRecords(records, InPlaceOptions(),
+                                          StartChecker(Route::kWarmup)));
+    return Counted(records.records_read(), "warmup record");
+  }
+
+  // The input of the default signature that takes a dataset's records.
+  absl::StatusOr<const Parameter*> DatasetInput() const {
+    TW_ASSIGN_OR_RETURN(const Signature* signature, FindSignature(signatures_));
+    if (std::ranges::count_if(signature->inputs, ParsesExamples) != 1) {
+      return Invalid(
+          "it holds Examples, not warmup records, and the model shows no one "
+          "input that parses them");
+    }
+    return &*std::ranges::find_if(signature->inputs, ParsesExamples);
+  }
+
+  absl::StatusOr<std::string> CheckStream(Source source) {
+    if (read_.aliasing != Aliasing::kNever && source.can_reopen() &&
+        source.shards().empty()) {
+      // One warmup record can be as large as a request.
+      TW_ASSIGN_OR_RETURN(SharedBytes mapped, ReadBytes(source));
+      source = Source(InputFile(std::move(mapped)), source.path());
+    }
+    const absl::StatusOr<const Parameter*> input = DatasetInput();
+    if (input.ok()) read_.features = AllFeaturesOf(**input);
+    TW_ASSIGN_OR_RETURN(const Document stream,
+                        ReadSource(std::move(source), read_, ""));
+    RecordReader& records = *stream.records;
+    if (stream.record_type != "Example") return CheckWarmupStream(records);
+    TW_RETURN_IF_ERROR(input.status());
+    NoteWhatDatasetSkips(**input, StartChecker(Route::kDirect).remarks());
+    ExampleChecker checker(**input, read_.limits);
+    TW_RETURN_IF_ERROR(ForEachRecord(records, [&](std::string_view record) {
+      return checker.Check(record);
+    }));
+    return Counted(records.records_read(), "Example");
+  }
+
+  void NoteWhatDatasetSkips(const Parameter& input, Remarks& remarks) const {
+    remarks.NoteUnreadParsers(input);
+    std::vector<std::string> others;
+    for (const auto& [name, signature] : signatures_) {
+      const auto asks_for_more = [&](const Parameter& other) {
+        return ParsesExamples(other) &&
+               (other.unread_parsers != input.unread_parsers ||
+                !CompareFeatures(input, other).empty());
+      };
+      if (std::ranges::any_of(signature.inputs, asks_for_more))
+        others.push_back(name);
+    }
+    if (!others.empty()) {
+      remarks.NoteUnchecked("the signatures that parse other features: " +
+                            QuoteAll(others));
+    }
+  }
+
+  absl::StatusOr<std::string> CheckRestBody(std::string_view json) {
+    const Limits& limits = read_.limits;
+    RequestChecker& checker = StartChecker(Route::kDirect);
+    TW_ASSIGN_OR_RETURN(const auto keys, RestBody(json, limits).Survey());
+    if (keys.contains("examples")) {
+      TW_ASSIGN_OR_RETURN(const ExampleRequest request,
+                          ReadRestExamples(json, signatures_, limits));
+      TW_RETURN_IF_ERROR(checker.Check(request));
+    } else {
+      TW_ASSIGN_OR_RETURN(const RestRequest body,
+                          ReadRestRequest(json, signatures_, limits));
+      TW_RETURN_IF_ERROR(checker.Check(body.request));
+    }
+    const absl::Status serving = CheckServingAccepts(json, signatures_, limits);
+    if (serving.ok()) return "a REST body";
+    for (const auto line : absl::StrSplit(serving.message(), '\n'))
+      checker.remarks().Warn(std::string(line));
+    return "a REST body for tensorwire's reader only: TensorFlow Serving "
+           "refuses it";
+  }
+
+  template <typename Request>
+  absl::StatusOr<std::string> CheckExampleCall(
+      const absl::StatusOr<Request>& request) {
     TW_RETURN_IF_ERROR(request.status());
-    TW_RETURN_IF_ERROR(CheckExamples(signatures, *request, limits));
+    TW_RETURN_IF_ERROR(StartChecker(Route::kGrpc).Check(*request));
     return "a request of " +
-           internal::Counted(request->input.examples.shape().dim(0), "Example");
-  };
-  if (type == "MultiInferenceRequest") {
-    const auto request =
-        DecodeMultiInferenceRequest(internal::Deterministic(*document.message));
-    for (const InferenceTask& task :
-         request.value_or(MultiInferenceRequest()).tasks)
-      AddRemarks(signatures, task.model_spec, remarks);
-    return check(request);
+           Counted(request->input.examples.shape().dim(0), "Example");
   }
-  if (type != "ClassificationRequest") return std::nullopt;
-  const auto request =
-      DecodeExampleRequest(internal::Deterministic(*document.message));
-  if (request.ok()) AddRemarks(signatures, request->model_spec, remarks);
-  return check(request);
-}
 
-absl::StatusOr<std::string> CheckRestBody(const Signatures& signatures,
-                                          std::string_view json,
-                                          const Limits& limits,
-                                          internal::Remarks& remarks) {
-  TW_ASSIGN_OR_RETURN(const auto keys,
-                      internal::RestBody(json, limits).Survey());
-  if (keys.contains("examples")) {
-    TW_ASSIGN_OR_RETURN(const ExampleRequest request,
-                        ReadRestExamples(json, signatures, limits));
-    AddRemarks(signatures, request.model_spec, remarks);
-    TW_RETURN_IF_ERROR(CheckExamples(signatures, request, limits));
-  } else {
-    TW_ASSIGN_OR_RETURN(const RestRequest body,
-                        ReadRestRequest(json, signatures, limits));
-    AddRemarks(signatures, body.request, remarks);
-    TW_RETURN_IF_ERROR(CheckExamples(signatures, body.request, limits));
+  // It is decoded where it lies, with no generated message between.
+  absl::StatusOr<std::string> CheckBinary(std::string_view bytes) {
+    if (IsLogOfCall(bytes, read_.limits)) return UnframedLog();
+    const RequestKind kind = KindOfRequest(bytes);
+    if (kind == RequestKind::kClassifyOrRegress)
+      return CheckExampleCall(DecodeExampleRequest(bytes, InPlaceOptions()));
+    if (kind == RequestKind::kMultiInference)
+      return CheckExampleCall(
+          DecodeMultiInferenceRequest(bytes, InPlaceOptions()));
+    const absl::StatusOr<PredictRequest> request =
+        DecodeRequest(bytes, {Aliasing::kAlways, read_.lenient, read_.limits});
+    if (!request.ok()) {
+      TW_RETURN_IF_ERROR(RefuseUnsupportedWhole(bytes));
+      return request.status();
+    }
+    TW_RETURN_IF_ERROR(StartChecker(Route::kGrpc).Check(*request));
+    return "a request";
   }
-  return "a REST body";
-}
 
-// As the default signature would parse them.
-absl::StatusOr<std::string> CheckDataset(const Signatures& signatures,
-                                         RecordReader& records,
-                                         const Limits& limits) {
-  TW_ASSIGN_OR_RETURN(const Signature* signature, FindSignature(signatures));
-  const auto parses = [](const Parameter& input) {
-    return input.examples.has_value();
-  };
-  if (std::ranges::count_if(signature->inputs, parses) != 1) {
-    return internal::Invalid(
-        "it holds Examples, not warmup records, and the model shows no one "
-        "input that parses them");
+  absl::StatusOr<std::string> CheckOtherEncoding(const SharedBytes& bytes,
+                                                 const std::string& name) {
+    absl::StatusOr<Document> document =
+        ReadDocument(InputFile(bytes), name, read_);
+    if (!document.ok()) {
+      // Read as the likeliest type, it shows where its fault is.
+      read_.type = "PredictRequest";
+      TW_ASSIGN_OR_RETURN(document,
+                          ReadDocument(InputFile(bytes), name, read_));
+    }
+    const std::string type = document->message != nullptr
+                                 ? TypeName(*document->message)
+                                 : document->format;
+    if (type == "PredictionLog") return UnframedLog();
+    if (!type.ends_with("Request"))
+      return Invalid("it is ", type, ", not a request or a warmup file");
+    return CheckBinary(Deterministic(*document->message));
   }
-  const ExampleSpec& spec =
-      *std::ranges::find_if(signature->inputs, parses)->examples;
-  TW_RETURN_IF_ERROR(internal::CheckExampleSpec(spec));
-  constexpr int64_t kRowsKept = 256;
-  std::optional<internal::ColumnGatherer> gatherer;
-  TW_RETURN_IF_ERROR(
-      internal::ForEachRecord(records, [&](std::string_view record) {
-        if (!gatherer || gatherer->rows() == kRowsKept)
-          gatherer.emplace(internal::ColumnGatherer::Options{.spec = &spec,
-                                                             .limits = limits});
-        return gatherer->Add(record);
-      }));
-  return internal::Counted(records.records_read(), "Example");
-}
 
-// Returns what passed.
-absl::StatusOr<std::string> CheckBytes(const Signatures& signatures,
-                                       const SharedBytes& bytes,
-                                       const std::string& path,
-                                       const ReadOptions& options,
-                                       internal::Remarks& remarks) {
-  const DecodeOptions decode = {Aliasing::kAlways, options.lenient,
-                                options.limits};
-  internal::Source source(InputFile(bytes), path);
-  TW_ASSIGN_OR_RETURN(const internal::Format* format,
-                      DetectFormat(source, {.format = options.format}));
-  if (format->name.starts_with("rest-"))
-    return CheckRestBody(signatures, bytes.bytes, options.limits, remarks);
-  // A sound binary request is checked where it lies, with no message between.
-  absl::StatusOr<PredictRequest> request = absl::UnknownError("");
-  if (format == internal::FormatTable()[0])
-    request = DecodeRequest(bytes.bytes, decode);
-  if (absl::IsInvalidArgument(request.status()) &&
-      internal::Advises(request.status(), Remedy::Kind::kSetType)) {
-    return internal::Invalid(
-        "it is a PredictionLog, without the TFRecord around it that a warmup "
-        "file needs");
-  }
-  if (!request.ok() || request->inputs.empty()) {
-    ReadOptions untyped = options;
-    untyped.type.clear();
-    if (const auto other = ReadDocument(InputFile(bytes), path, untyped);
-        other.ok()) {
-      if (auto verdict =
-              CheckExampleMessage(signatures, *other, options.limits, remarks))
-        return *verdict;
-      if (other->record_type == "Example" && !IsWarmupPath(path))
-        return CheckDataset(signatures, *other->records, options.limits);
-    }
-    TW_ASSIGN_OR_RETURN(const Document document,
-                        ReadDocument(InputFile(bytes), path, options));
-    if (document.kind() == Document::Kind::kRecords) {
-      TW_RETURN_IF_ERROR(internal::CheckWarmupRecords(
-          signatures, *document.records, decode, remarks));
-      return internal::Counted(document.records->records_read(),
-                               "warmup record");
-    }
-    if (document.kind() != Document::Kind::kMessage) {
-      return internal::Invalid("it is ", document.format,
-                               ", not a request or a warmup file");
-    }
-    TW_ASSIGN_OR_RETURN(
-        std::string binary,
-        SerializeMessage(*document.message, MessageFormat::kBinary));
-    TW_ASSIGN_OR_RETURN(request, DecodeRequest(std::move(binary), decode));
-  }
-  internal::Faults faults;
-  faults.Check(internal::CheckRoutable(*request));
-  if (faults.Check(CheckRequest(signatures, *request)))
-    faults.Check(CheckExamples(signatures, *request, options.limits));
-  internal::AddRemarks(signatures, *request, remarks);
-  // A server of one's own can return a composite.
-  if (const absl::Status fetched =
-          internal::CheckFetchable(signatures, *request);
-      !fetched.ok()) {
-    remarks.warnings.emplace_back(fetched.message());
-  }
-  return faults.Finish(std::string("a request"));
-}
+  const Signatures& signatures_;
+  ReadOptions read_;
+  std::optional<RequestChecker> checker_;
+  bool unreadable_ = false;
+};
 
 }  // namespace
+}  // namespace internal
 
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const std::string& path,
                                              const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
-  return CheckRequestFile(signatures, std::move(input), path, options);
+  if (!options.format.empty())
+    TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
+  absl::StatusOr<internal::Source> source = internal::Source::Open(path);
+  if (absl::IsDataLoss(source.status())) return CheckReport{source.status()};
+  TW_RETURN_IF_ERROR(source.status());
+  return internal::FileCheck(signatures, options).Run(*std::move(source), path);
 }
 
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
@@ -168,25 +245,8 @@ absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const ReadOptions& options) {
   if (!options.format.empty())
     TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
-  TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
-                      Annotate(std::move(input).ReadAll(options.aliasing),
-                               Printable(file_name)));
-  internal::Remarks remarks;
-  const absl::StatusOr<std::string> subject = internal::CatchOutOfMemory([&] {
-    return CheckBytes(
-        signatures, bytes, file_name,
-        {.format = IsWarmupPath(file_name) ? "tfrecord" : options.format,
-         .type = "PredictRequest",
-         .aliasing = Aliasing::kAlways,
-         .lenient = options.lenient,
-         .limits = options.limits},
-        remarks);
-  });
-  if (absl::IsResourceExhausted(subject.status())) {
-    return Annotate(subject.status(), Printable(file_name));
-  }
-  return CheckReport{subject.status(), subject.value_or(""),
-                     std::move(remarks.warnings), std::move(remarks.unchecked)};
+  return internal::FileCheck(signatures, options)
+      .Run({std::move(input), file_name}, file_name);
 }
 
 }  // namespace tensorwire

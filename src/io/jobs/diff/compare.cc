@@ -3,6 +3,7 @@
 #include "absl/strings/str_split.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "io/document/message_type.h"
+#include "io/jobs/diff/models.h"
 #include "io/jobs/diff/weights.h"
 #include "tensorwire/chunk.h"
 #include "tensorwire/report.h"
@@ -23,13 +24,34 @@ class Differ {
     const auto both = [&](auto kind) {
       return a.kind() == kind && b.kind() == kind;
     };
+    const Findings findings = {report_, options_};
     if (both(kModel)) {
-      TW_RETURN_IF_ERROR(CompareModels(*a.model, *b.model));
-      return options_.weights ? CompareWeights(a, b, report_, options_)
-                              : absl::OkStatus();
+      TW_ASSIGN_OR_RETURN(const ModelParts x,
+                          ModelParts::Of(a, options_.limits));
+      TW_ASSIGN_OR_RETURN(const ModelParts y,
+                          ModelParts::Of(b, options_.limits));
+      return CompareModels(x, y, findings);
     }
-    if (HoldsWeights(a) && HoldsWeights(b))
-      return CompareWeights(a, b, report_, options_);
+    if (options_.signatures)
+      return Invalid("only two models have signatures to compare");
+    TW_ASSIGN_OR_RETURN(const auto old_graph, GraphIn(a, options_.limits));
+    TW_ASSIGN_OR_RETURN(const auto new_graph, GraphIn(b, options_.limits));
+    if (old_graph && new_graph && !options_.weights)
+      return CompareGraphs(*old_graph, *new_graph, findings);
+    if (old_graph || new_graph)
+      findings.NoteUnchecked("the graph, but for its constants");
+    if (a.kind() == kModel || b.kind() == kModel) {
+      findings.NoteUnchecked(Cat("the signatures, assets and graph: only ",
+                                 findings.NameOf(a.kind() == kModel),
+                                 " is a model"));
+    }
+    if (a.metadata != b.metadata)
+      findings.NoteUnchecked("the metadata, which is not the same");
+    if (HoldsWeights(a) && HoldsWeights(b)) {
+      TW_RETURN_IF_ERROR(NoteOtherExtras(a.extras, b.extras, findings));
+      return CompareWeights(a.entries, b.entries, WeightsOf::kCheckpoint,
+                            findings);
+    }
     if (both(kRecords) && !(a.read_columns && b.read_columns))
       return CompareStreams(a, b);
     if (a.read_columns || b.read_columns) {
@@ -60,13 +82,18 @@ class Differ {
     return !document.named && document.entries.empty();
   }
 
-  absl::Status CompareModels(const Model& old_version,
-                             const Model& new_version) {
-    TW_ASSIGN_OR_RETURN(const MetaGraph* before, old_version.Select());
-    TW_ASSIGN_OR_RETURN(const MetaGraph* after, new_version.Select());
-    for (const SignatureChange& change :
-         CompareSignatures(before->signatures, after->signatures)) {
-      report_({"", change.description, change.breaking});
+  // Such as an object graph, which has the names that one run gave its layers.
+  static absl::Status NoteOtherExtras(std::span<const Entry> a,
+                                      std::span<const Entry> b,
+                                      const Findings& findings) {
+    for (const auto& [name, pair] : PairByName(a, b)) {
+      if (pair.first != nullptr && pair.second != nullptr) {
+        TW_ASSIGN_OR_RETURN(const Value first, pair.first->load());
+        TW_ASSIGN_OR_RETURN(const Value second, pair.second->load());
+        if (!FindDifference(first, second)) continue;
+      }
+      findings.NoteUnchecked(
+          Cat(Quote(name), ", which is not a weight, and is not the same"));
     }
     return absl::OkStatus();
   }
@@ -96,7 +123,7 @@ class Differ {
 
   absl::Status CompareByName(const Document& a, const Document& b,
                              const std::string& where) {
-    for (const auto& [name, pair] : PairByName(a, b)) {
+    for (const auto& [name, pair] : PairByName(a.entries, b.entries)) {
       const std::string label =
           Cat(where, where.empty() ? "" : ": ", Quote(name));
       if (pair.first == nullptr || pair.second == nullptr) {
@@ -147,6 +174,13 @@ class Differ {
 
 }  // namespace
 }  // namespace internal
+
+std::string ToString(const Difference& difference) {
+  const auto& [where, description, breaking, part] = difference;
+  const char* const verdict = breaking ? "breaking: " : "compatible: ";
+  return internal::Cat(part.empty() ? "" : verdict, where,
+                       where.empty() ? "" : ": ", description);
+}
 
 absl::Status CompareDocuments(const Document& actual, const Document& expected,
                               absl::FunctionRef<void(const Difference&)> report,

@@ -4,27 +4,35 @@
 // Comparing two versions of a model's weights.
 
 #include <map>
+#include <span>
 #include <string_view>
 #include <utility>
 
-#include "tensorwire/report.h"
+#include "io/jobs/diff/findings.h"
 
 namespace tensorwire::internal {
 
 // An entry that only one side has is paired with null.
 std::map<std::string_view, std::pair<const Entry*, const Entry*>> PairByName(
-    const Document& a, const Document& b);
+    std::span<const Entry> a, std::span<const Entry> b);
 
 // True of a checkpoint, a graph, and a model with variables.
 inline bool HoldsWeights(const Document& document) {
   return !document.entries.empty() && document.entries[0].spec.has_value();
 }
 
+// What the weights belong to decides which changes break something. A new NaN
+// always does.
+enum class WeightsOf {
+  kModel,       // Its graph fits them, whatever their names and shapes.
+  kCheckpoint,  // The program that restores them needs both to stay.
+};
+
 // New NaNs come first, then what was added, removed or reshaped, and then the
 // rest by their largest error.
-absl::Status CompareWeights(const Document& before, const Document& after,
-                            absl::FunctionRef<void(const Difference&)> report,
-                            const CompareOptions& options);
+absl::Status CompareWeights(std::span<const Entry> before,
+                            std::span<const Entry> after, WeightsOf owner,
+                            const Findings& findings);
 
 }  // namespace tensorwire::internal
 

@@ -8,6 +8,7 @@
 #include "io/document/format.h"
 #include "io/records/feed.h"
 #include "proto/message/reflection.h"
+#include "proto/serving/examples/example_checker.h"
 #include "proto/serving/fields.h"
 #include "tensorwire/request.h"
 
@@ -42,7 +43,7 @@ absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
                                 ReadOptions options) {
   options.tags.clear();  // Those are the model's.
   options.spec = input.spec;
-  options.features = input.examples;
+  options.features = internal::AllFeaturesOf(input);
   const auto* const dense = std::get_if<TensorSpec>(&input.spec);
   const bool takes_strings = dense != nullptr && dense->dtype == DType::kString;
   internal::TensorBuilder strings(DType::kString);

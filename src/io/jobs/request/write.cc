@@ -1,11 +1,13 @@
 // Requests and warmup files, written.
 
+#include "io/jobs/request/write.h"
+
 #include <filesystem>
 
 #include "io/document/format.h"
 #include "io/file/output_path.h"
-#include "io/records/warmup.h"
-#include "proto/serving/serving_rules.h"
+#include "io/jobs/rest_form.h"
+#include "proto/serving/warmup_rules.h"
 #include "tensorwire/request.h"
 
 namespace tensorwire {
@@ -18,14 +20,14 @@ absl::Status CopyWarmupRecords(const Signatures& signatures,
   TW_ASSIGN_OR_RETURN(InputFile old, InputFile::Open(path));
   TW_ASSIGN_OR_RETURN(RecordReader records,
                       RecordReader::Open(std::move(old), {limits}));
+  internal::RequestChecker checker(signatures, internal::Route::kWarmup,
+                                   limits);
   for (int64_t number = 0; number <= most; ++number) {
     TW_ASSIGN_OR_RETURN(const auto record, records.Next());
     if (!record) return absl::OkStatus();
-    internal::Remarks ignored;
-    TW_RETURN_IF_ERROR(
-        Annotate(internal::CheckWarmupRecord(signatures, *record,
-                                             {.limits = limits}, ignored),
-                 internal::Cat("record ", number)));
+    TW_RETURN_IF_ERROR(Annotate(
+        internal::CheckWarmupRecord(*record, {.limits = limits}, checker),
+        internal::Cat("record ", number)));
     TW_RETURN_IF_ERROR(writer.Write(*record));
   }
   return internal::TooManyWarmupRecords();
@@ -55,53 +57,88 @@ absl::Status ReplaceWarmupFile(const Signatures& signatures, int log_field,
   }
   for (Segments& call : calls)
     TW_RETURN_IF_ERROR(
-        internal::WriteLoggedCall(log_field, std::move(call), writer));
+        writer.Write(internal::AsWarmupRecord(log_field, std::move(call))));
   TW_RETURN_IF_ERROR(writer.Close());
   return file->Commit();
 }
 
-// `message` is an empty one of the segments' type.
-absl::Status WriteCall(const Segments& segments,
-                       std::shared_ptr<google::protobuf::Message> message,
+absl::Status WriteSegments(const Segments& segments, const std::string& path,
+                           const WriteOptions& options) {
+  TW_ASSIGN_OR_RETURN(const auto file,
+                      OutputFile::Create(path, options.output));
+  for (const SharedBytes& segment : segments)
+    TW_RETURN_IF_ERROR(file->Write(segment.bytes));
+  return file->Commit();
+}
+
+// `Proto` is the segments' type.
+template <typename Proto>
+absl::Status WriteCall(const Segments& segments, const internal::Format& format,
                        const std::string& path, const WriteOptions& options) {
-  TW_ASSIGN_OR_RETURN(const internal::Format* format,
-                      options.format.empty()
-                          ? internal::FormatOfOutput(path)
-                          : internal::FormatNamed(options.format));
-  if (format == internal::FormatTable()[0]) {  // Binary needs no copy.
-    TW_ASSIGN_OR_RETURN(const auto file,
-                        OutputFile::Create(path, options.output));
-    for (const SharedBytes& segment : segments)
-      TW_RETURN_IF_ERROR(file->Write(segment.bytes));
-    return file->Commit();
-  }
+  if (&format == internal::FormatTable()[0])  // Binary needs no copy.
+    return WriteSegments(segments, path, options);
   std::string bytes;
   for (const SharedBytes& segment : segments) bytes += segment.bytes;
+  const auto message = std::make_shared<Proto>();
   TW_RETURN_IF_ERROR(
       ParseMessage(bytes, MessageFormat::kBinary, message.get()));
   WriteOptions as_is = options;
   as_is.encode = {};
-  return WriteDocument({.message = std::move(message)}, path, as_is);
+  return WriteDocument({.message = message}, path, as_is);
 }
 
 }  // namespace
 
+namespace internal {
+
+absl::StatusOr<const Format*> FormatOfRequest(const std::string& path,
+                                              const WriteOptions& options) {
+  return options.format.empty() ? FormatOfOutput(path)
+                                : FormatNamed(options.format);
+}
+
+absl::StatusOr<std::string> RestBodyOf(const PredictRequest& request,
+                                       RestForm form,
+                                       const WriteOptions& options) {
+  if (options.on_omission && !request.output_filter.empty())
+    options.on_omission("a REST body has no place for the output filter");
+  return ToRestJson(request, form, options.limits);
+}
+
+absl::Status WriteRestBody(std::string_view json, const std::string& path,
+                           const WriteOptions& options) {
+  return WriteSegments({{json, nullptr}, {"\n", nullptr}}, path, options);
+}
+
+}  // namespace internal
+
 absl::Status WriteRequest(const PredictRequest& request,
                           const std::string& path,
                           const WriteOptions& options) {
+  TW_ASSIGN_OR_RETURN(const internal::Format* format,
+                      internal::FormatOfRequest(path, options));
+  if (const auto form = internal::RestFormOf(*format)) {
+    TW_ASSIGN_OR_RETURN(const std::string json,
+                        internal::RestBodyOf(request, *form, options));
+    return internal::WriteRestBody(json, path, options);
+  }
   TW_ASSIGN_OR_RETURN(const Segments segments,
                       EncodeSegments(request, options.encode));
-  return WriteCall(segments, std::make_shared<v1::PredictRequest>(), path,
-                   options);
+  return WriteCall<v1::PredictRequest>(segments, *format, path, options);
 }
 
 absl::Status WriteExampleRequest(const ExampleRequest& request,
                                  const std::string& path,
                                  const WriteOptions& options) {
+  TW_ASSIGN_OR_RETURN(const internal::Format* format,
+                      internal::FormatOfRequest(path, options));
+  if (internal::RestFormOf(*format)) {
+    TW_ASSIGN_OR_RETURN(const std::string json, ToRestJson(request));
+    return internal::WriteRestBody(json, path, options);
+  }
   TW_ASSIGN_OR_RETURN(const std::string bytes, EncodeExampleRequest(request));
-  return WriteCall({{bytes, nullptr}},
-                   std::make_shared<v1::ClassificationRequest>(), path,
-                   options);
+  return WriteCall<v1::ClassificationRequest>({{bytes, nullptr}}, *format, path,
+                                              options);
 }
 
 absl::Status WriteWarmupFile(const Signatures& signatures,
@@ -109,9 +146,10 @@ absl::Status WriteWarmupFile(const Signatures& signatures,
                              const std::string& path,
                              const WarmupFileOptions& options) {
   std::vector<Segments> calls;
+  internal::RequestChecker checker(signatures, internal::Route::kWarmup,
+                                   options.limits);
   for (const PredictRequest& request : requests) {
-    TW_RETURN_IF_ERROR(
-        internal::CheckWarmingCall(signatures, request, options.limits));
+    TW_RETURN_IF_ERROR(checker.Check(request));
     TW_ASSIGN_OR_RETURN(calls.emplace_back(),
                         EncodeSegments(request, options.encode));
   }
@@ -125,14 +163,17 @@ absl::Status WriteWarmupFile(const Signatures& signatures,
                              const WarmupFileOptions& options) {
   using enum internal::ExampleCall;
   // The signature's outputs allow only one of the two calls.
+  const auto signature = FindSignature(
+      signatures,
+      requests.empty() ? "" : requests[0].model_spec.signature_name);
   const bool regresses =
-      !requests.empty() &&
-      CheckExampleCall(signatures, requests[0], kRegress, options.limits).ok();
+      signature.ok() && FindExampleInput(**signature, kRegress).ok();
+  internal::RequestChecker checker(signatures, internal::Route::kWarmup,
+                                   options.limits);
   std::vector<Segments> calls;
   for (const ExampleRequest& request : requests) {
-    TW_RETURN_IF_ERROR(CheckExamples(signatures, request, options.limits));
-    TW_RETURN_IF_ERROR(CheckExampleCall(
-        signatures, request, regresses ? kRegress : kClassify, options.limits));
+    TW_RETURN_IF_ERROR(
+        checker.Check(request, regresses ? kRegress : kClassify));
     TW_ASSIGN_OR_RETURN(std::string bytes, EncodeExampleRequest(request));
     calls.push_back({SharedBytes::FromString(std::move(bytes))});
   }

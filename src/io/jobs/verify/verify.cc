@@ -1,22 +1,41 @@
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
 #include "io/document/format.h"
 #include "io/jobs/inspect/chunk_census.h"
+#include "io/jobs/model_parts.h"
+#include "io/jobs/verify/folder.h"
 #include "tensorwire/report.h"
+#include "tensorwire/request.h"
 
 namespace tensorwire {
+namespace internal {
 namespace {
+
+// Whether an error about an input that is there is the answer "no".
+bool IsDamage(const absl::Status& error, const ReadOptions& options) {
+  // A file that several types fit is sound as each of them.
+  if (options.type.empty() && Advises(error, Remedy::Kind::kSetType))
+    return false;
+  return absl::IsDataLoss(error) || absl::IsInvalidArgument(error) ||
+         absl::IsNotFound(error);
+}
 
 // Returns how many records or entries there are.
 absl::StatusOr<std::string> ReadEverything(const Document& document,
                                            const ReadOptions& options) {
   if (document.kind() == Document::Kind::kRecords) {
-    internal::ChunkCensus chunks;
+    ChunkCensus chunks;
     while (true) {
       TW_ASSIGN_OR_RETURN(const auto record, document.records->Next());
       if (!record) break;
       chunks.Add(*record);
     }
     TW_RETURN_IF_ERROR(chunks.CheckCount());
-    return internal::Counted(document.records->records_read(), "record");
+    return Counted(document.records->records_read(), "record");
   }
   int64_t bytes = 0;
   for (const Entry& entry : document.extras)
@@ -26,46 +45,160 @@ absl::StatusOr<std::string> ReadEverything(const Document& document,
     for (const Tensor& part : Flatten(value)) bytes += part.view().size_bytes();
     if (options.on_progress) options.on_progress(bytes);
   }
-  return internal::Counted(std::ssize(document.entries), "entry", "entries");
+  return Counted(std::ssize(document.entries), "entry", "entries");
+}
+
+absl::Status VerifyWarmup(const ModelParts& model, const ReadOptions& options,
+                          Faults& faults, CheckReport& report) {
+  constexpr const char* kName = "assets.extra/tf_serving_warmup_requests";
+  if (std::error_code ignored;
+      !std::filesystem::exists(model.folder / kName, ignored))
+    return absl::OkStatus();
+  const absl::StatusOr<const MetaGraph*> served = model.model.Select();
+  if (!served.ok()) {
+    report.unchecked.emplace_back(
+        "the warmup file: no MetaGraph is tagged 'serve'");
+    return absl::OkStatus();
+  }
+  TW_ASSIGN_OR_RETURN(
+      const CheckReport warmup,
+      CheckRequestFile(
+          (*served)->signatures, model.folder / kName,
+          {.aliasing = options.aliasing, .limits = options.limits}));
+  faults.Check(warmup.fault, kName);
+  for (const std::string& line : warmup.warnings)
+    report.warnings.push_back(Cat(kName, ": ", line));
+  for (const std::string& line : warmup.unchecked)
+    report.unchecked.push_back(Cat("in the warmup file, ", line));
+  return absl::OkStatus();
+}
+
+// What loading the model needs, beyond the variables that are there being
+// sound.
+absl::Status VerifyModel(const Document& document, const ReadOptions& options,
+                         CheckReport& report) {
+  TW_ASSIGN_OR_RETURN(const ModelParts model,
+                      ModelParts::Of(document, options.limits));
+  if (model.folder.empty()) {
+    if (!model.graphs.empty())
+      report.unchecked.emplace_back(
+          "the variables and assets: only the model's folder has them");
+    return absl::OkStatus();
+  }
+  report.unchecked = {"the graph: only the variables have checksums"};
+  Faults faults;
+  TW_ASSIGN_OR_RETURN(const std::set<std::string> keys,
+                      model.MissingVariables(options.limits));
+  if (!keys.empty()) {
+    faults.Add(model.variables.empty() && model.extras.empty()
+                   ? "variables/variables.index is missing; the model loads "
+                   : "its variables lack ",
+               QuoteAll(keys));
+  }
+  for (const std::string& file : model.MissingAssets())
+    faults.Add(Quote(file), " is missing, and the model loads it");
+  TW_ASSIGN_OR_RETURN(const auto assets, FilesBelow(model.folder / "assets"));
+  if (!assets.empty())
+    report.unchecked.emplace_back(
+        "what the assets hold: they have no checksums");
+  TW_RETURN_IF_ERROR(VerifyWarmup(model, options, faults, report));
+  if (const std::set<std::string> others = model.OtherFiles(); !others.empty())
+    report.unchecked.push_back("the other files of the folder: " +
+                               QuoteAll(others));
+  return faults.status();
+}
+
+absl::Status VerifySource(Source source, const ReadOptions& options,
+                          CheckReport& report) {
+  absl::Status unfinished;
+  ReadOptions whole = options;
+  whole.on_note = [&](std::string_view note) {
+    unfinished = Damaged("it is truncated: ", note);
+  };
+  const bool is_folder = source.is_folder();
+  const std::string path = source.path();
+  TW_ASSIGN_OR_RETURN(Document document,
+                      ReadSource(std::move(source), whole, ""));
+  document.label = document.model ? path : "";
+  if (document.kind() == Document::Kind::kRecords) {
+    report.unchecked = {"what the records hold"};
+  } else if (is_folder) {
+    report.unchecked = {"the elements of the dataset: only their spec is read"};
+  } else if (!FormatInfoOf(document.format)->checksummed) {
+    report.unchecked = {"the values: this format has no checksums of its data"};
+  }
+  const absl::Status model = document.kind() == Document::Kind::kModel
+                                 ? VerifyModel(document, options, report)
+                                 : absl::OkStatus();
+  TW_ASSIGN_OR_RETURN(const std::string count,
+                      ReadEverything(document, options));
+  TW_RETURN_IF_ERROR(model);
+  TW_RETURN_IF_ERROR(unfinished);
+  report.subject = count;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<CheckReport> VerifyOne(const std::string& path,
+                                      const ReadOptions& options) {
+  absl::StatusOr<Source> source = Source::Open(path);
+  if (!source.ok()) {
+    // A file that is there may name one that is not.
+    std::error_code ignored;
+    if (absl::IsDataLoss(source.status()) ||
+        (std::filesystem::is_regular_file(path, ignored) &&
+         IsDamage(source.status(), options)))
+      return CheckReport{source.status()};
+    return source.status();
+  }
+  if (source->is_folder())
+    TW_RETURN_IF_ERROR(
+        Annotate(DetectFormat(*source, options).status(), Printable(path)));
+  CheckReport report;
+  report.fault = CatchOutOfMemory(
+      [&] { return VerifySource(*std::move(source), options, report); });
+  if (report.fault.ok() || IsDamage(report.fault, options)) return report;
+  return Annotate(report.fault, Printable(path));
+}
+
+absl::StatusOr<CheckReport> VerifyParts(const FolderParts& parts,
+                                        const ReadOptions& options) {
+  CheckReport all;
+  Faults faults;
+  for (const std::string& path : parts.paths) {
+    TW_ASSIGN_OR_RETURN(const CheckReport one, VerifyOne(path, options));
+    faults.Check(one.fault, Printable(path));
+    all.subject = one.subject;
+    for (const std::string& line : one.warnings)
+      all.warnings.push_back(Cat(Printable(path), ": ", line));
+    for (const std::string& line : one.unchecked) {
+      if (std::ranges::count(all.unchecked, line) == 0)
+        all.unchecked.push_back(line);
+    }
+  }
+  if (!parts.other_files.empty())
+    all.unchecked.push_back("the other files of the folder: " +
+                            QuoteAll(parts.other_files));
+  all.fault = faults.status();
+  if (!all.fault.ok()) {
+    all.subject.clear();
+  } else if (parts.paths.size() > 1) {
+    all.subject = Cat(Counted(std::ssize(parts.paths), "part"), ": ",
+                      QuoteAll(parts.paths));
+  }
+  return all;
 }
 
 }  // namespace
+}  // namespace internal
 
 absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
                                        const ReadOptions& options) {
   if (!options.format.empty())
     TW_RETURN_IF_ERROR(FormatInfoOf(options.format).status());
-  TW_ASSIGN_OR_RETURN(internal::Source source, internal::Source::Open(path));
-  absl::Status unfinished;
-  ReadOptions whole = options;
-  whole.on_note = [&](std::string_view note) {
-    unfinished = internal::Damaged("it is truncated: ", note);
-  };
-  const absl::StatusOr<Document> document =
-      ReadSource(std::move(source), whole, "");
-  const absl::StatusOr<std::string> count =
-      document.ok() ? ReadEverything(*document, options) : document.status();
-  if (absl::IsDataLoss(count.status()) ||
-      absl::IsInvalidArgument(count.status())) {
-    // A file that several types fit is sound as each of them.
-    if (!internal::Advises(count.status(), Remedy::Kind::kSetType) ||
-        !options.type.empty()) {
-      return CheckReport{count.status()};
-    }
-  }
-  TW_RETURN_IF_ERROR(Annotate(count.status(), Printable(path)));
-  if (!unfinished.ok()) return CheckReport{unfinished};
-  CheckReport report = {absl::OkStatus(), *count};
-  if (!FormatInfoOf(document->format)->checksummed) {
-    report.unchecked = {"the values: this format has no checksums of its data"};
-  }
-  if (document->kind() == Document::Kind::kModel && document->named) {
-    report.unchecked = {"the graph: only the variables have checksums"};
-  }
-  if (document->kind() == Document::Kind::kRecords) {
-    report.unchecked = {"what the records hold"};
-  }
-  return report;
+  TW_ASSIGN_OR_RETURN(const internal::FolderParts parts,
+                      internal::FindFolderParts(path));
+  return parts.paths.empty() ? internal::VerifyOne(path, options)
+                             : internal::VerifyParts(parts, options);
 }
 
 }  // namespace tensorwire

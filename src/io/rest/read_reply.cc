@@ -1,10 +1,12 @@
 #include <array>
 #include <ranges>
 
+#include "absl/strings/escaping.h"
 #include "core/base/errors.h"
 #include "core/tensor/tensor_builder.h"
 #include "io/file/binary_fields.h"
 #include "io/rest/columns.h"
+#include "io/rest/raw_strings.h"
 
 namespace tensorwire {
 namespace internal {
@@ -66,9 +68,10 @@ absl::StatusOr<NamedValues> ReadRestResults(JsonCursor& cursor) {
 
 // Unless `strict`, the specs only give dtypes.
 absl::StatusOr<NamedValues> ReadReplyTensors(RestBody& body, RestForm form,
+                                             std::string_view role,
                                              const RestSpecs& specs,
                                              bool strict) {
-  RestColumns columns(form, "output");
+  RestColumns columns(form, role);
   const auto read = [&](std::optional<std::string_view> name, int64_t row,
                         const JsonToken& first) {
     const auto spec = !name && specs.size() == 1
@@ -76,9 +79,9 @@ absl::StatusOr<NamedValues> ReadReplyTensors(RestBody& body, RestForm form,
                           : specs.find(name.value_or(""));
     if (spec != specs.end())
       return columns.Read(spec->first, spec->second, row, first, body.cursor());
-    return Invalid(
-        name ? "unknown output " + Quote(*name) : "the values need names",
-        "; expected ", QuoteAll(specs | std::views::keys));
+    return Invalid(name ? Cat("unknown ", role, " ", Quote(*name))
+                        : "the values need names",
+                   "; expected ", QuoteAll(specs | std::views::keys));
   };
   TW_ASSIGN_OR_RETURN(const int64_t rows, body.ForEachTensor(form, read));
   TW_RETURN_IF_ERROR(columns.Close(rows));
@@ -94,10 +97,15 @@ absl::StatusOr<NamedValues> ReadReplyTensors(RestBody& body, RestForm form,
 // Serving's is a string, and that of a proxy before it often an object.
 absl::Status ReadServerError(RestBody& body) {
   std::string words = "the server says";
+  bool is_base64 = false;
   TW_RETURN_IF_ERROR(
       body.cursor().Skip(body.cursor().Next(), [&](const JsonToken& token) {
-        if (token.kind == JsonToken::Kind::kString)
-          words += ": " + Printable(token.text);
+        if (token.kind == JsonToken::Kind::kString) {
+          std::string text(token.text);
+          if (is_base64) absl::Base64Unescape(ToAbsl(token.text), &text);
+          words += ": " + Printable(text);
+        }
+        is_base64 = token.kind == JsonToken::Kind::kKey && token.text == "b64";
       }));
   return absl::UnknownError(words);
 }
@@ -113,9 +121,11 @@ absl::StatusOr<NamedValues> ReadReplyBody(RestBody& body,
           return body.cursor().Skip(body.cursor().Next());
         if (values)
           return Invalid("the body has values before ", Quote(key), " too");
-        TW_ASSIGN_OR_RETURN(values,
-                            form ? ReadReplyTensors(body, *form, specs, strict)
-                                 : ReadRestResults(body.cursor()));
+        const char* const role =
+            key == "instances" || key == "inputs" ? "input" : "output";
+        TW_ASSIGN_OR_RETURN(
+            values, form ? ReadReplyTensors(body, *form, role, specs, strict)
+                         : ReadRestResults(body.cursor()));
         return absl::OkStatus();
       }));
   if (!values)
@@ -135,11 +145,8 @@ int RestDTypeRank(JsonToken::Kind kind) {
   return found == kKinds.end() ? -1 : static_cast<int>(found - kKinds.begin());
 }
 
-}  // namespace
-
-absl::StatusOr<NamedValues> ReadUntypedRest(std::string_view json,
-                                            const Limits& limits) {
-  RestBody body(json, limits);
+absl::StatusOr<NamedValues> ReadWithGuessedDTypes(RestBody& body,
+                                                  const Limits& limits) {
   std::map<std::string, int> ranks;
   const auto survey = [&](std::optional<std::string_view> name, int64_t,
                           const JsonToken& first) {
@@ -162,6 +169,28 @@ absl::StatusOr<NamedValues> ReadUntypedRest(std::string_view json,
   return ReadReplyBody(body, specs, /*strict=*/false);
 }
 
+// Raw strings are rare, so only a text that fails is searched for them.
+absl::StatusOr<NamedValues> ReadAllowingRawStrings(
+    std::string_view json, const Limits& limits,
+    absl::FunctionRef<absl::StatusOr<NamedValues>(RestBody&)> read) {
+  RestBody body(json, limits);
+  absl::StatusOr<NamedValues> values = read(body);
+  if (!absl::IsInvalidArgument(values.status())) return values;
+  const std::optional<std::string> encoded = WithRawStringsInBase64(json);
+  if (!encoded) return values;
+  RestBody encoded_body(*encoded, limits);
+  return read(encoded_body);
+}
+
+}  // namespace
+
+absl::StatusOr<NamedValues> ReadUntypedRest(std::string_view json,
+                                            const Limits& limits) {
+  return ReadAllowingRawStrings(json, limits, [&](RestBody& body) {
+    return ReadWithGuessedDTypes(body, limits);
+  });
+}
+
 }  // namespace internal
 
 absl::StatusOr<NamedTensors> ReadRestReply(std::string_view json,
@@ -173,9 +202,11 @@ absl::StatusOr<NamedTensors> ReadRestReply(std::string_view json,
       if (std::holds_alternative<TensorSpec>(output.spec))
         specs[output.name] = output.spec;
     }
-    internal::RestBody body(json, limits);
+    const auto read = [&](internal::RestBody& body) {
+      return internal::ReadReplyBody(body, specs, /*strict=*/true);
+    };
     TW_ASSIGN_OR_RETURN(const NamedValues values,
-                        internal::ReadReplyBody(body, specs, /*strict=*/true));
+                        internal::ReadAllowingRawStrings(json, limits, read));
     NamedTensors outputs;
     for (const auto& [name, value] : values)
       outputs[name] = std::get<Tensor>(value);

@@ -1,6 +1,7 @@
 #include "tensorwire/rest.h"
 
 #include "io/documents.h"
+#include "io/rest/body.h"
 #include "tensorwire/testing/message_matchers.h"
 #include "test_helpers.h"
 
@@ -110,6 +111,40 @@ TEST(RestTest, RepliesAreAsServingWritesThem) {
       kUnknown, "says: no key");
   EXPECT_EQ(HttpStatusOf(ReadRestReply(rows, {}, {.max_depth = 1}).status()),
             413);
+}
+
+TEST(RestTest, AReplyMayHaveRawBytesInItsStrings) {
+  const std::string reply =
+      "{\"predictions\": [\"\xff\\u0000\\\"\xd8\\\\\", \"\xc3\xa9\\u00e9\"]}";
+  const std::string_view raw("\xff\0\"\xd8\\", 5);
+  const Tensor expected =
+      Literal<std::string_view>({2}, {raw, "\xc3\xa9\xc3\xa9"});
+  const Signature signature = Must(FromProto(FromText<v1::SignatureDef>(
+      "outputs { key: 'y' value { name: 'y:0' dtype: DT_STRING "
+      "tensor_shape { dim { size: -1 } } } }")));
+  EXPECT_THAT(Must(ReadRestReply(reply, signature)).at("y"),
+              TensorEq(expected));
+  EXPECT_THAT(ValueIn(reply), TensorEq(expected));
+}
+
+TEST(RestTest, LabelsAndErrorsMayHaveRawBytes) {
+  EXPECT_THAT(Must(ReadRestReply("{\"results\": [[[\"\xff\", 1.0]]]}", {}))
+                  .at("classes"),
+              TensorEq(Literal({1, 1}, {"\xff"})));
+  EXPECT_ERROR(ReadRestReply("{\"error\": \"no key \xff\"}", {}), kUnknown,
+               "says: no key");
+}
+
+TEST(RestTest, RawBytesDoNotExcuseMalformedJson) {
+  for (const char* reply :
+       {"{\"results\": [[[\"\xff\\x\", 1.0]]]}", "{\"results\": [[[\"\xff\\",
+        "{\"\xff\": 1, \"results\": [1.0]}", "{\"results\": [\xff]}"})
+    EXPECT_ERROR(ReadRestReply(reply, {}), kInvalidArgument, "not valid JSON");
+}
+
+TEST(RestTest, AFaultInASavedRequestNamesAnInput) {
+  EXPECT_ERROR(internal::ReadUntypedRest(R"({"instances": [{"a": null}]})", {}),
+               kInvalidArgument, "input 'a'");
 }
 
 TEST(RestTest, ClassifyAndRegress) {

@@ -70,62 +70,68 @@ class PredictionClient {
 
   void Predict(const PredictRequest& request, const CallContext& context,
                Callback<PredictResponse> done) {
-    calls_->Start(kPredictMethod, EncodeSegments(request, options_.encode),
-                  context, nullptr, Decoding(std::move(done)));
+    calls_->Start(internal::kPredictMethod,
+                  EncodeSegments(request, options_.encode), context, nullptr,
+                  Decoding(std::move(done)));
   }
   void Classify(const ExampleRequest& request, const CallContext& context,
                 Callback<v1::ClassificationResponse> done) {
-    calls_->Start(kClassifyMethod, OneSegment(EncodeExampleRequest(request)),
-                  context, nullptr, Decoding(std::move(done)));
+    calls_->Start(internal::kClassifyMethod,
+                  OneSegment(EncodeExampleRequest(request)), context, nullptr,
+                  Decoding(std::move(done)));
   }
   void Regress(const ExampleRequest& request, const CallContext& context,
                Callback<v1::RegressionResponse> done) {
-    calls_->Start(kRegressMethod, OneSegment(EncodeExampleRequest(request)),
-                  context, nullptr, Decoding(std::move(done)));
+    calls_->Start(internal::kRegressMethod,
+                  OneSegment(EncodeExampleRequest(request)), context, nullptr,
+                  Decoding(std::move(done)));
   }
   void MultiInference(const MultiInferenceRequest& request,
                       const CallContext& context,
                       Callback<v1::MultiInferenceResponse> done) {
-    calls_->Start(kMultiInferenceMethod,
+    calls_->Start(internal::kMultiInferenceMethod,
                   OneSegment(EncodeMultiInferenceRequest(request)), context,
                   nullptr, Decoding(std::move(done)));
   }
   void GetModelStatus(const ModelSpec& model, const CallContext& context,
                       Callback<v1::GetModelStatusResponse> done) {
-    calls_->Start(kModelStatusMethod, StatusRequest(model), context, nullptr,
-                  Decoding(std::move(done)));
+    calls_->Start(internal::kModelStatusMethod, StatusRequest(model), context,
+                  nullptr, Decoding(std::move(done)));
   }
   // The whole response, which FromProto turns into signatures.
   void GetModelMetadata(const ModelSpec& model, const CallContext& context,
                         Callback<v1::GetModelMetadataResponse> done) {
-    calls_->Start(kModelMetadataMethod, MetadataRequest(model), context,
-                  nullptr, Decoding(std::move(done)));
+    calls_->Start(internal::kModelMetadataMethod, MetadataRequest(model),
+                  context, nullptr, Decoding(std::move(done)));
   }
 
   absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
                                           const CallContext& context = {}) {
-    return Wait<PredictResponse>(
-        kPredictMethod, EncodeSegments(request, options_.encode), context);
+    return Wait<PredictResponse>(internal::kPredictMethod,
+                                 EncodeSegments(request, options_.encode),
+                                 context);
   }
   absl::StatusOr<v1::ClassificationResponse> Classify(
       const ExampleRequest& request, const CallContext& context = {}) {
     return Wait<v1::ClassificationResponse>(
-        kClassifyMethod, OneSegment(EncodeExampleRequest(request)), context);
+        internal::kClassifyMethod, OneSegment(EncodeExampleRequest(request)),
+        context);
   }
   absl::StatusOr<v1::RegressionResponse> Regress(
       const ExampleRequest& request, const CallContext& context = {}) {
     return Wait<v1::RegressionResponse>(
-        kRegressMethod, OneSegment(EncodeExampleRequest(request)), context);
+        internal::kRegressMethod, OneSegment(EncodeExampleRequest(request)),
+        context);
   }
   absl::StatusOr<v1::MultiInferenceResponse> MultiInference(
       const MultiInferenceRequest& request, const CallContext& context = {}) {
     return Wait<v1::MultiInferenceResponse>(
-        kMultiInferenceMethod, OneSegment(EncodeMultiInferenceRequest(request)),
-        context);
+        internal::kMultiInferenceMethod,
+        OneSegment(EncodeMultiInferenceRequest(request)), context);
   }
   absl::StatusOr<v1::GetModelStatusResponse> GetModelStatus(
       const ModelSpec& model, const CallContext& context = {}) {
-    return Wait<v1::GetModelStatusResponse>(kModelStatusMethod,
+    return Wait<v1::GetModelStatusResponse>(internal::kModelStatusMethod,
                                             StatusRequest(model), context);
   }
   absl::StatusOr<Signatures> GetModelMetadata(const ModelSpec& model,
@@ -137,8 +143,9 @@ class PredictionClient {
   // gets the client's timeout.
   absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
                                           grpc::ClientContext* context) {
-    return Wait<PredictResponse>(
-        kPredictMethod, EncodeSegments(request, options_.encode), {}, context);
+    return Wait<PredictResponse>(internal::kPredictMethod,
+                                 EncodeSegments(request, options_.encode), {},
+                                 context);
   }
   absl::StatusOr<Signatures> GetModelMetadata(const ModelSpec& model,
                                               grpc::ClientContext* context) {
@@ -203,10 +210,10 @@ class PredictionClient {
   absl::StatusOr<Signatures> WaitForSignatures(const ModelSpec& model,
                                                const CallContext& context,
                                                grpc::ClientContext* given) {
-    TW_ASSIGN_OR_RETURN(
-        const v1::GetModelMetadataResponse response,
-        Wait<v1::GetModelMetadataResponse>(
-            kModelMetadataMethod, MetadataRequest(model), context, given));
+    TW_ASSIGN_OR_RETURN(const v1::GetModelMetadataResponse response,
+                        Wait<v1::GetModelMetadataResponse>(
+                            internal::kModelMetadataMethod,
+                            MetadataRequest(model), context, given));
     return FromProto(response, options_.decode.limits);
   }
 

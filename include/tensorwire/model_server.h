@@ -24,6 +24,7 @@
 
 namespace tensorwire {
 
+namespace internal {
 inline constexpr char kPredictMethod[] =
     "/tensorflow.serving.PredictionService/Predict";
 inline constexpr char kClassifyMethod[] =
@@ -36,6 +37,7 @@ inline constexpr char kModelMetadataMethod[] =
     "/tensorflow.serving.PredictionService/GetModelMetadata";
 inline constexpr char kModelStatusMethod[] =
     "/tensorflow.serving.ModelService/GetModelStatus";
+}  // namespace internal
 
 struct ServedModel {
   std::string name;
@@ -101,7 +103,8 @@ class ModelServer {
   void GetModelStatus(const ModelSpec& model, const CallContext& context,
                       Callback<v1::GetModelStatusResponse> done);
 
-  // Any of them in serialized form, by its gRPC name, such as kPredictMethod.
+  // Any of them in serialized form, by its gRPC name, such as
+  // "/tensorflow.serving.PredictionService/Predict".
   void Answer(std::string_view method, std::span<const SharedBytes> request,
               const CallContext& context, Callback<Segments> done);
 

@@ -88,7 +88,7 @@ TEST_F(ModelServerTest, AServerThatListsNoModelDescribesNone) {
 
 TEST_F(ModelServerTest, MetadataNeedsTheFieldSignatureDef) {
   const auto ask = [&](const std::string& fields) {
-    return AnswerBytes(rows_, kModelMetadataMethod,
+    return AnswerBytes(rows_, internal::kModelMetadataMethod,
                        FromText<v1::GetModelMetadataRequest>(
                            "model_spec { name: 'm' }" + fields)
                            .SerializeAsString());

@@ -68,7 +68,7 @@ void ModelServer::Answer(std::string_view method,
     internal::AnswerDecoded(*this, member, decoded, context, options_.encode,
                             std::move(done));
   };
-  if (method == kPredictMethod)
+  if (method == internal::kPredictMethod)
     return answer(&ModelServer::Predict,
                   DecodeRequest(request, options_.decode));
 
@@ -77,18 +77,18 @@ void ModelServer::Answer(std::string_view method,
   });
   if (!bytes.ok()) return done(bytes.status());
   const DecodeOptions decode = {.limits = limits()};
-  if (method == kClassifyMethod)
+  if (method == internal::kClassifyMethod)
     return answer(&ModelServer::Classify, DecodeExampleRequest(*bytes, decode));
-  if (method == kRegressMethod)
+  if (method == internal::kRegressMethod)
     return answer(&ModelServer::Regress, DecodeExampleRequest(*bytes, decode));
-  if (method == kMultiInferenceMethod)
+  if (method == internal::kMultiInferenceMethod)
     return answer(&ModelServer::MultiInference,
                   DecodeMultiInferenceRequest(*bytes, decode));
-  if (method == kModelMetadataMethod)
+  if (method == internal::kModelMetadataMethod)
     return answer(&ModelServer::GetModelMetadata,
                   internal::ModelAskedAbout<v1::GetModelMetadataRequest>(
                       *bytes, limits()));
-  if (method == kModelStatusMethod)
+  if (method == internal::kModelStatusMethod)
     return answer(
         &ModelServer::GetModelStatus,
         internal::ModelAskedAbout<v1::GetModelStatusRequest>(*bytes, limits()));

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 
 import models
@@ -24,10 +25,30 @@ def check(model, records):
     return json.loads(done.stdout)
 
 
-def write_record(path, message):
+def write_records(path, records):
     with tf.io.TFRecordWriter(str(path)) as writer:
-        writer.write(message.SerializeToString())
+        for record in records:
+            writer.write(record)
     return path
+
+
+def as_warmup_record(example):
+    """A PredictionLog of a call with that one Example."""
+
+    def field(number, payload):
+        framed = tf.train.BytesList(value=[payload]).SerializeToString()
+        return bytes([number << 3 | 2]) + framed[1:]
+
+    entry = field(1, b"inputs") + field(2, tf.make_tensor_proto([example]).SerializeToString())
+    return field(6, field(1, field(2, entry)))
+
+
+def runs(model, record):
+    try:
+        model.signatures["serving_default"](inputs=tf.constant([record]))
+    except tf.errors.InvalidArgumentError:
+        return False
+    return True
 
 
 def random_spec(rng, dtype, size):
@@ -130,6 +151,13 @@ def random_record(rng, usual, sequences):
     return record
 
 
+def save_parsers(path, parsers):
+    def serve(inputs):
+        return tf.add_n([parse(inputs) for parse in parsers])
+
+    models.save(path, serve, [tf.TensorSpec([None], tf.string)])
+
+
 def test_random_parsers_and_records(tmp_path):
     verdicts = []
     for seed in range(24):
@@ -138,25 +166,22 @@ def test_random_parsers_and_records(tmp_path):
         usual = {name: (rng.choice(DTYPES), rng.randint(1, 3)) for name in [*NAMES, "steps"]}
         parsers = [random_parser(rng, usual, sequences) for _ in range(rng.randint(1, 3))]
         model = tmp_path / str(seed)
-        models.save(
-            model,
-            lambda inputs, parsers=tuple(parsers): tf.add_n([parse(inputs) for parse in parsers]),
-            [tf.TensorSpec([None], tf.string)],
-        )
+        save_parsers(model, parsers)
         loaded = tf.saved_model.load(str(model))
-        for _ in range(20):
-            record = random_record(rng, usual, sequences)
-            try:
-                loaded.signatures["serving_default"](
-                    inputs=tf.constant([record.SerializeToString()])
-                )
-                runs = True
-            except tf.errors.InvalidArgumentError:
-                runs = False
-            report = check(model, write_record(tmp_path / "one.tfrecord", record))
-            assert report["ok"] == runs, (seed, record, report)
-            assert not runs or report["unchecked"] == []
-            verdicts.append(runs)
+        records = [random_record(rng, usual, sequences).SerializeToString() for _ in range(20)]
+        good = [runs(loaded, record) for record in records]
+        verdicts += good
+
+        # The report on a warmup file names every record that fails.
+        report = check(model, write_records(tmp_path / "warmup", map(as_warmup_record, records)))
+        refused = {int(re.match(r"record (\d+)", fault)[1]) for fault in report["faults"]}
+        assert [i not in refused for i in range(20)] == good, (seed, report)
+        assert report["unchecked"] == []
+
+        # That on a dataset names the first.
+        report = check(model, write_records(tmp_path / "data.tfrecord", records))
+        assert report["ok"] == all(good)
+        assert all(good) or f"record {good.index(False)}:" in report["faults"][0], (seed, report)
     assert 0.25 < np.mean(verdicts) < 0.75
 
 
@@ -180,5 +205,7 @@ def test_a_parser_that_cannot_be_checked_is_named(tmp_path, parse):
     models.save(tmp_path / "model", parse, [tf.TensorSpec([None], tf.string)])
     record = tf.train.Example()
     record.features.feature["b"].int64_list.value.append(1)
-    report = check(tmp_path / "model", write_record(tmp_path / "one.tfrecord", record))
+    report = check(
+        tmp_path / "model", write_records(tmp_path / "one.tfrecord", [record.SerializeToString()])
+    )
     assert any("ParseExample" in line for line in report["unchecked"]), report

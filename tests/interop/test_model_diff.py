@@ -233,6 +233,18 @@ def test_layers_may_be_numbered_differently(tmp_path):
     assert diff(first, second)["differences"] == []
 
 
+def test_one_weight_of_a_keras_model_is_found_in_both_its_copies(tmp_path):
+    model = residual_net()
+    model.export(str(tmp_path / "old"), verbose=False)
+    for number, weight in enumerate(model.weights[1:4]):
+        value = weight.numpy()
+        weight.assign(nudged(value, random.Random(number), np.nan))
+        model.export(str(tmp_path / str(number)), verbose=False)
+        weight.assign(value)
+        found = diff(tmp_path / "old", tmp_path / str(number))["differences"]
+        assert [(one["part"], one["breaking"]) for one in found] == [("weights", True)] * 2, found
+
+
 def test_weights_that_change_places_are_found(tmp_path):
     def save(path, first, second):
         module = tf.Module()

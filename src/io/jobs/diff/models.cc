@@ -1,11 +1,13 @@
 #include "io/jobs/diff/models.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "core/base/errors.h"
 #include "io/jobs/diff/assets.h"
 #include "io/jobs/diff/weights.h"
@@ -38,6 +40,7 @@ class ModelComparison {
   absl::Status Run() {
     TW_RETURN_IF_ERROR(PairMetaGraphs());
     const bool whole = !options_.signatures && !options_.weights;
+    if (whole || options_.weights) TW_RETURN_IF_ERROR(MatchGraphs());
     if (whole || options_.signatures) {
       CompareAllSignatures();
     } else {
@@ -58,7 +61,8 @@ class ModelComparison {
     }
     if (BothHaveFolders("the assets"))
       TW_RETURN_IF_ERROR(CompareAssets(before_, after_, findings_));
-    return CompareAllGraphs();
+    ReportGraphs();
+    return absl::OkStatus();
   }
 
  private:
@@ -66,6 +70,7 @@ class ModelComparison {
     size_t before;
     size_t after;
     std::string prefix = {};  // Empty if there is only one pair.
+    std::vector<GraphChange> changes = {};
   };
 
   // A loader asks for a MetaGraph by its tags.
@@ -108,7 +113,7 @@ class ModelComparison {
   void CompareAllSignatures() {
     std::ranges::for_each(tag_changes_, findings_.report);
     std::set<std::string> unread;
-    for (const auto& [i, j, prefix] : pairs_) {
+    for (const auto& [i, j, prefix, changes] : pairs_) {
       const Signatures& first = before_.model.meta_graphs[i].signatures;
       const Signatures& second = after_.model.meta_graphs[j].signatures;
       for (const SignatureChange& change : CompareSignatures(first, second)) {
@@ -170,25 +175,47 @@ class ModelComparison {
       findings_.NoteUnchecked("the weights that both models lack: " +
                               QuoteAll(in_neither));
     }
-    return CompareWeights(before_.variables, after_.variables,
+    return CompareWeights(before_.variables, NewVariablesByOldKeys(),
                           WeightsOf::kModel, findings_);
   }
 
-  absl::Status CompareAllGraphs() {
+  std::vector<Entry> NewVariablesByOldKeys() const {
+    std::vector<Entry> variables(after_.variables.begin(),
+                                 after_.variables.end());
+    for (Entry& entry : variables) {
+      const auto old = old_keys_.find(entry.full_name);
+      if (old == old_keys_.end()) continue;
+      const std::string_view ending =
+          std::string_view(entry.full_name).substr(entry.name.size());
+      entry.name = std::string(absl::StripSuffix(old->second, ToAbsl(ending)));
+    }
+    return variables;
+  }
+
+  // The graphs also tell which variable is which.
+  absl::Status MatchGraphs() {
+    if (before_.graphs.empty() || after_.graphs.empty())
+      return absl::OkStatus();
+    for (Pair& pair : pairs_) {
+      TW_ASSIGN_OR_RETURN(
+          SavedGraphDiff diff,
+          CompareSavedGraphs(before_.graphs[pair.before],
+                             after_.graphs[pair.after],
+                             {options_.tolerance, options_.limits}));
+      pair.changes = std::move(diff.changes);
+      if (old_keys_.empty()) old_keys_ = std::move(diff.old_keys);
+    }
+    return absl::OkStatus();
+  }
+
+  void ReportGraphs() const {
     if (before_.graphs.empty() || after_.graphs.empty()) {
       findings_.NoteUnchecked(
           Cat("the graph: ", findings_.NameOf(before_.graphs.empty()),
               " has signatures only"));
-      return absl::OkStatus();
     }
-    for (const auto& [i, j, prefix] : pairs_) {
-      TW_ASSIGN_OR_RETURN(
-          const std::vector<GraphChange> changes,
-          CompareSavedGraphs(before_.graphs[i], after_.graphs[j],
-                             {options_.tolerance, options_.limits}));
-      ReportGraphChanges(changes, prefix, findings_);
-    }
-    return absl::OkStatus();
+    for (const Pair& pair : pairs_)
+      ReportGraphChanges(pair.changes, pair.prefix, findings_);
   }
 
   const ModelParts& before_;
@@ -197,6 +224,7 @@ class ModelComparison {
   const CompareOptions& options_;
   std::vector<Pair> pairs_;
   std::vector<Difference> tag_changes_;
+  std::map<std::string, std::string> old_keys_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "proto/message/reflection.h"
 #include "proto/model/diff/matcher.h"
+#include "proto/model/diff/restore_matcher.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -218,7 +219,7 @@ absl::StatusOr<std::vector<GraphChange>> CompareGraphDefs(
   return std::move(graphs).Finish();
 }
 
-absl::StatusOr<std::vector<GraphChange>> CompareSavedGraphs(
+absl::StatusOr<SavedGraphDiff> CompareSavedGraphs(
     const SavedGraph& before, const SavedGraph& after,
     const GraphDiffOptions& options) {
   TW_ASSIGN_OR_RETURN(
@@ -248,16 +249,15 @@ absl::StatusOr<std::vector<GraphChange>> CompareSavedGraphs(
       .Match();
   top.Finish();
   graphs.CompareFunctions();
-  // The restore op says which key of the checkpoint each variable has.
-  top.MatchTensors(a.saver_def().restore_op_name(),
-                   b.saver_def().restore_op_name(), "loading",
-                   "the restore op");
+  auto old_keys =
+      MatchRestoreOps(first, a.saver_def().restore_op_name(), second,
+                      b.saver_def().restore_op_name(), options.limits, top);
   top.Finish();
   if (!a.has_object_graph_def() && !b.has_object_graph_def()) {
     top.MatchSets(OtherTargets(a, first.top()), OtherTargets(b, second.top()));
     top.Finish();
   }
-  return std::move(graphs).Finish();
+  return SavedGraphDiff{std::move(graphs).Finish(), std::move(old_keys)};
 }
 
 }  // namespace tensorwire::internal

@@ -3,6 +3,7 @@
 
 // Comparing two graphs where they lie. No large constant is copied.
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,10 +33,16 @@ absl::StatusOr<std::vector<GraphChange>> CompareGraphDefs(
     std::string_view before, std::string_view after,
     const GraphDiffOptions& options);
 
+struct SavedGraphDiff {
+  std::vector<GraphChange> changes;
+  // For each key of the new checkpoint that the export merely numbered anew.
+  std::map<std::string, std::string> old_keys;
+};
+
 // Two exports. They number their nodes, functions, layers and tables
 // differently, so all is matched by structure: from the signatures, the
 // initializers, the restore op and the functions of the saved objects.
-absl::StatusOr<std::vector<GraphChange>> CompareSavedGraphs(
+absl::StatusOr<SavedGraphDiff> CompareSavedGraphs(
     const SavedGraph& before, const SavedGraph& after,
     const GraphDiffOptions& options);
 

@@ -78,6 +78,10 @@ class BodyMatcher {
                  std::string role = "");
   // Compares the pairs, and pairs all that they depend on.
   void Finish();
+  // Null unless the old node has been paired.
+  const GraphNode* NewNodeFor(const GraphNode* old) const {
+    return before_.PartnerOf(old);
+  }
 
  private:
   struct Side {

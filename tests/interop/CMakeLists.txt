@@ -5,3 +5,5 @@ add_executable(interop_driver driver.cc)
 tensorwire_configure(interop_driver)
 target_compile_options(interop_driver PRIVATE -O0)
 target_link_libraries(interop_driver PRIVATE tensorwire::io tensorwire::testing)
+
+add_subdirectory(own_classes)

@@ -19,10 +19,10 @@ inline int SaveOrComplain(
     const std::string& path) {
   absl::Status status = tensors.status();
   if (tensors.ok()) {
-    tensorwire::Document document = {.named = true};
+    tensorwire::Values values = {.named = true};
     for (const auto& [name, tensor] : *tensors)
-      document.entries.push_back(tensorwire::Entry::Of(name, tensor));
-    status = WriteDocument(document, path);
+      values.entries.push_back(tensorwire::Entry::Of(name, tensor));
+    status = WriteDocument(values, path);
   }
   if (!status.ok()) std::cerr << status.message() << "\n";
   return status.ok() ? 0 : 1;

@@ -4,8 +4,10 @@
 // .twa archives: named dense and composite tensors in one indexed, checksummed,
 // mappable file. docs/archive-format.md specifies the format.
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +16,7 @@
 #include "tensorwire/composite.h"
 #include "tensorwire/file.h"
 #include "tensorwire/limits.h"
+#include "tensorwire/table.h"
 #include "tensorwire/v1/archive.pb.h"
 
 namespace tensorwire {
@@ -46,13 +49,15 @@ class ArchiveWriter {
   ~ArchiveWriter();
 
   // Names are unique, not empty, and UTF-8. Keeps no reference to `value`.
-  absl::Status Add(const std::string& name, const Value& value);
+  absl::Status Add(const std::string& name, const Column& value);
   // A head must be followed by all its members, in order. Their tensors are
   // kept until the last of them is written.
   absl::Status Write(const CompositeWrite& entry);
 
-  // Keys and values are UTF-8.
-  absl::Status Close(const Metadata& metadata = {});
+  // Keys and values are UTF-8. `rows` says that the entries are the columns of
+  // a table of that length.
+  absl::Status Close(const Metadata& metadata = {},
+                     std::optional<int64_t> rows = {});
 
  private:
   class State;
@@ -85,12 +90,13 @@ class ArchiveReader {
   // composites.
   std::vector<std::string> names() const;
   const Metadata& metadata() const;
+  std::optional<int64_t> rows() const;  // As it was given to Close.
 
   // These two take the name of a member too.
   absl::StatusOr<v1::EntryDescriptor> ReadDescriptor(
       std::string_view name) const;
   // The tensors outlive the reader.
-  absl::StatusOr<Value> Read(std::string_view name) const;
+  absl::StatusOr<Column> Read(std::string_view name) const;
 
   // Checks every byte of the file, and every composite.
   absl::Status Verify() const;

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "tensorwire/example.h"
+#include "tensorwire/table.h"
 #include "tensorwire/tfrecord.h"
 
 namespace tensorwire {
@@ -33,14 +34,14 @@ class ExampleReader {
   // The next batch, of which only the last is short; empty at the end. An error
   // names the file, the record and the feature, and every later call repeats
   // it.
-  absl::StatusOr<std::optional<NamedValues>> Next();
+  absl::StatusOr<std::optional<Table>> Next();
 
   const ExampleSpec& spec() const { return *options_.spec; }
 
  private:
   ExampleReader(RecordReader records, ExampleReaderOptions options)
       : records_(std::move(records)), options_(std::move(options)) {}
-  absl::StatusOr<std::optional<NamedValues>> ReadBatch();
+  absl::StatusOr<std::optional<Table>> ReadBatch();
 
   RecordReader records_;
   ExampleReaderOptions options_;

@@ -2,92 +2,62 @@
 #define TENSORWIRE_DOCUMENT_H_
 
 // Any supported file, read and written through one table of formats. The
-// functions are thread-safe; a Document is for one thread at a time.
+// functions are thread-safe; a Document is for one thread at a time. Whatever
+// reads the records of a Document uses them up.
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "google/protobuf/message.h"
-#include "tensorwire/archive.h"
-#include "tensorwire/composite.h"
+#include "tensorwire/content.h"
+#include "tensorwire/feature.h"
 #include "tensorwire/file.h"
-#include "tensorwire/signature.h"
 #include "tensorwire/tfrecord.h"
 
 namespace tensorwire {
 
-namespace internal {
-class Outliner;
-}  // namespace internal
-
-// A value that is read when it is needed. It keeps its file alive.
-struct Entry {
-  static Entry Of(std::string name, Value value);
-
-  std::string name;
-  std::function<absl::StatusOr<Value>()> load;
-  std::vector<Entry> members = {};  // Parts that have names of their own.
-  std::optional<CompositeForm> form = {};  // In which a TensorProto held it.
-  int64_t filled = 0;  // Elements that its TensorProto left to the fill rule.
-  // Set if an index tells it, so that a listing need not load the value.
-  std::optional<TensorSpec> spec = {};
-  std::string full_name = {};  // If `name` is short for it, as in a checkpoint.
-};
-
-// What a file holds. Several parts can be set: a request is a message, and has
-// an entry for each input.
+// What a file holds.
 struct Document {
-  enum class Kind {
-    kValue,        // One entry.
-    kNamedValues,  // Any number of entries.
-    kMessage,      // `message`, and an entry for each of its tensors.
-    kModel,    // `model`, with a SavedModel's variables or a server's reply.
-    kRecords,  // `records` and `read_record`.
-  };
+  using Content = std::variant<Values, Message, StoredModel, Records>;
+  enum class Kind { kValue, kNamedValues, kMessage, kModel, kRecords };
+
+  Document() = default;
+  // NOLINTBEGIN(google-explicit-constructor): each of them is a document.
+  Document(Values values) : content(std::move(values)) {}
+  Document(Message message) : content(std::move(message)) {}
+  Document(StoredModel model) : content(std::move(model)) {}
+  Document(Records records) : content(std::move(records)) {}
+  // NOLINTEND(google-explicit-constructor)
 
   Kind kind() const;
-  // The only entry's value. Fails, listing the names, if there are others.
+
+  // The values, a message's tensors, or a model's variables. A stream has none
+  // until AsEntries reads it.
+  const Values& values() const;
+
+  // These are null for other content. A model has a message too.
+  const Message* message() const;
+  const StoredModel* model() const {
+    return std::get_if<StoredModel>(&content);
+  }
+  const Records* records() const { return std::get_if<Records>(&content); }
+
+  // The only value, also that of a stream's only record or column. Fails,
+  // listing the names, if there are others.
   absl::StatusOr<Value> OnlyValue() const;
 
-  std::string format = {};
-  std::vector<Entry> entries = {};
-  // False for a lone value, whose entry is merely named after its file.
-  bool named = false;
-  Metadata metadata = {};
-  // Any message but TensorProto, which is an entry.
-  std::shared_ptr<const google::protobuf::Message> message = {};
-  std::optional<Model> model = {};
-  // A stream, which can be read once: OnlyValue and WriteDocument use it up,
-  // for every copy of the document.
-  std::shared_ptr<RecordReader> records = {};
-  // Reads one record. Under Aliasing::kAlways the result aliases its argument,
-  // which `records` reuses; otherwise a record without an owner is copied.
-  std::function<absl::StatusOr<Document>(SharedBytes)> read_record = {};
-  // Not OK if the file is as sound when read in another way, which this
-  // advises.
-  absl::Status doubt = {};
-  // Set if the records together make columns, as Examples do. It uses `records`
-  // up, and gives named values. Given a name, it may refuse to load the others.
-  std::function<absl::StatusOr<Document>(
-      const std::optional<std::string>& name)>
-      read_columns = {};
-  // With it: "Event", or "Example", also for SequenceExamples.
-  std::string record_type = {};
-  // Set if the same records can be read once more.
-  std::function<absl::StatusOr<RecordReader>()> reopen = {};
-  std::shared_ptr<internal::Outliner> outliner = {};  // For WriteSummary.
-  // What is no weight, such as a checkpoint's object graph. It can be chosen by
-  // name, and only a checkpoint is written with it.
-  std::vector<Entry> extras = {};
-  // The file that it was read from, for the errors of `records`. May be empty.
-  std::string label = {};
+  Content content;
+  std::string format;
+  std::string path;  // Or the pattern. Empty if it was not read by path.
+  // Set if the bytes also parse as another message type. It names that type.
+  absl::Status doubt;
 };
 
 struct ReadOptions {
@@ -112,7 +82,8 @@ struct ReadOptions {
   Aliasing aliasing = Aliasing::kNever;
   bool lenient = false;
   Limits limits = {};
-  // Hears how many bytes of a stream have been read, or of a file verified.
+  // Called with the number of bytes of a stream that have been read, or of a
+  // file that have been verified.
   std::function<void(int64_t)> on_progress = nullptr;
   // As in RecordReaderOptions: if set, damaged records are skipped.
   std::function<void(const absl::Status&)> on_damage = nullptr;
@@ -120,8 +91,8 @@ struct ReadOptions {
   std::optional<ExampleSpec> features = {};
   // Keeps the entries whose names fit a shell's pattern, or else contain it.
   std::string match = {};
-  // Hears of what is no fault, such as an event file that is still being
-  // written.
+  // Called with each warning, such as that an event file is still being
+  // written. If unset, warnings are dropped.
   std::function<void(std::string_view)> on_note = nullptr;
 };
 
@@ -142,15 +113,16 @@ struct NamedFile {
 
 // An entry for each file: its only value, or else its entry of that name. A
 // file is opened when its entry is loaded.
-absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,
-                                        const ReadOptions& options = {});
+absl::StatusOr<Values> ReadNamedFiles(std::span<const NamedFile> files,
+                                      const ReadOptions& options = {});
 
-// A stream's columns, or else its records as entries "0", "1" and so on. Any
-// other document stays as it is.
-absl::StatusOr<Document> AsEntries(const Document& document,
-                                   const Limits& limits = {});
+// The document's values. Of a stream, they are its columns, or else its records
+// as entries "0", "1" and so on, which wait in a temporary file.
+absl::StatusOr<Values> AsEntries(const Document& document,
+                                 const Limits& limits = {});
 
-// The same entries, which load as `dtype`.
+// The same entries or columns as `dtype`. Of several, a float dtype changes
+// only the floats.
 absl::StatusOr<Document> CastEntries(Document document, DType dtype);
 
 struct WriteOptions {
@@ -165,7 +137,8 @@ struct WriteOptions {
   // the fill of all the records that become entries.
   Limits limits = {};
   OutputOptions output = {};
-  // Hears of what is not a value and is left out, such as metadata.
+  // Called for each loss that is allowed: metadata that is left out, and
+  // fractions that are rounded for an Example. If unset, nothing says so.
   std::function<void(std::string_view)> on_omission = nullptr;
 };
 
@@ -174,6 +147,12 @@ absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options = {});
 // `options.format` must be set, and not to one of several files.
 absl::Status WriteDocument(const Document& document, Sink* sink,
+                           const WriteOptions& options);
+
+// The same for values, as in WriteDocument({.entries = {...}}, path).
+absl::Status WriteDocument(Values values, const std::string& path,
+                           const WriteOptions& options = {});
+absl::Status WriteDocument(Values values, Sink* sink,
                            const WriteOptions& options);
 
 struct FormatInfo {
@@ -187,6 +166,9 @@ struct FormatInfo {
 std::vector<FormatInfo> AllFormats();
 // By name or extension, in any letter case.
 absl::StatusOr<FormatInfo> FormatInfoOf(std::string_view name);
+
+// The format that WriteDocument takes for this name, by its extension.
+absl::StatusOr<FormatInfo> FormatOfPath(const std::string& path);
 
 // kGzip for .gz, kZlib for .zlib and .zz, and otherwise kNone.
 Compression CompressionOf(std::string_view path);

@@ -5,6 +5,7 @@
 // columns, with no generated message between. The functions are thread-safe,
 // and their results own their memory unless an option says otherwise.
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "tensorwire/composite.h"
 #include "tensorwire/feature.h"
+#include "tensorwire/table.h"
 #include "tensorwire/v1/example.pb.h"
 
 namespace tensorwire {
@@ -20,8 +22,7 @@ namespace tensorwire {
 struct ExampleOptions {
   // Other features are skipped unread. Without a spec every feature is read: as
   // [N] if each record has one value, as [N, n] if each has n, and otherwise as
-  // ragged, where a missing feature is an empty row. A feature list is then
-  // ragged [N, (steps), (n)].
+  // ragged. A feature list is then ragged [N, (steps), (n)].
   std::optional<ExampleSpec> spec = {};
   // With any but kNever, strings borrow from the records, or share the owner of
   // a tensor of records.
@@ -30,20 +31,30 @@ struct ExampleOptions {
 };
 
 // A column for each feature and feature list. A feature list that has the name
-// of a feature is called "feature_lists/NAME". An error names the record and
-// the feature.
-absl::StatusOr<NamedValues> ParseExamples(
-    std::span<const std::string_view> records,
-    const ExampleOptions& options = {});
+// of a feature is called "feature_lists/NAME". Ragged and sparse columns record
+// which rows are present. An error names the record and the feature.
+absl::StatusOr<Table> ParseExamples(std::span<const std::string_view> records,
+                                    const ExampleOptions& options = {});
 // The elements of a string tensor, in row-major order.
-absl::StatusOr<NamedValues> ParseExamples(const Tensor& records,
-                                          const ExampleOptions& options = {});
+absl::StatusOr<Table> ParseExamples(const Tensor& records,
+                                    const ExampleOptions& options = {});
+
+struct EncodeExamplesOptions {
+  // Called for each column of float64 that was rounded. If unset, nothing says
+  // so.
+  std::function<void(std::string_view)> on_note = nullptr;
+};
 
 // string[N]: a record for each row, byte for byte as deterministic protobuf
 // writes it. Columns are dense, ragged, or sparse [N, n] in row-major order.
 // One with two ragged dims is a feature list, and makes the records
-// SequenceExamples. Integers and bools become int64, and floats float32.
-absl::StatusOr<Tensor> EncodeExamples(const NamedValues& columns);
+// SequenceExamples. Integers and bools become int64, and floats float32. A
+// float64 that would move by 1 or more is refused: cast it first.
+absl::StatusOr<Tensor> EncodeExamples(
+    const Table& table, const EncodeExamplesOptions& options = {});
+// The same for columns in which every row is present.
+absl::StatusOr<Tensor> EncodeExamples(
+    const NamedValues& columns, const EncodeExamplesOptions& options = {});
 
 // One record. A dense value is a feature, and a ragged one a feature list.
 absl::StatusOr<std::string> EncodeExample(const NamedValues& row);

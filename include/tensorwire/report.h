@@ -23,6 +23,7 @@ struct SummaryOptions {
   // come to over 64 MiB. This reads their values too.
   bool read_values = false;
   std::string match = {};  // As in ReadOptions, and for the rows of tables.
+  Limits limits = {};
 };
 
 // Reads one entry or record at a time. A fault in one does not stop the

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "tensorwire/file.h"
 #include "tensorwire/limits.h"
@@ -23,7 +24,6 @@ namespace tensorwire {
 namespace internal {
 class Inflater;
 class Deflater;
-class RecordFeed;
 }  // namespace internal
 
 enum class Compression { kNone, kGzip, kZlib };
@@ -39,6 +39,8 @@ struct RecordReaderOptions {
   // If set, a file that stops inside a record, as one does that is still being
   // written, ends before that record, and this hears of it.
   std::function<void(std::string_view)> on_unfinished = nullptr;
+  // Starts each error about the input of Open. If empty, nothing does.
+  std::string name = {};
 };
 
 // Streams records, in the memory of the largest one, and verifies every
@@ -53,40 +55,60 @@ class RecordReader {
   // error names its file.
   static RecordReader OfShards(std::vector<std::string> paths,
                                const RecordReaderOptions& options = {});
-  explicit RecordReader(std::shared_ptr<internal::RecordFeed> feed)
-      : input_(SharedBytes{}), feed_(std::move(feed)) {}
 
   // The next record, valid until the next call; empty at the end. Damage is a
   // kDataLoss that gives the record's number and byte offset (after
   // decompression), and every later call repeats it.
   absl::StatusOr<std::optional<std::string_view>> Next();
 
-  Compression compression() const;  // Of the file that is being read.
+  // The first of the coming records for which `wanted` is true, among those
+  // that start in the next MiB of the file that is open. Next still gives them
+  // all. It is valid until the reader is used.
+  absl::StatusOr<std::optional<std::string_view>> FindAhead(
+      absl::FunctionRef<bool(std::string_view)> wanted);
+
+  Compression compression() const {
+    return compression_;
+  }  // Of the file that is being read.
+  const std::string& name() const { return options_.name; }  // Of that file.
   int64_t records_read() const { return records_read_; }
   // Of the last record, for errors: "record 7", or "train-03: record 7".
   std::string Where() const;
 
  private:
-  RecordReader(InputFile input, RecordReaderOptions options)
-      : input_(std::move(input)), options_(std::move(options)) {}
-  absl::StatusOr<std::optional<std::string_view>> ReadRecord();
-  absl::StatusOr<std::optional<std::string_view>> EndInsideRecord(
-      const absl::Status& fault);
-  absl::StatusOr<std::optional<std::string_view>> ReadPastDamage(
-      const absl::Status& damage);
+  using Record = absl::StatusOr<std::optional<std::string_view>>;
 
-  InputFile input_;
-  RecordReaderOptions options_;
+  explicit RecordReader(RecordReaderOptions options)
+      : options_(std::move(options)) {}
+
+  absl::Status Start(InputFile input);
+  absl::Status StartNextShard();
+  Record ReadRecord();
+  Record GoOnAfter(Record end_or_fault);
+  Record EndInsideRecord(const absl::Status& fault);
+  Record ReadPastDamage(const absl::Status& damage);
+  int64_t records_in_file() const { return records_read_ - records_before_; }
+  std::string Named(std::string_view text) const;
+
+  RecordReaderOptions options_;            // Its name is that of the open file.
+  std::vector<std::string> later_shards_;  // The next one is last.
+  InputFile input_{SharedBytes{}};
   Compression compression_ = Compression::kNone;
   std::shared_ptr<internal::Inflater> inflater_;
-  std::shared_ptr<internal::RecordFeed> feed_;  // In place of the input.
   int64_t records_read_ = 0;
+  int64_t records_before_ = 0;  // In earlier shards, as are these bytes.
+  int64_t bytes_before_ = 0;
   absl::Status status_;
 };
 
 // The files that a pattern such as "train-*" matches, in the order of their
 // names. It fails for none. Any other path stands for itself.
 absl::StatusOr<std::vector<std::string>> FindShards(const std::string& pattern);
+
+// Refuses an output that the pattern of its own input matches, as a second run
+// would then read every record twice.
+absl::Status CheckOutsidePattern(const std::string& output,
+                                 const std::string& pattern);
 
 struct RecordWriterOptions {
   Compression compression = Compression::kNone;

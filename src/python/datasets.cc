@@ -50,29 +50,37 @@ nb::dict ParseRecords(nb::handle records, nb::handle spec,
       Memory::kTake);
 }
 
+Table TableOf(const nb::dict& mapping) {
+  Table::Columns columns;
+  for (auto& [name, value] : ValuesOf(mapping))
+    columns.emplace(name, std::move(value));
+  return OrRaise(Table::Make(std::move(columns)));
+}
+
 Tensor EncodeColumns(const nb::dict& mapping) {
-  const NamedValues columns = ValuesOf(mapping);
-  return OrRaise(WithoutGil([&] { return EncodeExamples(columns); }));
+  const Table table = TableOf(mapping);
+  return OrRaise(
+      WithoutGil([&] { return EncodeExamples(table, {.on_note = Warn}); }));
 }
 
 // `next_batch` returns a dict of columns, and None at the end.
 void WriteBatches(const nb::bytes& path, nb::handle next_batch) {
-  const auto file =
-      OrRaise(OutputFile::Create(PathOf(path)), PyExc_FileNotFoundError);
-  RecordWriter writer(file.get(), {CompressionOf(PathOf(path))});
-  for (nb::object batch; !(batch = Call(next_batch)).is_none();) {
-    const Tensor records = EncodeColumns(nb::cast<nb::dict>(batch));
-    SignalWatch watch;
-    OrRaise(WithoutGil([&, elements = OrRaise(records.As<std::string_view>())] {
-      for (const std::string_view record : elements) {
-        TW_RETURN_IF_ERROR(writer.Write(record));
-        watch(0);
-      }
-      return absl::OkStatus();
-    }));
-  }
-  OrRaise(writer.Close());
-  OrRaise(WithoutGil([&] { return file->Commit(); }));
+  const std::string file = PathOf(path);
+  const Document dataset = Records::OfBatches([next_batch] {
+    return WithGil([&]() -> std::optional<Table> {
+      const nb::object batch = Call(next_batch);
+      return batch.is_none()
+                 ? std::nullopt
+                 : std::optional(TableOf(nb::cast<nb::dict>(batch)));
+    });
+  });
+  SignalWatch watch;
+  const WriteOptions options = {
+      .format = FormatOfPath(file).ok() ? "" : "tfrecord",
+      .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
+      .on_omission = Warn};
+  OrRaise(WithoutGil([&] { return WriteDocument(dataset, file, options); }),
+          PyExc_FileNotFoundError);
 }
 
 // For one thread at a time. Batches, in Python, holds the lock.

@@ -1,8 +1,9 @@
 // load and save.
 
-#include <map>
+#include <optional>
 
 #include "nanobind/stl/map.h"
+#include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "python/callbacks.h"
 #include "python/values.h"
@@ -10,6 +11,25 @@
 
 namespace tensorwire::python {
 namespace {
+
+void SaveValues(const nb::bytes& path, Values values, const std::string& format,
+                const nb::dict& limits) {
+  const Document document(std::move(values));
+  SignalWatch watch;
+  std::vector<std::string> omissions;
+  const WriteOptions options = {
+      .format = format,
+      .limits = LimitsOf(limits),
+      .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
+      .on_omission = [&](std::string_view what) {
+        omissions.emplace_back(what);
+      }};
+  const std::string file = PathOf(path);
+  OrRaise(WithoutGil([&] { return WriteDocument(document, file, options); }),
+          PyExc_FileNotFoundError);
+  for (const std::string& what : omissions)
+    Call(Import("warnings", "warn"), NameObject(what), nb::none(), 2);
+}
 
 // For one thread at a time. Entries, in Python, holds the lock.
 class OpenDocument {
@@ -29,35 +49,44 @@ class OpenDocument {
         .on_progress = SignalWatch(),
         .on_damage = OnDamage(skip_damaged),
         .on_note = Warn};
-    document_ = OrRaise(
-        WithoutGil([&]() -> absl::StatusOr<Document> {
-          TW_ASSIGN_OR_RETURN(Document read, ReadDocument(name, options));
-          TW_ASSIGN_OR_RETURN(read, AsEntries(read, options.limits));
-          return options.dtype ? CastEntries(std::move(read), *options.dtype)
-                               : read;
+    values_ = OrRaise(
+        WithoutGil([&]() -> absl::StatusOr<Values> {
+          TW_ASSIGN_OR_RETURN(const Document read, ReadDocument(name, options));
+          TW_ASSIGN_OR_RETURN(Values values, AsEntries(read, options.limits));
+          if (!options.dtype) return values;
+          TW_ASSIGN_OR_RETURN(const Document cast,
+                              CastEntries(std::move(values), *options.dtype));
+          return cast.values();
         }),
         PyExc_FileNotFoundError);
-    for (const auto* entries : {&document_.entries, &document_.extras}) {
-      for (const Entry& entry : *entries) by_name_.emplace(entry.name, &entry);
-    }
-    for (const Entry& entry : document_.entries) {
-      if (!entry.full_name.empty()) by_name_.emplace(entry.full_name, &entry);
-    }
+    index_ = EntryIndex(values_);
+  }
+
+  // With the full names and the object graph of a checkpoint.
+  void Save(const nb::bytes& path, const std::string& format,
+            const std::optional<Metadata>& metadata,
+            const nb::dict& limits) const {
+    Values values = values_;
+    if (metadata) values.metadata = *metadata;
+    SaveValues(path, std::move(values), format, limits);
   }
 
   nb::list Names() const {
     nb::list names;
-    for (const Entry& entry : document_.entries)
+    for (const Entry& entry : values_.entries)
       names.append(NameObject(entry.name));
     return names;
   }
-  bool Has(nb::handle name) const { return by_name_.contains(NameOf(name)); }
-  const Metadata& metadata() const { return document_.metadata; }
+  bool Has(nb::handle name) const {
+    return index_.Find(NameOf(name)) != nullptr;
+  }
+  const Metadata& metadata() const { return values_.metadata; }
 
   nb::object Load(nb::handle name) {
-    const Entry* const entry = by_name_.at(NameOf(name));
-    const Value value = OrRaise(WithoutGil([&] { return entry->load(); }),
-                                PyExc_FileNotFoundError);
+    const Entry* const entry = index_.Find(NameOf(name));
+    if (entry == nullptr) throw nb::key_error();
+    const Column value = OrRaise(WithoutGil([&] { return entry->load(); }),
+                                 PyExc_FileNotFoundError);
     if (!copy_) return ObjectOf(value, Memory::kBorrow);
     // A tensor that was read for this call alone needs no second copy.
     const auto* dense = std::get_if<Tensor>(&value);
@@ -68,8 +97,8 @@ class OpenDocument {
   }
 
  private:
-  Document document_;
-  std::map<std::string_view, const Entry*> by_name_;
+  Values values_;
+  EntryIndex index_{values_};
   bool copy_;
 };
 
@@ -77,7 +106,7 @@ class OpenDocument {
 void SaveDocument(const nb::bytes& path, const nb::list& names,
                   nb::handle mapping, bool named, const std::string& format,
                   const Metadata& metadata, const nb::dict& limits) {
-  Document document = {.named = named, .metadata = metadata};
+  Values values = {.named = named, .metadata = metadata};
   for (const nb::handle name : names) {
     const auto load = [mapping, key = Keep(nb::borrow(name))] {
       return WithGil([&] {
@@ -86,22 +115,9 @@ void SaveDocument(const nb::bytes& path, const nb::list& names,
                  nb::handle(static_cast<const PyObject*>(key.get()))));
       });
     };
-    document.entries.push_back({NameOf(name), load});
+    values.entries.push_back({NameOf(name), load});
   }
-  SignalWatch watch;
-  std::vector<std::string> omissions;
-  const WriteOptions options = {
-      .format = format,
-      .limits = LimitsOf(limits),
-      .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
-      .on_omission = [&](std::string_view what) {
-        omissions.emplace_back(what);
-      }};
-  const std::string file = PathOf(path);
-  OrRaise(WithoutGil([&] { return WriteDocument(document, file, options); }),
-          PyExc_FileNotFoundError);
-  for (const std::string& what : omissions)
-    Call(Import("warnings", "warn"), NameObject(what), nb::none(), 2);
+  SaveValues(path, std::move(values), format, limits);
 }
 
 }  // namespace
@@ -116,7 +132,9 @@ void DefineFiles(nb::module_& native) {
       .def("names", &OpenDocument::Names)
       .def("has", &OpenDocument::Has)
       .def("metadata", &OpenDocument::metadata)
-      .def("load", &OpenDocument::Load);
+      .def("load", &OpenDocument::Load)
+      .def("save", &OpenDocument::Save, arg("path"), arg("format"),
+           arg("metadata").none(), arg("limits"));
   native.def("save", SaveDocument);
 }
 

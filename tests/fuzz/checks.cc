@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "io/document/record_source.h"
 #include "tensorwire/report.h"
 
 namespace tensorwire::fuzz {
@@ -43,17 +44,19 @@ void UseFile(std::string_view input, const ReadOptions& options) {
   const absl::StatusOr<Document> document =
       ReadDocument(InputFile(SharedBytes{input, nullptr}), "input", limited);
   if (!document.ok()) return;
-  for (const Entry& entry : document->entries) {
+  for (const Entry& entry : document->values().entries) {
     if (const absl::StatusOr<Value> value = entry.load(); value.ok()) {
       UseValue(*value);
     }
   }
-  if (document->outliner != nullptr) {
+  if (document->message() != nullptr ||
+      (document->records() != nullptr &&
+       document->records()->source().has_columns())) {
     StringSink sink;
     std::ignore = WriteSummary(*document, &sink);
   }
-  if (!document->model) return;
-  for (const MetaGraph& graph : document->model->meta_graphs) {
+  if (document->model() == nullptr) return;
+  for (const MetaGraph& graph : document->model()->model.meta_graphs) {
     Require(CompareSignatures(graph.signatures, graph.signatures).empty(),
             "a model differs from itself");
     for (const auto& [name, signature] : graph.signatures) {

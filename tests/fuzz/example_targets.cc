@@ -1,8 +1,8 @@
 #include <array>
 
-#include "proto/example/owned_example.h"
 #include "fuzz/checks.h"
 #include "fuzz/targets.h"
+#include "proto/example/owned_example.h"
 #include "proto/message/reflection.h"
 #include "tensorwire/example.h"
 #include "tensorwire/example_calls.h"
@@ -39,14 +39,16 @@ void FuzzExample(std::string_view input) {
               parsed,
           "the careful reader and libprotobuf disagree");
   // Twice, as the scanner learns from the first.
-  const absl::StatusOr<NamedValues> twice =
-      ParseExamples(std::array{input, input});
+  const absl::StatusOr<Table> twice = ParseExamples(std::array{input, input});
   Require(parsed || !twice.ok(),
           "libprotobuf refuses an Example that we accept");
   if (!parsed) return;
+  const size_t whole_size = message.ByteSizeLong();
   message.DiscardUnknownFields();
   const std::string plain = internal::Deterministic(message);
-  const absl::StatusOr<NamedValues> expected =
+  // A record of another message is refused.
+  if (!twice.ok() && plain.size() < whole_size) return;
+  const absl::StatusOr<Table> expected =
       ParseExamples(std::array<std::string_view, 2>{plain, plain});
   // The steps of a feature list may differ in kind, which makes no column.
   Require(twice.ok() == expected.ok() &&
@@ -55,7 +57,7 @@ void FuzzExample(std::string_view input) {
   if (!twice.ok()) return;
   Require(twice->size() == expected->size(), "the layout changes the columns");
   for (const auto& [name, column] : *expected) {
-    Require(!FindDifference(twice->at(name), column),
+    Require(!FindDifference(twice->at(name).value(), column.value()),
             "the layout changes the values");
   }
   const NamedValues once = ParseExamples(std::array{input}).value();

@@ -18,7 +18,7 @@ template <typename Spec>
 absl::Status SaveSpec(const Spec& native, const std::string& path) {
   TW_ASSIGN_OR_RETURN(const TypeSpec spec, TypeSpec::Make(native));
   return WriteDocument(
-      {.message = std::make_shared<v1::TypeSpecProto>(spec.proto())}, path);
+      Message::Of(std::make_shared<v1::TypeSpecProto>(spec.proto())), path);
 }
 
 absl::Status SaveValue(const absl::StatusOr<Value>& value,

@@ -31,6 +31,11 @@ inline absl::StatusOr<std::string> WriteBytes(const Document& document,
   return sink.bytes();
 }
 
+inline absl::StatusOr<std::string> WriteBytes(Values values,
+                                              const WriteOptions& options) {
+  return WriteBytes(Document(std::move(values)), options);
+}
+
 inline absl::StatusOr<std::string> BytesOf(const Value& value,
                                            const std::string& format) {
   return WriteBytes({.entries = {Entry::Of("x", value)}}, {.format = format});

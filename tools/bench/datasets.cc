@@ -156,8 +156,9 @@ Workload EncodeWorkload(const std::string& path) {
           }};
 }
 
-Document LoadAll(const Document& lazy) {
-  Document loaded = {.named = true};
+Values LoadAll(const Document& document) {
+  const Values lazy = Must(AsEntries(document));
+  Values loaded = {.named = true};
   for (const Entry& entry : lazy.entries)
     loaded.entries.push_back(Entry::Of(entry.name, Must(entry.load())));
   return loaded;
@@ -169,7 +170,7 @@ Workload CheckpointWorkload(const std::string& prefix, bool writes) {
     return LoadAll(
         Must(ReadDocument(prefix, {.aliasing = Aliasing::kWhenAligned})));
   };
-  Document weights = read();
+  Values weights = read();
   Require(weights.entries.size() == 64 &&
               !FindDifference(DenseAt(prefix, "tensor_63"),
                               DenseAt(prefix + ".last.pb")),
@@ -195,8 +196,7 @@ Workload EventsWorkload(const std::string& path) {
   Require(!FindDifference(DenseAt(path, "tag_9"), DenseAt(path + ".last.pb")),
           "the events have other values");
   return {static_cast<int64_t>(std::filesystem::file_size(path)), [path] {
-            Require(LoadAll(Must(Must(ReadDocument(path)).read_columns({})))
-                            .entries.size() == 20,
+            Require(LoadAll(Must(ReadDocument(path))).entries.size() == 20,
                     "tags are missing");
           }};
 }

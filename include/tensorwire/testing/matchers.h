@@ -54,8 +54,9 @@ absl::StatusOr<Value> ToValue(const T& subject) {
     return Unpacked(FromProto(subject));
   } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
     return Unpacked(Decode(subject));
-  } else if constexpr (std::is_same_v<T, Value>) {
-    return std::visit([](const auto& one) { return ToValue(one); }, subject);
+  } else if constexpr (std::is_base_of_v<Value, T>) {
+    return std::visit([](const auto& one) { return ToValue(one); },
+                      static_cast<const Value&>(subject));
   } else if constexpr (std::is_same_v<T, Composite>) {
     return subject;
   } else if constexpr (std::is_same_v<T, Buffer>) {

@@ -23,7 +23,7 @@ std::string RemediesPayload(const absl::Status& status) {
 }  // namespace
 
 absl::Status Annotate(const absl::Status& status, std::string_view where) {
-  if (status.ok()) return status;
+  if (status.ok() || where.empty()) return status;
   absl::Status annotated(status.code(),
                          internal::Cat(where, ": ", status.message()));
   status.ForEachPayload([&](absl::string_view url, const absl::Cord& payload) {

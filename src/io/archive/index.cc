@@ -145,6 +145,8 @@ class IndexBuilder {
     for (const auto& [key, value] : rest.metadata()) {
       index_.metadata[key] = value;
     }
+    if (rest.rows() < 0) return Damaged("the number of rows is negative");
+    if (rest.has_rows()) index_.rows = rest.rows();
     return std::move(index_);
   }
 
@@ -187,7 +189,23 @@ class IndexBuilder {
       next_offset_ = RoundUp(static_cast<int64_t>(buffer.offset + buffer.size),
                              kArchiveAlignment);
     }
+    TW_RETURN_IF_ERROR(TakeRole(entry));
     return CheckSizes(entry);
+  }
+
+  // A role that a later version adds makes an entry of its own.
+  absl::Status TakeRole(StoredEntry& entry) const {
+    using Fields = v1::EntryDescriptor;
+    WireReader reader(entry.descriptor, limits_.max_depth);
+    for (WireField field; reader.Next(field);) {
+      if (field.tag == VarintTag(Fields::kRoleFieldNumber) &&
+          field.varint <= Fields::Role_MAX)
+        entry.role = static_cast<Fields::Role>(field.varint);
+    }
+    if (entry.role == Fields::VALUE) return absl::OkStatus();
+    if (std::exchange(entry.is_member, true) || index_.entries.size() == 1)
+      return Damaged("it is a mask, but follows no column");
+    return absl::OkStatus();
   }
 
   absl::Status CheckSizes(const StoredEntry& entry) const {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -26,7 +27,8 @@ struct StoredEntry {
   std::string_view descriptor;  // A serialized EntryDescriptor.
   std::array<StoredBuffer, 2> buffers;
   uint8_t buffer_count = 0;  // 0 for a head.
-  bool is_member = false;
+  bool is_member = false;    // Of a composite, or as a mask.
+  v1::EntryDescriptor::Role role = v1::EntryDescriptor::VALUE;
 };
 
 struct StoredIndex {
@@ -34,6 +36,7 @@ struct StoredIndex {
   std::vector<StoredEntry> entries;
   absl::flat_hash_map<std::string_view, size_t> positions;
   Metadata metadata;
+  std::optional<int64_t> rows;
 };
 
 absl::StatusOr<StoredIndex> ReadArchiveIndex(const RandomAccessFile& file,

@@ -14,7 +14,7 @@ namespace tensorwire::internal {
 
 inline constexpr std::string_view kArchiveMagic = "\x89TWA\r\n\x1A\n";
 inline constexpr uint16_t kArchiveMajorVersion = 1;
-inline constexpr uint16_t kArchiveMinorVersion = 0;
+inline constexpr uint16_t kArchiveMinorVersion = 1;
 inline constexpr int64_t kArchiveAlignment = 64;
 inline constexpr int64_t kArchiveHeaderSize = 64;
 inline constexpr int64_t kArchiveTrailerSize = 32;

@@ -7,6 +7,7 @@
 #include "io/archive/index.h"
 #include "io/archive/layout.h"
 #include "io/file/binary_fields.h"
+#include "proto/example/flat_column.h"
 #include "tensorwire/archive.h"
 #include "tensorwire/message.h"
 #include "tensorwire/proto.h"
@@ -43,15 +44,16 @@ class ArchiveReader::State {
     return descriptor;
   }
 
-  absl::StatusOr<Value> Read(size_t position, bool verify) const {
-    return InEntry(position, ReadValue(position, verify));
+  absl::StatusOr<Column> Read(size_t position, bool verify) const {
+    return InEntry(position, ReadColumn(position, verify));
   }
   bool verifies() const { return options_.verify_checksums; }
 
   // Numbers are checked a block at a time, so that they need not fit in memory.
   absl::Status Verify(size_t position) const {
     const StoredEntry& entry = index_.entries[position];
-    if (entry.buffer_count != 1) return Read(position, true).status();
+    if (entry.buffer_count != 1 || IsMember(position + 1))
+      return Read(position, true).status();
     TW_RETURN_IF_ERROR(InEntry(position, SpecAt(position).status()));
     return InEntry(position, VerifyInBlocks(entry.buffers[0]));
   }
@@ -154,10 +156,31 @@ class ArchiveReader::State {
                         internal::ReadHead(descriptor, options_.limits));
     std::vector<Tensor> members;
     for (int i = 1; i <= descriptor.members_size(); ++i) {
-      TW_ASSIGN_OR_RETURN(Value member, Read(position + i, verify));
-      members.push_back(std::get<Tensor>(std::move(member)));
+      TW_ASSIGN_OR_RETURN(
+          members.emplace_back(),
+          InEntry(position + i, ReadTensor(position + i, verify)));
     }
     return Composite::Make(std::move(spec), std::move(members));
+  }
+
+  bool IsMember(size_t position) const {
+    return position < index_.entries.size() &&
+           index_.entries[position].is_member;
+  }
+
+  absl::StatusOr<Column> ReadColumn(size_t position, bool verify) const {
+    TW_ASSIGN_OR_RETURN(Column column, ReadValue(position, verify));
+    if (IsMember(position)) return column;
+    for (size_t next = position + 1; IsMember(next); ++next) {
+      const v1::EntryDescriptor::Role role = index_.entries[next].role;
+      if (role == v1::EntryDescriptor::VALUE) continue;
+      std::optional<Tensor>& mask = role == v1::EntryDescriptor::PRESENT_MASK
+                                        ? column.present
+                                        : column.kindless;
+      TW_ASSIGN_OR_RETURN(mask, InEntry(next, ReadTensor(next, verify)));
+    }
+    TW_RETURN_IF_ERROR(internal::CheckMasks(column));
+    return column;
   }
 
   internal::RandomAccessFile file_;
@@ -200,13 +223,17 @@ const Metadata& ArchiveReader::metadata() const {
   return state_->index().metadata;
 }
 
+std::optional<int64_t> ArchiveReader::rows() const {
+  return state_->index().rows;
+}
+
 absl::StatusOr<v1::EntryDescriptor> ArchiveReader::ReadDescriptor(
     std::string_view name) const {
   TW_ASSIGN_OR_RETURN(const size_t position, state_->Find(name));
   return state_->Describe(position);
 }
 
-absl::StatusOr<Value> ArchiveReader::Read(std::string_view name) const {
+absl::StatusOr<Column> ArchiveReader::Read(std::string_view name) const {
   TW_ASSIGN_OR_RETURN(const size_t position, state_->Find(name));
   return state_->Read(position, state_->verifies());
 }

@@ -8,6 +8,7 @@
 #include "io/file/binary_fields.h"
 #include "io/file/payload_writer.h"
 #include "proto/composite/components.h"
+#include "proto/example/flat_column.h"
 #include "proto/message/reflection.h"
 #include "tensorwire/archive.h"
 #include "tensorwire/proto.h"
@@ -70,10 +71,10 @@ class ArchiveWriter::State {
     return status_;
   }
 
-  absl::Status Close(const Metadata& metadata) {
+  absl::Status Close(const Metadata& metadata, std::optional<int64_t> rows) {
     if (status_.ok()) {
-      status_ =
-          internal::CatchOutOfMemory([&] { return WriteFooter(metadata); });
+      status_ = internal::CatchOutOfMemory(
+          [&] { return WriteFooter(metadata, rows); });
     }
     if (status_.ok()) sink_.SetUnfinished(false);
     if (status_.ok() && file_ != nullptr) status_ = file_->Commit();
@@ -181,9 +182,13 @@ class ArchiveWriter::State {
     return absl::OkStatus();
   }
 
-  absl::Status WriteFooter(const Metadata& metadata) {
+  absl::Status WriteFooter(const Metadata& metadata,
+                           std::optional<int64_t> rows) {
     TW_RETURN_IF_ERROR(CheckHeadIsDone(""));
     v1::ArchiveIndex rest;
+    if (rows.value_or(0) < 0)
+      return Invalid("a table cannot have ", *rows, " rows");
+    if (rows) rest.set_rows(*rows);
     for (const auto& [key, value] : metadata) {
       if (!internal::IsUtf8(key) || !internal::IsUtf8(value)) {
         return Invalid("metadata ", Quote(key), " is not UTF-8");
@@ -228,10 +233,19 @@ ArchiveWriter::ArchiveWriter(ArchiveWriter&&) noexcept = default;
 ArchiveWriter& ArchiveWriter::operator=(ArchiveWriter&&) noexcept = default;
 ArchiveWriter::~ArchiveWriter() = default;
 
-absl::Status ArchiveWriter::Add(const std::string& name, const Value& value) {
-  for (const CompositeWrite& entry : FlattenComposite(name, value)) {
-    TW_RETURN_IF_ERROR(Write(entry));
+absl::Status ArchiveWriter::Add(const std::string& name, const Column& value) {
+  TW_RETURN_IF_ERROR(
+      Annotate(internal::CheckMasks(value), "entry " + Quote(name)));
+  std::vector<CompositeWrite> entries = FlattenComposite(name, value);
+  if (value.present) {
+    entries.emplace_back(TensorEntry(name + "/present", *value.present))
+        .descriptor.set_role(v1::EntryDescriptor::PRESENT_MASK);
   }
+  if (value.kindless) {
+    entries.emplace_back(TensorEntry(name + "/kindless", *value.kindless))
+        .descriptor.set_role(v1::EntryDescriptor::KINDLESS_MASK);
+  }
+  for (const CompositeWrite& entry : entries) TW_RETURN_IF_ERROR(Write(entry));
   return absl::OkStatus();
 }
 
@@ -239,8 +253,9 @@ absl::Status ArchiveWriter::Write(const CompositeWrite& entry) {
   return state_->Write(entry);
 }
 
-absl::Status ArchiveWriter::Close(const Metadata& metadata) {
-  return state_->Close(metadata);
+absl::Status ArchiveWriter::Close(const Metadata& metadata,
+                                  std::optional<int64_t> rows) {
+  return state_->Close(metadata, rows);
 }
 
 }  // namespace tensorwire

@@ -1,154 +1,155 @@
 #include "io/document/entries.h"
 
-#include <fnmatch.h>
-
-#include "io/file/binary_fields.h"
-#include "io/file/spool.h"
-#include "tensorwire/chunk.h"
+#include <memory>
+#include <utility>
+#include <variant>
+#include <vector>
 
 namespace tensorwire {
+
 namespace internal {
 namespace {
 
-// The next record, which must not be a mere chunk.
-absl::StatusOr<std::optional<std::string_view>> NextWholeValue(
-    const Document& stream) {
-  TW_ASSIGN_OR_RETURN(const auto record, stream.records->Next());
-  if (!record) return std::nullopt;
-  if (PeekPlacement(*record).value_or(std::nullopt)) {
-    return Advise(Advise(Invalid("the input is a stream of chunks"),
-                         Remedy::Kind::kAssembleChunks),
-                  Remedy::Kind::kChooseRecord);
+absl::StatusOr<Column> MakeAlignedAndContiguous(Column column) {
+  std::vector<Tensor> parts = Flatten(column);
+  bool copied = false;
+  for (Tensor& part : parts) {
+    if (part.view().is_contiguous() && part.view().is_aligned()) continue;
+    TW_ASSIGN_OR_RETURN(part, Tensor::CopyOf(part));
+    copied = true;
   }
-  return record;
+  if (!copied) return column;
+  TW_ASSIGN_OR_RETURN(static_cast<Value&>(column),
+                      Unflatten(SpecOf(column), std::move(parts)));
+  return column;
 }
 
-// A container needs all its names first, but only one value at a time.
-class SpooledRecords {
- public:
-  SpooledRecords(const Document& stream, const Limits& limits)
-      : read_(stream.read_record), budget_(limits) {}
-
-  absl::Status Add(std::string_view record) {
-    places_.push_back({spool_.size(), std::ssize(record)});
-    return spool_.Write(record);
-  }
-
-  absl::StatusOr<Value> Load(size_t number) {
-    Place& place = places_[number];
-    TW_ASSIGN_OR_RETURN(const SharedBytes record,
-                        spool_.Read(place.offset, place.size));
-    TW_ASSIGN_OR_RETURN(const Document one, read_(record));
-    TW_ASSIGN_OR_RETURN(Value value, one.OnlyValue());
-    TW_RETURN_IF_ERROR(
-        budget_.TakeOnce(Flatten(value), place.size, place.taken));
-    return value;
-  }
-
- private:
-  struct Place {
-    int64_t offset;
-    int64_t size;
-    bool taken = false;
-  };
-
-  decltype(Document::read_record) read_;
-  FillBudget budget_;
-  Spool spool_;
-  std::vector<Place> places_;
+struct LoadRules {
+  Aliasing aliasing;
+  std::string label;
 };
+
+void Guard(const std::shared_ptr<const LoadRules>& rules,
+           std::vector<Entry>& entries) {
+  for (Entry& entry : entries) {
+    entry.load = [rules, load = std::move(entry.load)] {
+      return Annotate(CatchOutOfMemory([&]() -> absl::StatusOr<Column> {
+                        TW_ASSIGN_OR_RETURN(Column column, load());
+                        if (rules->aliasing == Aliasing::kAlways) return column;
+                        return MakeAlignedAndContiguous(std::move(column));
+                      }),
+                      rules->label);
+    };
+    Guard(rules, entry.members);
+  }
+}
+
+absl::Status RefuseMissingRows(const Entry& entry) {
+  return Invalid(EntryLabel(entry.name),
+                 ": the output cannot tell its missing rows from empty ones; "
+                 "use .twa, .jsonl or .tfrecord");
+}
 
 }  // namespace
 
-Document LoneValue(Value value) {
+Values LoneValue(Column value) {
   return {.entries = {Entry::Of("", std::move(value))}};
-}
-
-bool MatchesPattern(const std::string& name, const std::string& pattern) {
-  return name.find(pattern) != std::string::npos ||
-         fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
 Entry RefusedEntry(const std::string& name, const absl::Status& reason) {
   return {name, [status = Annotate(reason, EntryLabel(name))] {
-            return absl::StatusOr<Value>(status);
+            return absl::StatusOr<Column>(status);
           }};
 }
 
-absl::Status OfferEntries(const absl::Status& error, const Document& document) {
-  constexpr size_t kMostChoices = 20;
+absl::Status OfferEntries(const absl::Status& error, const Values& values) {
   std::vector<std::string> names;
-  names.reserve(document.entries.size());
-  for (const Entry& entry : document.entries) names.push_back(entry.name);
-  const absl::Status listed(error.code(),
-                            Cat(error.message(), "; it has ", QuoteAll(names)));
-  if (names.empty()) return listed;
-  names.resize(std::min(names.size(), kMostChoices));
-  return Advise(listed, Remedy::Kind::kChooseEntry, std::move(names));
+  names.reserve(values.entries.size());
+  for (const Entry& entry : values.entries) names.push_back(entry.name);
+  return OfferNames(error, std::move(names));
+}
+
+absl::StatusOr<Values> KeepNamed(Values values, const std::string& name) {
+  const Entry* const found = EntryIndex(values).Find(name);
+  if (found == nullptr) return OfferEntries(NoEntryNamed(name), values);
+  Entry entry = *found;
+  entry.spec.reset();  // So that a summary shows its values.
+  if (entry.full_name.empty()) entry.full_name = entry.name;
+  std::erase_if(values.extras,
+                [&](const Entry& extra) { return extra.name == entry.name; });
+  return Values{.entries = {std::move(entry)},
+                .metadata = std::move(values.metadata),
+                .extras = std::move(values.extras)};
+}
+
+absl::StatusOr<Values> KeepMatching(Values values, const std::string& pattern) {
+  const auto differs = [&](const Entry& entry) {
+    return !MatchesPattern(entry.name, pattern);
+  };
+  if (!HasOwnNames(values) || std::ranges::all_of(values.entries, differs))
+    return OfferEntries(NoEntryMatches(pattern), values);
+  std::erase_if(values.entries, differs);
+  return values;
+}
+
+absl::StatusOr<Value> LoadPlain(const Values& values, const Entry& entry) {
+  TW_ASSIGN_OR_RETURN(const Column column, entry.load());
+  if (!column.has_gaps() || values.is_lone()) return column.value();
+  return Advise(RefuseMissingRows(entry), Remedy::Kind::kChooseEntry,
+                {entry.name});
+}
+
+absl::StatusOr<Value> OnlyPlainValue(const Values& values) {
+  if (values.entries.size() != 1) return values.OnlyValue().status();
+  return LoadPlain(values, values.entries[0]);
 }
 
 absl::StatusOr<Tensor> LoadDense(const Entry& entry, std::string_view format) {
-  TW_ASSIGN_OR_RETURN(Value value, entry.load());
-  if (auto* dense = std::get_if<Tensor>(&value)) return std::move(*dense);
-  return Invalid(EntryLabel(entry.name), ": ", format,
-                 " holds dense tensors only, not ", SpecOf(value),
-                 "; use .twa or .pb");
+  TW_ASSIGN_OR_RETURN(Column column, entry.load());
+  auto* const dense = std::get_if<Tensor>(&column);
+  if (dense == nullptr) {
+    return Invalid(EntryLabel(entry.name), ": ", format,
+                   " holds dense tensors only, not ", SpecOf(column),
+                   "; use .twa or .pb");
+  }
+  if (column.has_gaps()) return RefuseMissingRows(entry);
+  return std::move(*dense);
 }
 
-absl::StatusOr<Document> OnlyRecord(const Document& stream) {
-  TW_ASSIGN_OR_RETURN(const auto first, NextWholeValue(stream));
-  if (!first) return Document{.named = true};
-  const SharedBytes kept = SharedBytes::FromString(std::string(*first));
-  TW_ASSIGN_OR_RETURN(const auto second, NextWholeValue(stream));
-  if (second) {
-    const absl::Status error = Advise(Invalid("the input has several records"),
-                                      Remedy::Kind::kChooseRecord);
-    return stream.read_columns ? Advise(error, Remedy::Kind::kChooseEntry)
-                               : error;
+absl::StatusOr<Table> LoadTable(const Values& columns) {
+  Table::Columns loaded;
+  for (const Entry& entry : columns.entries) {
+    if (loaded.contains(entry.name))
+      return Invalid(EntryLabel(entry.name), ": the name is used twice");
+    TW_ASSIGN_OR_RETURN(loaded[entry.name], entry.load());
   }
-  return Annotate(stream.read_record(kept), "record 0");
+  return Table::Make(std::move(loaded), columns.rows);
 }
 
-absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
-                                          const Limits& limits) {
-  // The least that a record takes in the index of a container.
-  constexpr int64_t kIndexBytesEach = 32;
-  const auto records = std::make_shared<SpooledRecords>(stream, limits);
-  Document all = {.named = true};
-  for (size_t number = 0;; ++number) {
-    TW_ASSIGN_OR_RETURN(const auto record, NextWholeValue(stream));
-    if (!record) return all;
-    TW_RETURN_IF_ERROR(CheckIndexSize(number * kIndexBytesEach, limits));
-    TW_RETURN_IF_ERROR(records->Add(*record));
-    all.entries.push_back({Cat(number), [records, number] {
-                             return Annotate(records->Load(number),
-                                             Cat("record ", number));
-                           }});
-  }
+void GuardLoads(Aliasing aliasing, const std::string& label,
+                Document& document) {
+  Values* values = std::get_if<Values>(&document.content);
+  if (auto* message = std::get_if<Message>(&document.content))
+    values = &message->values;
+  if (auto* model = std::get_if<StoredModel>(&document.content);
+      model != nullptr && model->variables.ok())
+    values = &*model->variables;
+  if (values == nullptr) return;
+  const auto rules =
+      std::make_shared<const LoadRules>(LoadRules{aliasing, label});
+  Guard(rules, values->entries);
+  Guard(rules, values->extras);
 }
 
 }  // namespace internal
 
-Entry Entry::Of(std::string name, Value value) {
+Entry Entry::Of(std::string name, Column value) {
   return {
       std::move(name),
-      [value = std::move(value)]() -> absl::StatusOr<Value> { return value; }};
+      [value = std::move(value)]() -> absl::StatusOr<Column> { return value; }};
 }
 
-Document::Kind Document::kind() const {
-  if (records != nullptr) return Kind::kRecords;
-  if (model) return Kind::kModel;
-  if (message != nullptr) return Kind::kMessage;
-  return named || entries.size() != 1 ? Kind::kNamedValues : Kind::kValue;
-}
-
-absl::StatusOr<Value> Document::OnlyValue() const {
-  if (kind() == Kind::kRecords) {
-    TW_ASSIGN_OR_RETURN(const Document only, read_columns
-                                                 ? read_columns(std::nullopt)
-                                                 : internal::OnlyRecord(*this));
-    return only.OnlyValue();
-  }
+absl::StatusOr<Column> Values::OnlyValue() const {
   if (entries.size() == 1) return entries[0].load();
   if (entries.empty()) return internal::Invalid("the input holds no tensor");
   return internal::OfferEntries(
@@ -156,39 +157,21 @@ absl::StatusOr<Value> Document::OnlyValue() const {
       *this);
 }
 
-absl::StatusOr<Document> AsEntries(const Document& document,
-                                   const Limits& limits) {
-  if (document.kind() != Document::Kind::kRecords) return document;
-  return internal::CatchOutOfMemory([&] {
-    return document.read_columns ? document.read_columns(std::nullopt)
-                                 : internal::RecordsAsEntries(document, limits);
-  });
+EntryIndex::EntryIndex(const Values& values) {
+  // The first entry to claim a name has it.
+  for (const auto* entries : {&values.entries, &values.extras}) {
+    for (const Entry& entry : *entries) entries_.emplace(entry.name, &entry);
+  }
+  for (const Entry& entry : values.entries) {
+    if (!entry.full_name.empty()) entries_.emplace(entry.full_name, &entry);
+    for (const Entry& member : entry.members)
+      entries_.emplace(member.name, &member);
+  }
 }
 
-absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
-  if (document.read_columns) {
-    TW_ASSIGN_OR_RETURN(document, document.read_columns(std::nullopt));
-  }
-  if (document.kind() == Document::Kind::kRecords) {
-    return internal::Advise(internal::Invalid("a stream cannot be cast whole"),
-                            Remedy::Kind::kChooseRecord);
-  }
-  if (document.named) document.model.reset();
-  if (document.kind() == Document::Kind::kMessage ||
-      document.kind() == Document::Kind::kModel) {
-    return internal::OfferEntries(
-        internal::Invalid("only the tensors of a message can be cast"),
-        document);
-  }
-  for (Entry& entry : document.entries) {
-    if (entry.spec) entry.spec->dtype = dtype;
-    entry.load = [load = entry.load, name = entry.name,
-                  dtype]() -> absl::StatusOr<Value> {
-      TW_ASSIGN_OR_RETURN(const Value value, load());
-      return Annotate(Cast(value, dtype), internal::Quote(name));
-    };
-  }
-  return document;
+const Entry* EntryIndex::Find(std::string_view name) const {
+  const auto found = entries_.find(name);
+  return found != entries_.end() ? found->second : nullptr;
 }
 
 }  // namespace tensorwire

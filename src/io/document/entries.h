@@ -1,58 +1,57 @@
+// What formats share for making and using entries.
+
 #ifndef TENSORWIRE_IO_DOCUMENT_ENTRIES_H_
 #define TENSORWIRE_IO_DOCUMENT_ENTRIES_H_
 
-// What formats share for making and using the entries of a Document.
-
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "core/base/errors.h"
 #include "core/tensor/fill_budget.h"
+#include "io/dataset/name_filter.h"
 #include "tensorwire/document.h"
 
 namespace tensorwire::internal {
 
-Document LoneValue(Value value);
+Values LoneValue(Column value);
 
 // "entry 'name'".
 inline std::string EntryLabel(std::string_view name) {
   return "entry " + Quote(name);
 }
 
-// As ReadOptions::match.
-bool MatchesPattern(const std::string& name, const std::string& pattern);
+// False if the only entry is merely named after its file.
+inline bool HasOwnNames(const Values& values) {
+  return values.is_lone() ? !values.entries[0].full_name.empty()
+                          : values.named || !values.entries.empty();
+}
 
 // An entry that is valid in its format, but that we cannot read.
 Entry RefusedEntry(const std::string& name, const absl::Status& reason);
 
-// `error`, followed by the names that the document has.
-absl::Status OfferEntries(const absl::Status& error, const Document& document);
+// `error`, followed by the names that there are.
+absl::Status OfferEntries(const absl::Status& error, const Values& values);
+
+// As ReadOptions::name and ReadOptions::match. Both keep the metadata, the
+// extras and the full names.
+absl::StatusOr<Values> KeepNamed(Values values, const std::string& name);
+absl::StatusOr<Values> KeepMatching(Values values, const std::string& pattern);
+
+// For a format that cannot say that a row is missing. It refuses a column that
+// has such rows, unless that was asked for as a lone value.
+absl::StatusOr<Value> LoadPlain(const Values& values, const Entry& entry);
+absl::StatusOr<Value> OnlyPlainValue(const Values& values);
 
 // The entry's value, or a refusal that names the entry if it is a composite.
 absl::StatusOr<Tensor> LoadDense(const Entry& entry, std::string_view format);
 
-// The columns of a stream that has them, or else the document itself.
-inline absl::StatusOr<Document> ColumnsIfAny(const Document& document) {
-  return document.read_columns ? document.read_columns(std::nullopt) : document;
-}
+absl::StatusOr<Table> LoadTable(const Values& columns);
 
-// For a fault that turns up in `stream.records`, after the file was opened.
-inline absl::Status InFile(const Document& stream, const absl::Status& fault) {
-  return stream.label.empty() ? fault : Annotate(fault, stream.label);
-}
-
-// The document in a stream that has one record.
-absl::StatusOr<Document> OnlyRecord(const Document& stream);
-
-// A file's only value, or else its entry of that name.
-absl::StatusOr<Value> PickInput(const Document& document,
-                                const NamedFile& file);
-
-// The records of a stream as entries named "0", "1" and so on, which share one
-// fill limit.
-absl::StatusOr<Document> RecordsAsEntries(const Document& stream,
-                                          const Limits& limits);
+// Makes every load follow ReadOptions::aliasing, catch a failed allocation, and
+// start its errors with `label`. The formats themselves alias what their Source
+// gives them, which under kNever is a copy.
+void GuardLoads(Aliasing aliasing, const std::string& label,
+                Document& document);
 
 }  // namespace tensorwire::internal
 

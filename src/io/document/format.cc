@@ -149,6 +149,11 @@ absl::StatusOr<FormatInfo> FormatInfoOf(std::string_view name) {
   return internal::InfoOf(*format);
 }
 
+absl::StatusOr<FormatInfo> FormatOfPath(const std::string& path) {
+  TW_ASSIGN_OR_RETURN(const auto* format, internal::FormatOfOutput(path));
+  return internal::InfoOf(*format);
+}
+
 Compression CompressionOf(std::string_view path) {
   const std::string extension = internal::ExtensionOf(path);
   if (extension == ".gz") return Compression::kGzip;

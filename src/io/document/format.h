@@ -33,9 +33,10 @@ struct Format {
   absl::StatusOr<Document> (*read)(Source&, const ReadOptions&) = nullptr;
   absl::Status (*write)(const Document&, Sink&, const WriteOptions&) = nullptr;
   // In place of `write`, for a format of several files.
-  absl::Status (*write_files)(const Document&, const std::string& path,
+  absl::Status (*write_files)(const Values&, const std::string& path,
                               const WriteOptions&) = nullptr;
   bool keeps_extras = false;
+  bool keeps_row_count = false;  // Of a table without columns.
   bool checksummed = false;
 };
 
@@ -54,6 +55,13 @@ absl::StatusOr<Document> ReadInParts(Source& source,
   return kRead(file, options);
 }
 
+// Format::write, from a function that takes values.
+template <auto kWrite>
+absl::Status WriteValuesWith(const Document& document, Sink& sink,
+                             const WriteOptions& options) {
+  return kWrite(document.values(), sink, options);
+}
+
 // The first is the default, and the first that locates a path has it.
 std::span<const Format* const> FormatTable();
 
@@ -62,8 +70,8 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
                                            const ReadOptions& options);
 absl::StatusOr<const Format*> FormatOfOutput(const std::string& path);
 
-// As ReadDocument. Unless it is empty, `label` starts the errors of later
-// loads.
+// As ReadDocument. Unless it is empty, `label` starts each error, also those of
+// later loads and records.
 absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
                                     const std::string& label);
 

@@ -42,11 +42,12 @@ std::string TypeNamedBy(std::string_view path) {
 }
 
 std::unique_ptr<google::protobuf::Message> WithoutEntries(
-    const Document& document) {
-  std::unique_ptr<google::protobuf::Message> rest(document.message->New());
-  rest->CopyFrom(*document.message);
-  const MessageType* const type = FindMessageType(TypeName(*rest));
-  if (document.named && type != nullptr && type->clear_entries != nullptr) {
+    const Message& message) {
+  std::unique_ptr<google::protobuf::Message> rest(message.parsed->New());
+  rest->CopyFrom(*message.parsed);
+  const MessageType* const type = FindMessageType(message.type);
+  if (message.values.named && type != nullptr &&
+      type->clear_entries != nullptr) {
     type->clear_entries(*rest);
   }
   return rest;

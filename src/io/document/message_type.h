@@ -5,6 +5,7 @@
 // table.cc there. A schema without a row still converts.
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,10 +14,20 @@
 #include "core/base/errors.h"
 #include "core/codec/tensor_scan.h"
 #include "io/document/entries.h"
+#include "io/document/record_source.h"
+#include "io/json/report.h"
 #include "proto/message/message_text.h"
 #include "tensorwire/message.h"
 
 namespace tensorwire::internal {
+
+// A TFRecord file, for the type of its records to make a stream of.
+struct RecordFile {
+  std::shared_ptr<RecordReader> reader;
+  // Gives the same records once more. Unset for a pipe.
+  std::function<RecordReader()> reopen;
+  std::string label;
+};
 
 struct MessageType {
   std::string_view name;
@@ -31,25 +42,36 @@ struct MessageType {
   // tensors that are entries.
   std::string (*describe)(const google::protobuf::Message&) = nullptr;
   void (*clear_entries)(google::protobuf::Message&) = nullptr;
+  // Takes the place of the message's text in a summary: see report.h.
+  absl::StatusOr<Report> (*outline)(const Message&, const Limits&) = nullptr;
+
   // A test of binary that no other type passes by chance.
   bool (*recognizes)(std::string_view bytes) = nullptr;
   // The fields of which one starts its text, and that of no other type.
   std::array<std::string_view, 3> first_fields = {};
-  // For a stream of such records: sets read_columns and the outliner.
-  void (*tabulate)(Document& stream, const ReadOptions&) = nullptr;
+  // Set if a stream of such records makes columns.
+  std::unique_ptr<RecordSource> (*stream)(const RecordFile&,
+                                          const ReadOptions&) = nullptr;
   // Whether such a stream is often read while it is being written.
   bool grows = false;
 };
 
-// MessageType::read, or its first step.
+template <typename Proto>
+absl::StatusOr<Message> ParseGenerated(const SharedBytes& bytes,
+                                       MessageFormat format,
+                                       const ReadOptions& options) {
+  auto parsed = std::make_shared<Proto>();
+  TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, parsed.get(),
+                                  {.limits = options.limits}));
+  return Message::Of(std::move(parsed));
+}
+
+// MessageType::read, for a type without entries.
 template <typename Proto>
 absl::StatusOr<Document> ReadGenerated(const SharedBytes& bytes,
                                        MessageFormat format,
                                        const ReadOptions& options) {
-  auto message = std::make_shared<Proto>();
-  TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, message.get(),
-                                  {.limits = options.limits}));
-  return Document{.message = std::move(message)};
+  return ParseGenerated<Proto>(bytes, format, options);
 }
 
 // For a schema that has only some of a type's fields: its text as binary.
@@ -67,11 +89,30 @@ absl::StatusOr<SharedBytes> AsBinary(const SharedBytes& bytes,
   return SharedBytes::FromString(message.SerializeAsString());
 }
 
-// `document` is the result of ReadGenerated<Proto>.
+// `message` is the result of ParseGenerated<Proto>.
+template <typename Proto>
+const Proto& MessageIn(const Message& message) {
+  return static_cast<const Proto&>(*message.parsed);
+}
 template <typename Proto>
 const Proto& MessageIn(const Document& document) {
-  return static_cast<const Proto&>(*document.message);
+  return MessageIn<Proto>(*document.message());
 }
+
+// Null unless the document has a message that can be written again.
+inline const google::protobuf::Message* ParsedIn(const Document& document) {
+  return document.message() != nullptr ? document.message()->parsed.get()
+                                       : nullptr;
+}
+
+const MessageType& ExampleMessageType();
+
+// Or a SequenceExample.
+bool IsExample(const Message& message);
+
+// As an Example or a SequenceExample, which may come in one stream.
+absl::StatusOr<Document> ReadExampleRecord(const SharedBytes& record,
+                                           const ReadOptions& options);
 
 // The first is the default.
 std::span<const MessageType* const> MessageTypeTable();
@@ -86,9 +127,9 @@ const MessageType* RecognizeMessage(
 // Empty unless a file's name settles its type.
 std::string TypeNamedBy(std::string_view path);
 
-// The document's message, less the tensors that are its entries.
+// The parsed message, less the tensors that are its entries.
 std::unique_ptr<google::protobuf::Message> WithoutEntries(
-    const Document& document);
+    const Message& message);
 
 }  // namespace tensorwire::internal
 

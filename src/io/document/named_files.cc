@@ -1,16 +1,24 @@
 #include <filesystem>
 #include <map>
+#include <memory>
+#include <string>
+#include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "io/document/entries.h"
+#include "io/document/record_source.h"
 
 namespace tensorwire {
 namespace internal {
 namespace {
 
-absl::StatusOr<Document> ValuesOfStream(const Document& stream) {
-  return stream.read_columns ? stream.read_columns(std::nullopt)
-                             : OnlyRecord(stream);
+absl::StatusOr<Column> LoadInput(const Values& values, const EntryIndex& index,
+                                 const NamedFile& file) {
+  if (values.entries.size() <= 1) return values.OnlyValue();
+  if (const Entry* entry = index.Find(file.name)) return entry->load();
+  return OfferEntries(
+      absl::NotFoundError(
+          Cat(Printable(file.path), " has no entry ", Quote(file.name))),
+      values);
 }
 
 // Opens a file for each load, so that any number of them take no mappings. It
@@ -20,20 +28,18 @@ class NamedFileReader {
   explicit NamedFileReader(ReadOptions options)
       : options_(std::move(options)) {}
 
-  absl::StatusOr<Value> Load(const NamedFile& file) {
+  absl::StatusOr<Column> Load(const NamedFile& file) {
     TW_ASSIGN_OR_RETURN(const auto opened, Open(file.path));
-    if (opened->by_name.empty()) return opened->document.OnlyValue();
-    if (const auto entry = opened->by_name.find(file.name);
-        entry != opened->by_name.end()) {
-      return entry->second->load();
-    }
-    return PickInput(opened->document, file);
+    return LoadInput(opened->values, opened->index, file);
   }
 
  private:
   struct Opened {
-    Document document;
-    absl::flat_hash_map<std::string_view, const Entry*> by_name;
+    Opened(Values read, bool is_regular)
+        : values(std::move(read)), index(values), is_file(is_regular) {}
+
+    Values values;
+    EntryIndex index;
     bool is_file;
   };
 
@@ -41,22 +47,17 @@ class NamedFileReader {
     constexpr size_t kMostKept = 1024;
     if (const auto kept = kept_.find(path); kept != kept_.end())
       return kept->second;
-    const auto opened = std::make_shared<Opened>();
-    TW_ASSIGN_OR_RETURN(opened->document, ReadDocument(path, options_));
-    if (opened->document.kind() == Document::Kind::kRecords) {
-      TW_ASSIGN_OR_RETURN(opened->document, ValuesOfStream(opened->document));
-    }
-    const std::vector<Entry>& entries = opened->document.entries;
-    for (size_t i = 0; entries.size() > 1 && i < entries.size(); ++i) {
-      opened->by_name.emplace(entries[i].name, &entries[i]);
-    }
+    TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path, options_));
+    TW_ASSIGN_OR_RETURN(Values values, ValuesOfInput(document));
     std::error_code ignored;
-    opened->is_file =
-        path != "-" && std::filesystem::is_regular_file(path, ignored);
+    const auto opened = std::make_shared<const Opened>(
+        std::move(values),
+        path != "-" && std::filesystem::is_regular_file(path, ignored));
     if (kept_.size() >= kMostKept) {
       std::erase_if(kept_, [](const auto& one) { return one.second->is_file; });
     }
-    if (!opened->is_file || entries.size() > 1) kept_[path] = opened;
+    if (!opened->is_file || opened->values.entries.size() > 1)
+      kept_[path] = opened;
     return opened;
   }
 
@@ -66,29 +67,19 @@ class NamedFileReader {
 
 }  // namespace
 
-absl::StatusOr<Value> PickInput(const Document& document,
-                                const NamedFile& file) {
-  if (document.kind() == Document::Kind::kRecords) {
-    TW_ASSIGN_OR_RETURN(const Document values, ValuesOfStream(document));
-    return PickInput(values, file);
-  }
-  if (document.entries.size() <= 1) return document.OnlyValue();
-  const auto entry =
-      std::ranges::find(document.entries, file.name, &Entry::name);
-  if (entry != document.entries.end()) return entry->load();
-  return OfferEntries(
-      absl::NotFoundError(
-          Cat(Printable(file.path), " has no entry ", Quote(file.name))),
-      document);
+absl::StatusOr<Column> PickInput(const Document& document,
+                                 const NamedFile& file) {
+  TW_ASSIGN_OR_RETURN(const Values values, ValuesOfInput(document));
+  return LoadInput(values, EntryIndex(values), file);
 }
 
 }  // namespace internal
 
-absl::StatusOr<Document> ReadNamedFiles(std::span<const NamedFile> files,
-                                        const ReadOptions& options) {
-  return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
+absl::StatusOr<Values> ReadNamedFiles(std::span<const NamedFile> files,
+                                      const ReadOptions& options) {
+  return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Values> {
     const auto reader = std::make_shared<internal::NamedFileReader>(options);
-    Document all = {.named = true};
+    Values all = {.named = true};
     for (const NamedFile& file : files) {
       all.entries.push_back(
           {file.name, [reader, file] { return reader->Load(file); }});

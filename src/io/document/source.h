@@ -44,6 +44,10 @@ class Source {
   // Whether ReadAll and RandomAccess give views or copies, here and in
   // siblings.
   void set_aliasing(Aliasing aliasing) { aliasing_ = aliasing; }
+  // What errors call it. A stream adds this to those that turn up later.
+  const std::string& label() const { return label_; }
+  void set_label(std::string label) { label_ = std::move(label); }
+
   // These three use the source up.
   absl::StatusOr<InputFile> Stream();
   absl::StatusOr<SharedBytes> ReadAll();
@@ -60,6 +64,7 @@ class Source {
   explicit Source(std::string folder) : path_(folder), folder_(folder) {}
 
   std::string path_;
+  std::string label_;
   std::optional<InputFile> input_;
   std::optional<std::string> folder_;
   std::vector<std::string> shards_;

@@ -1,22 +1,23 @@
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "core/base/unicode.h"
 #include "io/document/format.h"
 #include "io/document/message_type.h"
+#include "io/document/record_source.h"
 
 namespace tensorwire {
 namespace internal {
 namespace {
 
 // What every container asks of its names and its metadata.
-absl::Status CheckNames(const Document& document) {
-  if (!document.named && document.entries.empty()) {
-    return document.OnlyValue().status();
-  }
+absl::Status CheckNames(const Values& values) {
+  if (!values.named && values.entries.empty())
+    return values.OnlyValue().status();
   std::set<std::string_view> names;
-  for (const Entry& entry : document.entries) {
+  for (const Entry& entry : values.entries) {
     if (!IsUtf8(entry.name)) {
       return Invalid(EntryLabel(entry.name),
                      ": the name is not UTF-8; give another");
@@ -25,7 +26,7 @@ absl::Status CheckNames(const Document& document) {
       return Invalid(EntryLabel(entry.name), ": the name is used twice");
     }
   }
-  for (const auto& [key, value] : document.metadata) {
+  for (const auto& [key, value] : values.metadata) {
     if (!IsUtf8(key) || !IsUtf8(value)) {
       return Invalid("metadata ", Quote(key), " is not UTF-8");
     }
@@ -33,45 +34,59 @@ absl::Status CheckNames(const Document& document) {
   return absl::OkStatus();
 }
 
+bool HoldsOnlyValues(const Format& format) {
+  return format.holds == Holds::kValue || format.holds == Holds::kNamedValues;
+}
+
 // A stream as the format can hold it.
 absl::StatusOr<Document> StreamFor(const Format& format, const Document& stream,
                                    const Limits& limits) {
-  const bool takes_entries =
-      format.holds == Holds::kNamedValues ||
-      (stream.read_columns && format.holds == Holds::kValue);
-  return takes_entries ? AsEntries(stream, limits) : OnlyRecord(stream);
+  RecordSource& source = stream.records()->source();
+  if (format.holds == Holds::kNamedValues ||
+      (source.has_columns() && format.holds == Holds::kValue))
+    return AsEntries(stream, limits);
+  return OnlyRecord(source);
+}
+
+void NoteOmissions(const Format& format, const Document& document,
+                   const WriteOptions& options) {
+  const Values& values = document.values();
+  if (!values.metadata.empty() && format.holds != Holds::kNamedValues)
+    options.on_omission(
+        Cat("the format ", format.name, " has no place for the metadata"));
+  if (!HoldsOnlyValues(format) || !values.named) return;
+  if (document.kind() == Document::Kind::kMessage &&
+      document.message()->parsed != nullptr)
+    options.on_omission("only the tensors of the message are written");
+  if (!values.extras.empty() && !format.keeps_extras) {
+    options.on_omission(Cat(
+        "skipped ",
+        Counted(std::ssize(values.extras), "entry that is not a weight",
+                "entries that are not weights"),
+        ": ", QuoteAll(values.extras | std::views::transform(&Entry::name))));
+  }
 }
 
 // Calls `write` with what the format can hold of the document.
 absl::Status WriteAs(const Format& format, const Document& document,
                      const WriteOptions& options,
                      absl::FunctionRef<absl::Status(const Document&)> write) {
-  if (document.kind() == Document::Kind::kRecords &&
-      format.holds != Holds::kRecords) {
+  if (document.records() != nullptr && format.holds != Holds::kRecords) {
     TW_ASSIGN_OR_RETURN(const Document entries,
                         StreamFor(format, document, options.limits));
     return WriteAs(format, entries, options, write);
   }
-  if (format.holds == Holds::kNamedValues) {
-    TW_RETURN_IF_ERROR(CheckNames(document));
+  if (document.model() != nullptr && HoldsOnlyValues(format))
+    TW_RETURN_IF_ERROR(AsEntries(document).status());
+  const Values& values = document.values();
+  if (format.holds == Holds::kNamedValues)
+    TW_RETURN_IF_ERROR(CheckNames(values));
+  if (values.entries.empty() && values.rows > 0 && !format.keeps_row_count) {
+    return Invalid("the format ", format.name, " cannot hold ",
+                   Counted(*values.rows, "row"),
+                   " without features; use .twa, .jsonl or .tfrecord");
   }
-  const bool holds_values =
-      format.holds == Holds::kValue || format.holds == Holds::kNamedValues;
-  if (options.on_omission && !document.metadata.empty() &&
-      format.holds != Holds::kNamedValues) {
-    options.on_omission(
-        Cat("the format ", format.name, " has no place for the metadata"));
-  }
-  if (options.on_omission && document.kind() == Document::Kind::kMessage &&
-      document.named && holds_values) {
-    options.on_omission("only the tensors of the message are written");
-  }
-  if (options.on_omission && !document.extras.empty() && holds_values &&
-      !format.keeps_extras) {
-    options.on_omission(
-        "what is no weight is left out: " +
-        QuoteAll(document.extras | std::views::transform(&Entry::name)));
-  }
+  if (options.on_omission) NoteOmissions(format, document, options);
   return write(document);
 }
 
@@ -102,6 +117,7 @@ absl::Status WriteDocument(const Document& document, Sink* sink,
 
 absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options) {
+  TW_RETURN_IF_ERROR(CheckOutsidePattern(path, document.path));
   WriteOptions resolved = options;
   if (!resolved.compression && CompressionOf(path) != Compression::kNone) {
     resolved.compression = CompressionOf(path);
@@ -118,7 +134,7 @@ absl::Status WriteDocument(const Document& document, const std::string& path,
     return internal::CatchOutOfMemory([&] {
       return internal::WriteAs(
           **format, document, options, [&](const Document& fitted) {
-            return (*format)->write_files(fitted, path, options);
+            return (*format)->write_files(fitted.values(), path, options);
           });
     });
   }
@@ -128,6 +144,16 @@ absl::Status WriteDocument(const Document& document, const std::string& path,
   if (resolved.format.empty()) resolved.format = (*format)->name;
   TW_RETURN_IF_ERROR(WriteDocument(document, file.get(), resolved));
   return file->Commit();
+}
+
+absl::Status WriteDocument(Values values, const std::string& path,
+                           const WriteOptions& options) {
+  return WriteDocument(Document(std::move(values)), path, options);
+}
+
+absl::Status WriteDocument(Values values, Sink* sink,
+                           const WriteOptions& options) {
+  return WriteDocument(Document(std::move(values)), sink, options);
 }
 
 }  // namespace tensorwire

@@ -7,14 +7,9 @@
 namespace tensorwire::internal {
 namespace {
 
-bool HoldsMessage(const Document& document) {
-  return document.kind() == Document::Kind::kMessage ||
-         document.kind() == Document::Kind::kModel;
-}
-
-absl::StatusOr<Tensor> OnlyTensor(const Document& document,
+absl::StatusOr<Tensor> OnlyTensor(const Values& values,
                                   const WriteOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Value value, document.OnlyValue());
+  TW_ASSIGN_OR_RETURN(const Value value, OnlyPlainValue(values));
   if (const auto* dense = std::get_if<Tensor>(&value)) {
     if (options.form) {
       return Invalid("a serialized form needs a composite, not ",
@@ -24,7 +19,7 @@ absl::StatusOr<Tensor> OnlyTensor(const Document& document,
   }
   const auto& composite = std::get<Composite>(value);
   const CompositeForm form = options.form.value_or(
-      document.entries[0].form.value_or(CompositeForm::kVariant));
+      values.entries[0].form.value_or(CompositeForm::kVariant));
   TW_ASSIGN_OR_RETURN(Tensor serialized, SerializeComposite(composite, form));
   if (form != CompositeForm::kRaggedRows || !options.on_omission)
     return serialized;
@@ -48,14 +43,16 @@ absl::StatusOr<std::string> PrintDocument(const Document& document,
     TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
   }
   const SerializeOptions serialize = {options.drop_unknown_fields};
-  if (document.message != nullptr) {
-    return SerializeMessage(*document.message, format, serialize);
+  if (const google::protobuf::Message* parsed = ParsedIn(document)) {
+    return SerializeMessage(*parsed, format, serialize);
   }
-  if (document.model) {
-    TW_ASSIGN_OR_RETURN(const MetaGraph* graph, document.model->Select());
+  if (document.model() != nullptr) {
+    TW_ASSIGN_OR_RETURN(const MetaGraph* graph,
+                        document.model()->model.Select());
     return SerializeMessage(graph->definitions, format, serialize);
   }
-  TW_ASSIGN_OR_RETURN(const Tensor tensor, OnlyTensor(document, options));
+  TW_ASSIGN_OR_RETURN(const Tensor tensor,
+                      OnlyTensor(document.values(), options));
   v1::TensorProto message;
   TW_RETURN_IF_ERROR(ToProto(tensor, &message, options.encode));
   return SerializeMessage(message, format, serialize);
@@ -103,7 +100,8 @@ absl::StatusOr<Segments> ToBinaryMessage(const Document& document,
         PrintDocument(document, MessageFormat::kBinary, options));
     return Segments{SharedBytes::FromString(std::move(bytes))};
   }
-  TW_ASSIGN_OR_RETURN(const Tensor tensor, OnlyTensor(document, options));
+  TW_ASSIGN_OR_RETURN(const Tensor tensor,
+                      OnlyTensor(document.values(), options));
   return EncodeSegments(tensor, options.encode);
 }
 
@@ -117,7 +115,7 @@ absl::Status CheckCopiedAsIs(const Document& document,
       Invalid("an encoding, an alignment or a form applies to one value");
   return document.kind() == Document::Kind::kRecords
              ? Advise(error, Remedy::Kind::kChooseRecord)
-             : OfferEntries(error, document);
+             : OfferEntries(error, document.values());
 }
 
 absl::Status WriteMessage(const Document& document, MessageFormat format,

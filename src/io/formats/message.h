@@ -4,6 +4,7 @@
 // One message, in binary, text or JSON.
 
 #include "io/document/format.h"
+#include "io/document/message_type.h"
 #include "tensorwire/message.h"
 
 namespace tensorwire::internal {
@@ -16,6 +17,17 @@ absl::Status DoubtType(const SharedBytes& bytes, MessageFormat format,
 absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
                                      MessageFormat format,
                                      const ReadOptions& options);
+
+// As RecordParser::Read.
+inline absl::StatusOr<Document> ReadBinaryMessage(const SharedBytes& bytes,
+                                                  const ReadOptions& options) {
+  return ReadMessage(bytes, MessageFormat::kBinary, options);
+}
+
+// Whether the document is written as a message, and not as values.
+inline bool HoldsMessage(const Document& document) {
+  return ParsedIn(document) != nullptr || document.model() != nullptr;
+}
 
 // The binary form of a document's message or only value.
 absl::StatusOr<Segments> ToBinaryMessage(const Document& document,

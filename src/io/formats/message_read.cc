@@ -9,21 +9,41 @@
 namespace tensorwire::internal {
 namespace {
 
+// Also records what the message was read from, unless its type has.
+absl::StatusOr<Document> ReadAsType(const SharedBytes& bytes,
+                                    MessageFormat format,
+                                    const MessageType& type,
+                                    const ReadOptions& options) {
+  TW_ASSIGN_OR_RETURN(Document document, type.read(bytes, format, options));
+  auto* const model = std::get_if<StoredModel>(&document.content);
+  Message* const message = model != nullptr
+                               ? &model->message
+                               : std::get_if<Message>(&document.content);
+  if (message != nullptr && message->bytes.bytes.empty()) {
+    message->bytes = bytes;
+    message->encoding = format;
+  }
+  return document;
+}
+
 absl::StatusOr<Document> ReadAsType(const SharedBytes& bytes,
                                     MessageFormat format, std::string_view name,
                                     const ReadOptions& options) {
-  if (const MessageType* type = FindMessageType(name)) {
-    return type->read(bytes, format, options);
-  }
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<google::protobuf::Message> message,
+  if (const MessageType* type = FindMessageType(name))
+    return ReadAsType(bytes, format, *type, options);
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<google::protobuf::Message> parsed,
                       NewMessage(name));
-  TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, message.get(),
+  TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, parsed.get(),
                                   {.limits = options.limits}));
-  return Document{.message = message};
+  return Message{.type = TypeName(*parsed),
+                 .parsed = parsed,
+                 .bytes = bytes,
+                 .encoding = format};
 }
 
 std::string UnknownFieldIn(const Document& document) {
-  return document.message != nullptr ? FindUnknownField(*document.message) : "";
+  const google::protobuf::Message* const parsed = ParsedIn(document);
+  return parsed != nullptr ? FindUnknownField(*parsed) : "";
 }
 
 // Rules out most types without a copy of a large message.
@@ -131,7 +151,7 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
   if (absl::IsInvalidArgument(document.status())) {
     const MessageType* const known = RecognizeMessage(bytes.bytes, format);
     if (known != nullptr && options.type.empty())
-      return known->read(bytes, format, options);
+      return ReadAsType(bytes, format, *known, options);
     const absl::Status advice =
         SuggestReading(document.status(), bytes, format, type, options);
     const std::vector<Remedy> remedies = RemediesOf(advice);

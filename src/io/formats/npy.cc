@@ -294,13 +294,13 @@ absl::StatusOr<Document> ReadNpy(const RandomAccessFile& file,
                      limits = options.limits]() -> absl::StatusOr<Value> {
     return LoadNpy(array, limits);
   };
-  return Document{.entries = {{"", load}}};
+  return Values{.entries = {{"", load}}};
 }
 
-absl::Status WriteNpy(const Document& document, Sink& sink,
+absl::Status WriteNpy(const Values& values, Sink& sink,
                       const WriteOptions& options) {
-  if (document.entries.size() != 1) return document.OnlyValue().status();
-  const Entry& entry = document.entries[0];
+  if (values.entries.size() != 1) return values.OnlyValue().status();
+  const Entry& entry = values.entries[0];
   TW_ASSIGN_OR_RETURN(const Tensor tensor, LoadDense(entry, ".npy"));
   return Annotate(PrintNpy(tensor, options.limits, sink),
                   EntryLabel(entry.name));
@@ -365,6 +365,6 @@ extern const Format kNpyFormat = {
     .holds = Holds::kValue,
     .magic = [](std::string_view head) { return head.starts_with(kNpyMagic); },
     .read = ReadInParts<ReadNpy>,
-    .write = WriteNpy};
+    .write = WriteValuesWith<WriteNpy>};
 
 }  // namespace tensorwire::internal

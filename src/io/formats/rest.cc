@@ -7,7 +7,7 @@
 #include "core/base/errors.h"
 #include "io/document/entries.h"
 #include "io/document/format.h"
-#include "io/formats/examples/dataset.h"
+#include "io/document/message_type.h"
 #include "io/rest/body.h"
 #include "proto/message/reflection.h"
 
@@ -50,15 +50,15 @@ absl::StatusOr<Document> ReadRestFile(const SharedBytes& bytes,
                       ReadUntypedRest(bytes.bytes, options.limits));
   if (values.size() == 1 && values.contains(""))
     return LoneValue(std::move(values[""]));
-  Document document = {.named = true};
+  Values named = {.named = true};
   for (auto& [name, value] : values)
-    document.entries.push_back(Entry::Of(name, std::move(value)));
-  return document;
+    named.entries.push_back(Entry::Of(name, std::move(value)));
+  return named;
 }
 
 absl::StatusOr<std::string> RestTextOf(const Document& document, RestForm form,
                                        const WriteOptions& options) {
-  const google::protobuf::Message* const message = document.message.get();
+  const google::protobuf::Message* const message = ParsedIn(document);
   const std::string type = message != nullptr ? TypeName(*message) : "";
   if (type == "PredictRequest") {
     TW_ASSIGN_OR_RETURN(
@@ -80,7 +80,11 @@ absl::StatusOr<std::string> RestTextOf(const Document& document, RestForm form,
   if (type == "RegressionResponse")
     return ToRestJson(
         static_cast<const v1::RegressionResponse&>(*message).result());
-  TW_ASSIGN_OR_RETURN(const NamedValues outputs, LoadColumns(document));
+  NamedValues outputs;
+  for (const Entry& entry : document.values().entries) {
+    TW_ASSIGN_OR_RETURN(outputs[entry.name],
+                        LoadPlain(document.values(), entry));
+  }
   return RestReplyOf(outputs, form, options.limits);
 }
 

@@ -145,7 +145,7 @@ absl::StatusOr<Document> ReadSafetensors(const RandomAccessFile& file,
   if (!header.is_object()) {
     return Damaged("the safetensors header is not a JSON object");
   }
-  Document document = {.named = true};
+  Values values = {.named = true};
   std::vector<Located> located;
   for (const auto& [name, record] : header.get_ref<const Json::object_t&>()) {
     if (name != kMetadataKey) {
@@ -154,7 +154,7 @@ absl::StatusOr<Document> ReadSafetensors(const RandomAccessFile& file,
       located.push_back(std::move(one));
     } else if (record.is_object() &&
                std::ranges::all_of(record, &Json::is_string)) {
-      document.metadata = record.get<Metadata>();
+      values.metadata = record.get<Metadata>();
     } else if (!record.is_null()) {
       return Damaged(kMetadataKey, " must map strings to strings");
     }
@@ -169,20 +169,20 @@ absl::StatusOr<Document> ReadSafetensors(const RandomAccessFile& file,
                      ", which overlaps or leaves a gap; expected ", end);
     }
     end = one.range.second;
-    document.entries.push_back(std::move(one.entry));
+    values.entries.push_back(std::move(one.entry));
   }
   if (end != data.size()) {
     return Damaged(data.size() - end, " bytes belong to no entry");
   }
-  return document;
+  return values;
 }
 
-absl::Status WriteSafetensors(const Document& document, Sink& sink,
+absl::Status WriteSafetensors(const Values& values, Sink& sink,
                               const WriteOptions& /*options*/) {
   // An entry without a spec is loaded twice, so that only one at a time takes
   // memory.
   std::vector<Planned> plan;
-  for (const Entry& entry : document.entries) {
+  for (const Entry& entry : values.entries) {
     TW_ASSIGN_OR_RETURN(plan.emplace_back(), PlanEntry(entry));
   }
   // The format has no padding; with the widest first, all are aligned.
@@ -190,9 +190,9 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
     return std::pair(-one.element_size, one.entry);
   });
   std::vector<std::string> records;
-  if (!document.metadata.empty()) {
+  if (!values.metadata.empty()) {
     records.push_back(
-        Cat(JsonString(kMetadataKey), ":", Json(document.metadata).dump()));
+        Cat(JsonString(kMetadataKey), ":", Json(values.metadata).dump()));
   }
   int64_t end = 0;
   for (const Planned& one : plan) {
@@ -228,12 +228,13 @@ absl::Status WriteSafetensors(const Document& document, Sink& sink,
 
 }  // namespace
 
-extern const Format kSafetensorsFormat = {.name = "safetensors",
-                                          .extensions = {".safetensors"},
-                                          .summary = "dense tensors by name",
-                                          .holds = Holds::kNamedValues,
-                                          .magic = StartsLikeSafetensors,
-                                          .read = ReadInParts<ReadSafetensors>,
-                                          .write = WriteSafetensors};
+extern const Format kSafetensorsFormat = {
+    .name = "safetensors",
+    .extensions = {".safetensors"},
+    .summary = "dense tensors by name",
+    .holds = Holds::kNamedValues,
+    .magic = StartsLikeSafetensors,
+    .read = ReadInParts<ReadSafetensors>,
+    .write = WriteValuesWith<WriteSafetensors>};
 
 }  // namespace tensorwire::internal

@@ -23,23 +23,6 @@ absl::StatusOr<std::string> LocateModel(const std::string& path) {
   return path.empty() ? "" : FindModelFile(path).parent_path().string();
 }
 
-// The signatures are of use even if the variables are damaged.
-void AddVariables(const Source& folder, const ReadOptions& options,
-                  Document& model) {
-  absl::StatusOr<Source> index =
-      folder.OpenSibling("variables/variables.index");
-  if (absl::IsNotFound(index.status())) return;
-  absl::StatusOr<Document> variables =
-      index.ok() ? ReadCheckpoint(*index, options) : index.status();
-  model.named = true;
-  if (!variables.ok()) {
-    model.entries = {RefusedEntry("variables", variables.status())};
-    return;
-  }
-  model.entries = std::move(variables->entries);
-  model.extras = std::move(variables->extras);
-}
-
 absl::StatusOr<Document> ReadModelFolder(Source& folder,
                                          const ReadOptions& options) {
   TW_ASSIGN_OR_RETURN(Source file, OpenModelFile(folder));
@@ -50,7 +33,14 @@ absl::StatusOr<Document> ReadModelFolder(Source& folder,
                   file.path().ends_with(".pb") ? MessageFormat::kBinary
                                                : MessageFormat::kText,
                   {.type = "SavedModel", .limits = options.limits}));
-  AddVariables(folder, options, model);
+  StoredModel& stored = std::get<StoredModel>(model.content);
+  stored.folder = folder.path();
+  absl::StatusOr<Source> index =
+      folder.OpenSibling("variables/variables.index");
+  if (!absl::IsNotFound(index.status()))
+    stored.variables =
+        Annotate(index.ok() ? ReadCheckpoint(*index, options) : index.status(),
+                 "variables");
   return model;
 }
 

@@ -18,7 +18,7 @@ absl::StatusOr<Document> ReadSerializedSparse(const SharedBytes& bytes,
 
 absl::Status WriteSerializedSparse(const Document& document, Sink& sink,
                                    const WriteOptions& options) {
-  TW_ASSIGN_OR_RETURN(Value value, document.OnlyValue());
+  TW_ASSIGN_OR_RETURN(Value value, OnlyPlainValue(document.values()));
   const auto* const composite = std::get_if<Composite>(&value);
   if (composite == nullptr || !composite->spec().AsSparse().ok()) {
     return Invalid("the format 'sparse' holds a sparse value, not ",

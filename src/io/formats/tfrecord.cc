@@ -1,30 +1,90 @@
 // A TFRecord file of binary messages.
 
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/wire/wire_format.h"
+#include "io/dataset/example_records.h"
 #include "io/document/message_type.h"
+#include "io/document/record_source.h"
 #include "io/formats/events/events.h"
-#include "io/formats/examples/dataset.h"
 #include "io/formats/message.h"
 #include "io/records/compression.h"
-#include "io/records/feed.h"
+#include "proto/example/scanner.h"
+#include "proto/message/reflection.h"
 
 namespace tensorwire::internal {
 namespace {
 
-absl::StatusOr<RecordReader> OpenRecords(Source& source,
-                                         const RecordReaderOptions& options) {
-  if (!source.shards().empty())
-    return RecordReader::OfShards(source.shards(), options);
-  TW_ASSIGN_OR_RETURN(InputFile input, source.Stream());
-  return RecordReader::Open(std::move(input), options);
-}
+// Finds the type of a stream by its first record that tells one.
+class RecordTypeFinder {
+ public:
+  explicit RecordTypeFinder(const ReadOptions& options)
+      : is_settled_(!options.type.empty()),
+        type_(FindMessageType(options.type)) {}
+
+  absl::Status LookAhead(RecordReader& reader) {
+    if (is_settled_) return absl::OkStatus();
+    TW_ASSIGN_OR_RETURN(const auto telling,
+                        reader.FindAhead([&](std::string_view record) {
+                          return Tells(record);
+                        }));
+    is_settled_ = telling.has_value();
+    if (telling) type_ = RecognizeMessage(*telling);
+    return absl::OkStatus();
+  }
+
+  bool is_settled() const { return is_settled_; }
+
+  // Null if the records may be any messages.
+  const MessageType* type() const {
+    return !is_settled_ && saw_blank_ && !saw_other_ ? &ExampleMessageType()
+                                                     : type_;
+  }
+
+ private:
+  bool Tells(std::string_view record) {
+    constexpr size_t kLargestEmpty = 4;
+    const bool is_blank = IsBlankExample(record);
+    (is_blank ? saw_blank_ : saw_other_) = true;
+    return !is_blank && record.size() > kLargestEmpty &&
+           CheckWhole(record, Limits().max_depth).ok();
+  }
+
+  bool is_settled_;
+  const MessageType* type_;
+  bool saw_blank_ = false;
+  bool saw_other_ = false;
+};
 
 bool MayBeGrowing(std::string_view head, const ReadOptions& options) {
-  auto first = RecordReader::Open(InputFile(SharedBytes{head, nullptr}));
-  const MessageType* const type =
-      options.type.empty() && first.ok()
-          ? RecognizeMessage(PeekTellingRecord(*first))
-          : FindMessageType(options.type);
-  return type != nullptr && type->grows;
+  RecordTypeFinder finder(options);
+  auto start = RecordReader::Open(InputFile(SharedBytes{head, nullptr}));
+  return start.ok() && finder.LookAhead(*start).ok() &&
+         finder.type() != nullptr && finder.type()->grows;
+}
+
+absl::StatusOr<RecordReader> OpenRecords(Source& source,
+                                         const RecordReaderOptions& options,
+                                         RecordTypeFinder& finder) {
+  if (source.shards().empty()) {
+    TW_ASSIGN_OR_RETURN(InputFile input, source.Stream());
+    TW_ASSIGN_OR_RETURN(RecordReader reader,
+                        RecordReader::Open(std::move(input), options));
+    TW_RETURN_IF_ERROR(finder.LookAhead(reader));
+    return reader;
+  }
+  for (const std::string& path : source.shards()) {
+    if (finder.is_settled()) break;
+    TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+    TW_ASSIGN_OR_RETURN(RecordReader shard,
+                        RecordReader::Open(std::move(input), {options.limits}));
+    TW_RETURN_IF_ERROR(Annotate(finder.LookAhead(shard), Printable(path)));
+  }
+  return RecordReader::OfShards(source.shards(), options);
 }
 
 absl::StatusOr<Document> ReadRecords(Source& source,
@@ -34,68 +94,95 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   }
   TW_ASSIGN_OR_RETURN(const std::string_view head, source.Head());
   if (!StartsWithRecord(head)) TW_RETURN_IF_ERROR(RefuseUnsupported(head));
-  RecordReaderOptions reading = {options.limits, options.on_progress,
-                                 options.on_damage};
+  RecordReaderOptions reading = {.limits = options.limits,
+                                 .on_progress = options.on_progress,
+                                 .on_damage = options.on_damage,
+                                 .name = source.label()};
   if (MayBeGrowing(head, options)) {
     reading.on_unfinished =
         options.on_note ? options.on_note : [](std::string_view) {};
   }
-  TW_ASSIGN_OR_RETURN(RecordReader reader, OpenRecords(source, reading));
-  const MessageType* const type =
-      options.type.empty() ? RecognizeMessage(PeekTellingRecord(reader))
-                           : FindMessageType(options.type);
-  Document stream = {
-      .records = std::make_shared<RecordReader>(std::move(reader)),
-      .read_record = [options](const SharedBytes& record) {
-        return ReadMessage(record, MessageFormat::kBinary, options);
-      }};
+  RecordTypeFinder finder(options);
+  TW_ASSIGN_OR_RETURN(RecordReader reader,
+                      OpenRecords(source, reading, finder));
+  RecordFile file = {std::make_shared<RecordReader>(std::move(reader)), nullptr,
+                     source.label()};
   if (source.can_reopen()) {
-    stream.reopen = [paths = source.shards().empty()
-                                 ? std::vector{source.path()}
-                                 : source.shards(),
-                     again = ForSecondReading(reading)] {
+    file.reopen = [paths = source.shards().empty() ? std::vector{source.path()}
+                                                   : source.shards(),
+                   again = ForSecondReading(reading)] {
       return RecordReader::OfShards(paths, again);
     };
   }
-  if (type != nullptr && type->tabulate != nullptr)
-    type->tabulate(stream, options);
-  return stream;
+  if (const MessageType* type = finder.type();
+      type != nullptr && type->stream != nullptr)
+    return Records(type->stream(file, options));
+  return Records(std::make_unique<MessageStream>(
+      file.reader, RecordParser(ReadBinaryMessage, options), file.label));
 }
 
-bool AreNumbered(const std::vector<Entry>& entries) {
+bool AreNumbered(const Values& values) {
   size_t number = 0;
-  return std::ranges::all_of(
-      entries, [&](const Entry& entry) { return entry.name == Cat(number++); });
+  return !values.rows &&
+         std::ranges::all_of(values.entries, [&](const Entry& entry) {
+           return entry.name == Cat(number++);
+         });
+}
+
+// An error of the sink gets no record's number.
+template <typename Reader>
+absl::Status CopyRecords(Reader& reader, RecordWriter& writer) {
+  while (true) {
+    TW_ASSIGN_OR_RETURN(const auto record, reader.Next());
+    if (!record) return absl::OkStatus();
+    TW_RETURN_IF_ERROR(writer.Write(*record));
+  }
+}
+
+absl::Status PutExamples(BatchReader& batches, RecordWriter& writer,
+                         const WriteOptions& options) {
+  ExampleEncoder encoder(batches, options.limits, options.on_omission);
+  return CopyRecords(encoder, writer);
+}
+
+absl::Status PutRecords(const Document& document, RecordWriter& writer,
+                        const WriteOptions& options) {
+  if (const Records* records = document.records()) {
+    TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
+    const std::shared_ptr<RecordReader> stored = records->source().stored();
+    return stored != nullptr
+               ? CopyRecords(*stored, writer)
+               : PutExamples(*records->source().batches(), writer, options);
+  }
+  const Values& values = document.values();
+  if (HoldsMessage(document) || values.is_lone() || !HasOwnNames(values)) {
+    TW_ASSIGN_OR_RETURN(const Segments segments,
+                        ToBinaryMessage(document, options));
+    return writer.Write(segments);
+  }
+  if (AreNumbered(values)) {
+    for (const Entry& entry : values.entries)
+      TW_RETURN_IF_ERROR(
+          PutRecords(Values{.entries = {entry}}, writer, options));
+    return absl::OkStatus();
+  }
+  TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
+  absl::StatusOr<Table> table = LoadTable(values);
+  const absl::Status status =
+      table.ok() ? PutExamples(*OneBatch(*std::move(table)), writer, options)
+                 : table.status();
+  if (!absl::IsInvalidArgument(status)) return status;
+  return Advise(Annotate(status,
+                         "entries that are not called 0, 1, 2 and so on are "
+                         "the columns of Examples"),
+                Remedy::Kind::kChooseEntry);
 }
 
 absl::Status WriteRecords(const Document& document, Sink& sink,
                           const WriteOptions& options) {
   RecordWriter writer(&sink,
                       {options.compression.value_or(Compression::kNone)});
-  const auto write = [&](const Document& one) -> absl::Status {
-    TW_ASSIGN_OR_RETURN(const Segments segments, ToBinaryMessage(one, options));
-    return writer.Write(segments);
-  };
-  if (document.kind() == Document::Kind::kRecords) {
-    TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
-    while (true) {
-      const NextRecord record = document.records->Next();
-      TW_RETURN_IF_ERROR(InFile(document, record.status()));
-      if (!record->has_value()) break;
-      TW_RETURN_IF_ERROR(writer.Write(**record));
-    }
-  } else if (document.kind() != Document::Kind::kNamedValues ||
-             document.entries.size() == 1) {
-    TW_RETURN_IF_ERROR(write(document));
-  } else if (AreNumbered(document.entries)) {
-    for (const Entry& entry : document.entries)
-      TW_RETURN_IF_ERROR(write({.entries = {entry}}));
-  } else {
-    TW_RETURN_IF_ERROR(CheckCopiedAsIs(document, options));
-    TW_RETURN_IF_ERROR(Annotate(WriteAsExamples(document, writer, options),
-                                "entries that are not called 0, 1, 2 and so on "
-                                "are the columns of Examples"));
-  }
+  TW_RETURN_IF_ERROR(PutRecords(document, writer, options));
   return writer.Close();
 }
 
@@ -110,6 +197,7 @@ extern const Format kRecordsFormat = {
     .locate = LocateEventFiles,
     .read = ReadRecords,
     .write = WriteRecords,
+    .keeps_row_count = true,
     .checksummed = true};
 
 }  // namespace tensorwire::internal

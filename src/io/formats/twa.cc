@@ -13,28 +13,29 @@ absl::StatusOr<Document> ReadTwa(Source& source, const ReadOptions& options) {
   const auto entry_named = [&](const std::string& name) {
     return Entry{name, [archive, name] { return archive.Read(name); }};
   };
-  Document document = {.named = true, .metadata = archive.metadata()};
+  Values values = {
+      .named = true, .metadata = archive.metadata(), .rows = archive.rows()};
   const std::vector<std::string> names = archive.names();
-  document.entries.reserve(names.size());
+  values.entries.reserve(names.size());
   for (const std::string& name : names) {
-    Entry& entry = document.entries.emplace_back(entry_named(name));
+    Entry& entry = values.entries.emplace_back(entry_named(name));
     TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
                         archive.ReadDescriptor(name));
     for (const std::string& member : descriptor.members()) {
       entry.members.push_back(entry_named(member));
     }
   }
-  return document;
+  return values;
 }
 
-absl::Status WriteTwa(const Document& document, Sink& sink,
+absl::Status WriteTwa(const Values& values, Sink& sink,
                       const WriteOptions& /*options*/) {
   ArchiveWriter writer(&sink);
-  for (const Entry& entry : document.entries) {
-    TW_ASSIGN_OR_RETURN(const Value value, entry.load());
+  for (const Entry& entry : values.entries) {
+    TW_ASSIGN_OR_RETURN(const Column value, entry.load());
     TW_RETURN_IF_ERROR(writer.Add(entry.name, value));
   }
-  return writer.Close(document.metadata);
+  return writer.Close(values.metadata, values.rows);
 }
 
 }  // namespace
@@ -47,7 +48,8 @@ extern const Format kTwaFormat = {
     .magic =
         [](std::string_view head) { return head.starts_with(kArchiveMagic); },
     .read = ReadTwa,
-    .write = WriteTwa,
+    .write = WriteValuesWith<WriteTwa>,
+    .keeps_row_count = true,
     .checksummed = true};
 
 }  // namespace tensorwire::internal

@@ -30,7 +30,7 @@ absl::StatusOr<Document> ReadValues(const SharedBytes& bytes,
 
 absl::Status WriteValues(const Document& document, Sink& sink,
                          const WriteOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Value value, document.OnlyValue());
+  TW_ASSIGN_OR_RETURN(const Value value, OnlyPlainValue(document.values()));
   TW_RETURN_IF_ERROR(std::visit(
       [&](const auto& one) { return WriteJson(one, &sink, {options.limits}); },
       value));

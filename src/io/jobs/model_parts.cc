@@ -3,35 +3,24 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
-#include "io/document/message_type.h"
 #include "io/document/source.h"
 #include "proto/model/graph.h"
-#include "proto/model/versions.h"
 
 namespace tensorwire::internal {
 
 absl::StatusOr<ModelParts> ModelParts::Of(const Document& document,
                                           const Limits& limits) {
-  ModelParts parts = {*document.model};
-  if (document.message != nullptr) return parts;
-  std::filesystem::path file = document.label;
-  if (std::filesystem::is_directory(file)) {
-    file = FindModelFile(file);
-    parts.folder = file.parent_path();
-  }
-  if (document.entries.size() == 1 && !document.entries[0].spec)
-    parts.variables_fault = document.entries[0].load().status();
-  parts.variables = document.entries;
-  parts.extras = document.extras;
-  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(file));
-  TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
-                      std::move(input).ReadAll(Aliasing::kAlways));
+  const StoredModel& stored = *document.model();
+  ModelParts parts = {stored.model};
+  if (stored.message.parsed != nullptr) return parts;
+  parts.folder = stored.folder;
+  if (!absl::IsNotFound(stored.variables.status()))
+    parts.variables_fault = stored.variables.status();
+  parts.variables = document.values().entries;
+  parts.extras = document.values().extras;
   TW_ASSIGN_OR_RETURN(
       std::vector<SavedGraph> all,
-      ReadSavedGraphs(bytes,
-                      file.extension() == ".pb" ? MessageFormat::kBinary
-                                                : MessageFormat::kText,
-                      limits));
+      ReadSavedGraphs(stored.message.bytes, stored.message.encoding, limits));
   // ReadOptions::tags may have left only one MetaGraph.
   for (const MetaGraph& graph : parts.model.meta_graphs) {
     const auto saved = std::ranges::find_if(all, [&](const SavedGraph& one) {
@@ -45,27 +34,15 @@ absl::StatusOr<ModelParts> ModelParts::Of(const Document& document,
   return parts;
 }
 
-absl::StatusOr<std::optional<StoredGraph>> GraphIn(const Document& document,
-                                                   const Limits& limits) {
-  if (document.outliner == nullptr ||
-      document.kind() != Document::Kind::kNamedValues ||
-      !std::filesystem::is_regular_file(document.label))
+std::optional<StoredGraph> GraphIn(const Document& document) {
+  const Message* const message = document.message();
+  if (message == nullptr || !message->type.ends_with("GraphDef"))
     return std::nullopt;
-  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(document.label));
-  TW_ASSIGN_OR_RETURN(SharedBytes bytes,
-                      std::move(input).ReadAll(Aliasing::kAlways));
-  const MessageFormat format = document.format == "pbtxt"
-                                   ? MessageFormat::kText
-                                   : MessageFormat::kBinary;
-  const MessageType* const type = RecognizeMessage(bytes.bytes, format);
-  if (type == nullptr || !type->name.ends_with("GraphDef")) return std::nullopt;
-  if (type->name == "GraphDef") {
-    TW_ASSIGN_OR_RETURN(bytes, AsBinary<v1::GraphDef>(bytes, format, limits));
-    return StoredGraph{bytes, false};
-  }
-  TW_ASSIGN_OR_RETURN(bytes, AsBinary<v1::MetaGraphDef>(bytes, format, limits));
-  bytes.bytes = LastField(bytes.bytes, v1::MetaGraphDef::kGraphDefFieldNumber);
-  return StoredGraph{bytes, true};
+  if (message->type == "GraphDef") return StoredGraph{message->bytes, false};
+  return StoredGraph{
+      {LastField(message->bytes.bytes, v1::MetaGraphDef::kGraphDefFieldNumber),
+       message->bytes.owner},
+      true};
 }
 
 std::set<std::string> ModelParts::MissingAssets() const {

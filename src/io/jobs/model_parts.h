@@ -43,8 +43,7 @@ struct StoredGraph {
 };
 
 // Empty unless the document is a whole GraphDef or MetaGraphDef.
-absl::StatusOr<std::optional<StoredGraph>> GraphIn(const Document& document,
-                                                   const Limits& limits);
+std::optional<StoredGraph> GraphIn(const Document& document);
 
 // The files below `folder`, relative to it. Links to files count as files.
 absl::StatusOr<std::set<std::string>> FilesBelow(

@@ -1,10 +1,13 @@
 #include "tensorwire/tfrecord.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "core/base/errors.h"
 #include "core/wire/wire_format.h"
 #include "io/file/binary_fields.h"
 #include "io/records/compression.h"
-#include "io/records/feed.h"
 
 namespace tensorwire {
 namespace {
@@ -83,25 +86,50 @@ bool internal::StartsWithRecord(std::string_view head) {
 
 absl::StatusOr<RecordReader> RecordReader::Open(
     InputFile input, const RecordReaderOptions& options) {
-  const Limits& limits = options.limits;
+  RecordReader reader(options);
+  TW_RETURN_IF_ERROR(reader.Start(std::move(input)));
+  return reader;
+}
+
+RecordReader RecordReader::OfShards(std::vector<std::string> paths,
+                                    const RecordReaderOptions& options) {
+  RecordReader reader(options);
+  std::ranges::reverse(paths);
+  reader.later_shards_ = std::move(paths);
+  return reader;
+}
+
+absl::Status RecordReader::Start(InputFile input) {
   TW_ASSIGN_OR_RETURN(const std::string_view head,
                       input.Peek(kRecordHeaderSize));
   // The length of a plain record can look like either magic number.
-  const Compression compression = IsIntact(head, kLengthSize)
-                                      ? Compression::kNone
-                                      : internal::DetectCompression(head);
-  if (compression == Compression::kNone) {
-    return RecordReader(std::move(input), options);
+  compression_ = IsIntact(head, kLengthSize)
+                     ? Compression::kNone
+                     : internal::DetectCompression(head);
+  records_before_ = records_read_;
+  bytes_before_ += input_.position();
+  inflater_ = nullptr;
+  if (compression_ != Compression::kNone) {
+    inflater_ =
+        std::make_shared<internal::Inflater>(std::move(input), options_.limits);
+    input = InputFile([inflater = inflater_](std::span<char> out) {
+      return inflater->Read(out);
+    });
   }
-  auto inflater =
-      std::make_shared<internal::Inflater>(std::move(input), limits);
-  RecordReader reader(InputFile([inflater](std::span<char> out) {
-                        return inflater->Read(out);
-                      }),
-                      options);
-  reader.compression_ = compression;
-  reader.inflater_ = std::move(inflater);
-  return reader;
+  input_ = std::move(input);
+  return absl::OkStatus();
+}
+
+absl::Status RecordReader::StartNextShard() {
+  const std::string path = std::move(later_shards_.back());
+  later_shards_.pop_back();
+  options_.name = Printable(path);
+  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+  return Annotate(Start(std::move(input)), options_.name);
+}
+
+std::string RecordReader::Named(std::string_view text) const {
+  return internal::Cat(options_.name, options_.name.empty() ? "" : ": ", text);
 }
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
@@ -114,7 +142,7 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   if (!IsIntact(bytes, kLengthSize)) {
     return Damaged(
         "the checksum of the length is wrong",
-        records_read_ == 0 ? "; this may not be a TFRecord file" : "");
+        records_in_file() == 0 ? "; this may not be a TFRecord file" : "");
   }
   const auto size = Load<uint64_t>(bytes.data());
   if (size > static_cast<uint64_t>(options_.limits.max_message_bytes)) {
@@ -135,16 +163,17 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
   }
   input_.Skip(total);
   ++records_read_;
-  if (options_.on_progress) options_.on_progress(input_.position());
+  if (options_.on_progress)
+    options_.on_progress(bytes_before_ + input_.position());
   return std::string_view(bytes.data(), size);
 }
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::EndInsideRecord(
     const absl::Status& fault) {
   if (!options_.on_unfinished) return fault;
-  options_.on_unfinished(internal::Cat("the file stops inside record ",
-                                       records_read_,
-                                       ", and may still be being written"));
+  options_.on_unfinished(
+      Named(internal::Cat("the file stops inside record ", records_in_file(),
+                          ", and may still be being written")));
   input_ = InputFile(SharedBytes{});
   return std::nullopt;
 }
@@ -165,7 +194,7 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadPastDamage(
   }
   TW_RETURN_IF_ERROR(record.status());
   if (!record->has_value()) {
-    if (records_read_ == 0) return damage;
+    if (records_in_file() == 0) return damage;
     input_ = InputFile(SharedBytes{});
   }
   options_.on_damage(Damaged(damage.message(), "; skipped ",
@@ -175,38 +204,61 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadPastDamage(
   return record;
 }
 
+absl::StatusOr<std::optional<std::string_view>> RecordReader::GoOnAfter(
+    Record end_or_fault) {
+  for (Record record = std::move(end_or_fault);; record = ReadRecord()) {
+    if (!record.ok()) {
+      const absl::Status fault =
+          Annotate(record.status(),
+                   Named(internal::Cat("record ", records_in_file(),
+                                       " at byte ", input_.position())));
+      if (!absl::IsDataLoss(fault)) return fault;
+      if (!options_.on_damage)
+        return internal::Advise(fault, Remedy::Kind::kSkipDamaged);
+      record = ReadPastDamage(fault);
+    }
+    if (!record.ok() || record->has_value() || later_shards_.empty())
+      return record;
+    TW_RETURN_IF_ERROR(StartNextShard());
+  }
+}
+
 absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
   // One result with one name, so that it is built in place: a copy of it
   // stalls for as long as a short record takes to read.
-  auto record = !status_.ok()      ? status_
-                : feed_ != nullptr ? feed_->Next()
-                                   : ReadRecord();
-  if (record.ok()) {
-    if (feed_ != nullptr && record->has_value()) ++records_read_;
-    return record;
-  }
-  if (status_.ok() && feed_ == nullptr) {
-    record = Annotate(record.status(),
-                      internal::Cat("record ", records_read_, " at byte ",
-                                    input_.position()));
-    if (absl::IsDataLoss(record.status())) {
-      record =
-          options_.on_damage
-              ? ReadPastDamage(absl::Status(record.status()))
-              : internal::Advise(record.status(), Remedy::Kind::kSkipDamaged);
-    }
-  }
+  Record record = status_.ok() ? ReadRecord() : status_;
+  if ((record.ok() && record->has_value()) || !status_.ok()) return record;
+  record = GoOnAfter(std::move(record));
   status_ = record.status();
   return record;
 }
 
-Compression RecordReader::compression() const {
-  return feed_ != nullptr ? feed_->compression() : compression_;
+absl::StatusOr<std::optional<std::string_view>> RecordReader::FindAhead(
+    absl::FunctionRef<bool(std::string_view)> wanted) {
+  constexpr size_t kFarthestStart = 1 << 20;
+  for (size_t at = 0; at < kFarthestStart;) {
+    if (inflater_ != nullptr) inflater_->StartItem();
+    absl::StatusOr<std::string_view> bytes =
+        input_.Peek(at + kRecordHeaderSize);
+    size_t end = at + kRecordHeaderSize;
+    const bool starts = bytes.ok() && bytes->size() >= end &&
+                        IsIntact(bytes->substr(at), kLengthSize);
+    const uint64_t size = starts ? Load<uint64_t>(&(*bytes)[at]) : 0;
+    if (size > static_cast<uint64_t>(options_.limits.max_message_bytes)) break;
+    if (starts) bytes = input_.Peek(end += size + kCrcSize);
+    // Next reports damage when it comes to it.
+    if (!bytes.ok() && !absl::IsDataLoss(bytes.status())) return bytes.status();
+    if (!bytes.ok() || bytes->size() < end) break;
+    const std::string_view rest = bytes->substr(at + kRecordHeaderSize);
+    if (starts && IsIntact(rest, size) && wanted(rest.substr(0, size)))
+      return rest.substr(0, size);
+    at = starts ? end : at + 1;
+  }
+  return std::nullopt;
 }
 
 std::string RecordReader::Where() const {
-  return feed_ != nullptr ? feed_->Where()
-                          : internal::Cat("record ", records_read_ - 1);
+  return Named(internal::Cat("record ", records_in_file() - 1));
 }
 
 RecordWriter::RecordWriter(Sink* sink, const RecordWriterOptions& options)

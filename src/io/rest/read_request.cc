@@ -3,9 +3,11 @@
 
 #include "core/base/errors.h"
 #include "core/tensor/tensor_builder.h"
-#include "io/json/feature_reader.h"
+#include "io/dataset/batch_reader.h"
+#include "io/dataset/feature_reader.h"
 #include "io/rest/columns.h"
 #include "proto/serving/fields.h"
+#include "tensorwire/example.h"
 
 namespace tensorwire {
 namespace internal {
@@ -154,30 +156,49 @@ absl::Status ForEachRestExample(
   });
 }
 
+absl::StatusOr<Tensor> TakeExamples(FeatureReader& rows) {
+  TW_ASSIGN_OR_RETURN(const Table table, rows.TakeTable());
+  return EncodeExamples(table);
+}
+
+absl::Status AppendExamples(FeatureReader& rows, TensorBuilder& records) {
+  TW_ASSIGN_OR_RETURN(const Tensor encoded, TakeExamples(rows));
+  TW_ASSIGN_OR_RETURN(const auto elements, encoded.As<std::string_view>());
+  for (const std::string_view record : elements) records.AppendCopy(record);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ExampleRequest> ReadExampleBody(RestBody& body,
                                                const Signatures& signatures,
                                                const Limits& limits) {
   TW_RETURN_IF_ERROR(body.Survey().status());
   TW_ASSIGN_OR_RETURN(const Signature* signature,
                       FindSignature(signatures, body.signature_name()));
-  const bool has_spec =
-      !signature->inputs.empty() && signature->inputs[0].examples;
-  FeatureReader features(has_spec ? &*signature->inputs[0].examples : nullptr,
-                         limits);
+  FeatureSurvey survey({.spec = signature->inputs.empty()
+                                    ? std::nullopt
+                                    : signature->inputs[0].examples,
+                        .float_dtype = DType::kFloat32,
+                        .limits = limits});
   TW_RETURN_IF_ERROR(ForEachRestExample(
-      body, [&](bool) { return features.Survey(body.cursor()); }));
+      body, [&](bool) { return survey.Add(body.cursor()); }));
+  TW_RETURN_IF_ERROR(survey.Finish().status());
+
   ExampleRequest request = {{.signature_name = body.signature_name()}};
   TensorBuilder records(DType::kString);
+  FeatureReader rows(survey);
   TW_RETURN_IF_ERROR(
       ForEachRestExample(body, [&](bool is_context) -> absl::Status {
-        TW_ASSIGN_OR_RETURN(std::string record, features.Read(body.cursor()));
-        if (is_context) {
-          request.input.context = std::move(record);
-        } else {
-          records.AppendCopy(record);
-        }
+        if (is_context ||
+            IsBatchFull(rows.rows(), rows.column_count(), /*bytes=*/0))
+          TW_RETURN_IF_ERROR(AppendExamples(rows, records));
+        TW_RETURN_IF_ERROR(rows.Add(body.cursor()));
+        if (!is_context) return absl::OkStatus();
+        TW_ASSIGN_OR_RETURN(const Tensor context, TakeExamples(rows));
+        request.input.context =
+            std::string(context.As<std::string_view>()->front());
         return absl::OkStatus();
       }));
+  TW_RETURN_IF_ERROR(AppendExamples(rows, records));
   const int64_t count = records.count();
   if (count == 0)
     return Invalid(

@@ -1,36 +1,132 @@
 #include "proto/example/census.h"
 
 #include <cmath>
+#include <type_traits>
 
 #include "core/base/raw_bytes.h"
+#include "core/base/string_building.h"
 #include "proto/example/feature_rules.h"
 
 namespace tensorwire::internal {
+namespace {
 
-FeatureSpec InferredSpec(DType dtype, std::optional<int64_t> uniform_length) {
-  if (dtype == DType::kInvalid) dtype = DType::kFloat32;
-  if (uniform_length.value_or(0) == 0) return FeatureSpec::Ragged(dtype);
-  return *uniform_length == 1 ? FeatureSpec::Fixed(dtype)
-                              : FeatureSpec::Fixed(dtype, {*uniform_length});
+absl::Status AdoptDType(const FlatColumn& column, FeatureCensus& feature) {
+  const DType dtype = column.values.dtype();
+  if (dtype == feature.dtype || !column.HasKind()) return absl::OkStatus();
+  const bool has_values = column.values.view().num_elements() > 0;
+  if (feature.dtype == DType::kInvalid || feature.length.most <= 0) {
+    if (has_values || feature.dtype == DType::kInvalid) feature.dtype = dtype;
+    return absl::OkStatus();
+  }
+  if (!has_values) return absl::OkStatus();
+  const DType kind = ExampleKindOf(dtype);
+  if (kind != ExampleKindOf(feature.dtype))
+    return WrongKind(column.key, dtype, feature.dtype, /*given=*/false);
+  feature.dtype = kind == DType::kFloat32 ? DType::kFloat64 : kind;
+  return absl::OkStatus();
 }
 
-absl::Status ExampleCensus::AddValues(int id, const FeatureValues& values) {
-  Feature& feature = features_[id];
+void CountLengths(const FlatColumn& column, FeatureCensus& feature) {
+  if (column.splits.empty() && !column.present && column.rows > 0) {
+    feature.present += column.rows;
+    return feature.length.Add(column.item_size);
+  }
+  for (int64_t row = 0; row < column.rows; ++row) {
+    if (!column.Has(row)) continue;
+    ++feature.present;
+    const int64_t first = column.FirstList(row);
+    const int64_t end = column.FirstList(row + 1);
+    if (column.key.is_list) feature.steps.Add(end - first);
+    for (int64_t list = first; list < end; ++list)
+      feature.length.Add(column.FirstValue(list + 1) - column.FirstValue(list));
+  }
+}
+
+template <typename T>
+void CountValuesOf(const Tensor& values, FeatureCensus& feature) {
+  for (const T value : values.As<T>().value_or(std::span<const T>())) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      feature.integers.Add(std::ssize(value));
+    } else if constexpr (std::is_integral_v<T>) {
+      feature.integers.Add(value);
+    } else if (std::isnan(value)) {
+      ++feature.nan_count;
+    } else {
+      feature.floats.Add(value);
+    }
+  }
+}
+
+void CountValues(const Tensor& values, FeatureCensus& feature) {
+  if (values.dtype() == DType::kString)
+    CountValuesOf<std::string_view>(values, feature);
+  if (values.dtype() == DType::kInt64) CountValuesOf<int64_t>(values, feature);
+  if (values.dtype() == DType::kFloat32) CountValuesOf<float>(values, feature);
+  if (values.dtype() == DType::kFloat64) CountValuesOf<double>(values, feature);
+}
+
+}  // namespace
+
+absl::Status Census::Add(int64_t batch_rows,
+                         std::span<const FlatColumn> columns,
+                         bool reads_values) {
+  for (const FlatColumn& column : columns) {
+    FeatureCensus& feature = features[column.key];
+    TW_RETURN_IF_ERROR(
+        Annotate(AdoptDType(column, feature), Cat("from row ", rows, " on")));
+    CountLengths(column, feature);
+    if (reads_values) CountValues(column.values, feature);
+    has_lists |= column.key.is_list;
+  }
+  rows += batch_rows;
+  return absl::OkStatus();
+}
+
+FeatureSpec Census::SpecOf(const FeatureKey& key) const {
+  const FeatureCensus& feature = features.at(key);
+  const DType dtype =
+      feature.dtype == DType::kInvalid ? DType::kFloat32 : feature.dtype;
+  const int64_t length = feature.length.most;
+  if (key.is_list || feature.present < rows || length < 1 ||
+      feature.length.least != length) {
+    return FeatureSpec::Ragged(dtype);
+  }
+  return length == 1 ? FeatureSpec::Fixed(dtype)
+                     : FeatureSpec::Fixed(dtype, {length});
+}
+
+ExampleSpec Census::spec() const {
+  ExampleSpec all;
+  for (const auto& [key, feature] : features)
+    (key.is_list ? all.feature_lists : all.features)[key.name] = SpecOf(key);
+  return all;
+}
+
+std::string Census::NameOf(const FeatureKey& key) const {
+  return ColumnName(key, key.is_list && features.contains({key.name, false}));
+}
+
+absl::Status ExampleCounter::AddValues(int id, const FeatureValues& values) {
+  FeatureCensus& feature = features_[id];
   if (feature.dtype == DType::kInvalid) feature.dtype = values.dtype;
   if (values.dtype != feature.dtype && values.dtype != DType::kInvalid) {
-    return WrongKind(keys()[id], values.dtype, feature.dtype, /*given=*/false);
+    return WrongKind(scanner_.keys()[id], values.dtype, feature.dtype,
+                     /*given=*/false);
   }
   feature.length.Add(values.count);
   if (!reads_values_) return absl::OkStatus();
   if (values.dtype == DType::kFloat32) {
-    Bounds<float> range = feature.floats;
+    Bounds<float> range;
     for (size_t at = 0; at < values.payload.size(); at += sizeof(float)) {
       const auto value = Load<float>(&values.payload[at]);
       range.Add(value);  // A NaN is neither less nor more.
       if (std::isnan(value)) [[unlikely]]
         ++feature.nan_count;
     }
-    feature.floats = range;
+    if (!range.empty()) {
+      feature.floats.Add(range.least);
+      feature.floats.Add(range.most);
+    }
   } else if (values.dtype == DType::kInt64) {
     decoded_.resize(values.count);
     DecodePayload(values, reinterpret_cast<std::byte*>(decoded_.data()));
@@ -43,9 +139,9 @@ absl::Status ExampleCensus::AddValues(int id, const FeatureValues& values) {
   return absl::OkStatus();
 }
 
-absl::Status ExampleCensus::Add(std::string_view record) {
+absl::Status ExampleCounter::Add(std::string_view record) {
   absl::Status status = scanner_.Scan(record);
-  features_.resize(keys().size());
+  features_.resize(scanner_.keys().size());
   TW_RETURN_IF_ERROR(status);
   ++records_;
   for (const ExampleScanner::Found& found : scanner_.features()) {
@@ -63,21 +159,10 @@ absl::Status ExampleCensus::Add(std::string_view record) {
   return status;
 }
 
-FeatureSpec ExampleCensus::SpecOf(size_t id) const {
-  const Feature& feature = features_[id];
-  const bool uniform = !keys()[id].is_list && feature.present == records_ &&
-                       feature.length.least == feature.length.most;
-  return InferredSpec(feature.dtype, uniform
-                                         ? std::optional(feature.length.most)
-                                         : std::nullopt);
-}
-
-ExampleSpec ExampleCensus::spec() const {
-  ExampleSpec all;
-  for (size_t id = 0; id < features_.size(); ++id) {
-    (keys()[id].is_list ? all.feature_lists : all.features)
-        .emplace(keys()[id].name, SpecOf(id));
-  }
+Census ExampleCounter::census() const {
+  Census all = {records_, scanner_.saw_lists()};
+  for (size_t id = 0; id < features_.size(); ++id)
+    all.features.emplace(scanner_.keys()[id], features_[id]);
   return all;
 }
 

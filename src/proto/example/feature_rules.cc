@@ -1,7 +1,5 @@
 #include "proto/example/feature_rules.h"
 
-#include <set>
-
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/tensor/layout.h"
@@ -58,21 +56,6 @@ absl::Status WrongKind(const FeatureKey& key, DType actual, DType expected,
   return Invalid(key.Label(), " is ", actual,
                  given ? ", but must be " : ", but was ", expected,
                  given ? "" : " before");
-}
-
-std::vector<std::string> ColumnNames(const std::deque<FeatureKey>& keys) {
-  std::set<std::string_view> features;
-  for (const FeatureKey& key : keys) {
-    if (!key.is_list) features.insert(key.name);
-  }
-  std::vector<std::string> names;
-  names.reserve(keys.size());
-  for (const FeatureKey& key : keys) {
-    names.push_back(key.is_list && features.contains(key.name)
-                        ? Cat(kListPrefix, key.name)
-                        : key.name);
-  }
-  return names;
 }
 
 }  // namespace internal

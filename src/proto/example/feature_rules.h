@@ -29,7 +29,10 @@ absl::Status WrongKind(const FeatureKey& key, DType actual, DType expected,
 
 // A feature list that shares its name with a feature gets this before it.
 inline constexpr std::string_view kListPrefix = "feature_lists/";
-std::vector<std::string> ColumnNames(const std::deque<FeatureKey>& keys);
+inline std::string ColumnName(const FeatureKey& key, bool has_such_feature) {
+  return key.is_list && has_such_feature ? std::string(kListPrefix) + key.name
+                                         : key.name;
+}
 
 }  // namespace tensorwire::internal
 

@@ -1,18 +1,14 @@
 #include "proto/example/gatherer.h"
 
-#include <numeric>
+#include <algorithm>
+#include <utility>
 
 #include "core/base/errors.h"
-#include "proto/example/feature_rules.h"
 #include "core/tensor/layout.h"
+#include "proto/example/feature_rules.h"
 
 namespace tensorwire::internal {
 namespace {
-
-template <typename T>
-std::span<const T> ItemsOf(const GrowingBytes& bytes) {
-  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
-}
 
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline void AppendValues(
     const FeatureValues& values, RawColumn& column) {
@@ -21,6 +17,30 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline void AppendValues(
   const int64_t size = std::ssize(values.payload);
   CopyFewBytes(values.payload, column.payload.Reserve(size));
   column.payload.Advance(size);
+}
+
+absl::StatusOr<Tensor> TakeFixedColumn(
+    RawColumn& column, int64_t rows, bool is_list, const FeatureSpec& spec,
+    FillBudget& budget, const std::shared_ptr<const void>& owner) {
+  DimVector dims = ToVector(ItemDims(spec));
+  if (!IsPadded(spec, is_list)) {
+    dims.insert(dims.begin(), rows);
+    return column.TakeValues(dims, owner);
+  }
+  const int64_t item_size = *CountElements(dims);
+  dims.insert(dims.begin(), column.count / item_size);
+  TW_ASSIGN_OR_RETURN(Tensor splits,
+                      column.index.RowSplits(rows, is_list ? 1 : item_size));
+  TW_ASSIGN_OR_RETURN(const Tensor items, column.TakeValues(dims, owner));
+  TW_ASSIGN_OR_RETURN(const Composite ragged,
+                      Composite::Ragged(items, {std::move(splits)}));
+  DenseOptions options = {.limits = budget.left()};
+  if (spec.default_value)
+    options.padding = Tensor::Borrow(*spec.default_value->view().Reshape({}));
+  TW_ASSIGN_OR_RETURN(Tensor padded, ragged.ToDense(options));
+  TW_RETURN_IF_ERROR(budget.TakeTensor(padded.dtype(), padded.shape(),
+                                       items.view().size_bytes()));
+  return padded;
 }
 
 }  // namespace
@@ -49,36 +69,6 @@ absl::StatusOr<Tensor> RawColumn::TakeValues(
       dims, dtype == DType::kString ? std::move(characters) : nullptr);
 }
 
-absl::StatusOr<Tensor> RawColumn::TakeRowSplits(int64_t row_count,
-                                                int64_t item_size) {
-  TW_ASSIGN_OR_RETURN(Buffer buffer,
-                      Buffer::Zeros(DType::kInt64, {row_count + 1}));
-  const std::span<int64_t> splits = *buffer.view().As<int64_t>();
-  for (const Row& row : ItemsOf<Row>(rows))
-    splits[row.number + 1] =
-        item_size == 1 ? row.length : row.length / item_size;
-  std::partial_sum(splits.begin(), splits.end(), splits.begin());
-  rows = {};
-  return std::move(buffer).Freeze();
-}
-
-absl::StatusOr<Tensor> RawColumn::TakeStepSplits() {
-  TensorBuilder splits(DType::kInt64);
-  splits.Append(int64_t{0});
-  splits.elements().Append(AsText(step_ends.data(), step_ends.size()));
-  step_ends = {};
-  const int64_t size = splits.count();
-  return std::move(splits).Finish({size});
-}
-
-std::optional<int64_t> RawColumn::UniformLength(int64_t row_count) const {
-  if (count == 0) return 0;
-  const std::span<const Row> present = ItemsOf<Row>(rows);
-  const bool uniform =
-      std::ranges::count(present, present[0].length, &Row::length) == row_count;
-  return uniform ? std::optional(present[0].length) : std::nullopt;
-}
-
 ColumnGatherer::ColumnGatherer(const Options& options)
     : options_(options),
       scanner_(options.spec, options.limits),
@@ -92,7 +82,8 @@ ColumnGatherer::ColumnGatherer(const Options& options)
 
 void ColumnGatherer::AddColumn(const FeatureSpec& spec, bool is_list) {
   const int id = static_cast<int>(columns_.size());
-  Column& column = columns_.emplace_back();
+  Slot& column = columns_.emplace_back();
+  used_.push_back(id);
   column.spec = &spec;
   column.raw.dtype = spec.dtype;
   column.raw.borrows = options_.borrow_strings && spec.dtype == DType::kString;
@@ -114,10 +105,14 @@ void ColumnGatherer::AddColumn(const FeatureSpec& spec, bool is_list) {
 void ColumnGatherer::AddDiscoveredColumns() {
   while (columns_.size() < keys().size()) {
     const FeatureKey& key = keys()[columns_.size()];
-    columns_.emplace_back().ignored =
-        options_.only && key.name != *options_.only &&
-        Cat(kListPrefix, key.name) != *options_.only;
+    columns_.emplace_back().ignored = options_.wants && !options_.wants(key);
   }
+}
+
+RawColumn& ColumnGatherer::Use(int id) {
+  RawColumn& raw = columns_[id].raw;
+  if (options_.spec == nullptr && raw.index.empty()) used_.push_back(id);
+  return raw;
 }
 
 absl::Status ColumnGatherer::AdoptKind(int id, DType dtype) {
@@ -131,11 +126,13 @@ absl::Status ColumnGatherer::AdoptKind(int id, DType dtype) {
 }
 
 absl::Status ColumnGatherer::AddUnusual(int id, const FeatureValues& values) {
-  // A feature without a kind is as if absent.
-  if (values.dtype == DType::kInvalid || columns_[id].ignored)
+  Slot& column = columns_[id];
+  if (column.ignored) return absl::OkStatus();
+  if (values.dtype == DType::kInvalid) {  // It takes a default, as if absent.
+    Use(id).index.AddKindlessRow(rows_);
     return absl::OkStatus();
+  }
   TW_RETURN_IF_ERROR(AdoptKind(id, values.dtype));
-  Column& column = columns_[id];
   if (column.fixed_count >= 0 ||
       (column.item_size > 1 && values.count % column.item_size != 0)) {
     return Invalid(
@@ -144,16 +141,17 @@ absl::Status ColumnGatherer::AddUnusual(int id, const FeatureValues& values) {
         column.fixed_count >= 0 ? " needs " : " needs a multiple of ",
         column.item_size);
   }
-  column.raw.rows.AppendItem(RawColumn::Row{rows_, values.count});
+  Use(id).index.AddRow(rows_, values.count);
   AppendValues(values, column.raw);
   return absl::OkStatus();
 }
 
 absl::Status ColumnGatherer::AddList(const ExampleScanner::Found& list) {
-  Column& column = columns_[list.id];
+  Slot& column = columns_[list.id];
   if (column.ignored) return absl::OkStatus();
   const bool fixed =
       column.spec != nullptr && column.spec->kind == FeatureSpec::Kind::kFixed;
+  Use(list.id).index.AddRow(rows_, list.values.count);
   const std::span<const FeatureValues> steps = scanner_.StepsOf(list);
   for (const FeatureValues& step : steps) {
     TW_RETURN_IF_ERROR(AdoptKind(list.id, step.dtype));
@@ -164,16 +162,15 @@ absl::Status ColumnGatherer::AddList(const ExampleScanner::Found& list) {
                      column.spec->shape, " needs ", column.item_size);
     }
     if (step.count > 0) AppendValues(step, column.raw);
-    column.raw.step_ends.AppendItem(column.raw.count);
+    column.raw.index.AddStep(column.raw.count, step.dtype == DType::kInvalid);
   }
-  column.raw.rows.AppendItem(RawColumn::Row{rows_, list.values.count});
   column.last_row = rows_;
   return absl::OkStatus();
 }
 
 absl::Status ColumnGatherer::FillAbsent() {
   for (const int id : demanding_) {
-    Column& column = columns_[id];
+    Slot& column = columns_[id];
     if (column.last_row == rows_) continue;
     if (!column.default_payload)
       return Invalid(keys()[id].Label(), " is missing, and has no default");
@@ -191,8 +188,9 @@ absl::Status ColumnGatherer::FillAbsent() {
 // typical, up to a size that a misleading one may waste.
 void ColumnGatherer::ReserveForAllRows() {
   int64_t left = int64_t{64} << 20;
-  for (Column& column : columns_) {
-    for (GrowingBytes* bytes : {&column.raw.payload, &column.raw.rows}) {
+  for (Slot& column : columns_) {
+    for (GrowingBytes* bytes :
+         {&column.raw.payload, &column.raw.index.row_bytes()}) {
       const int64_t size = std::min(
           left, bytes->size() * std::min(left, options_.expected_rows - 1));
       bytes->Reserve(size);
@@ -208,9 +206,9 @@ absl::Status ColumnGatherer::Add(std::string_view record) {
   if (options_.spec == nullptr) AddDiscoveredColumns();
   size_t fixed = 0;
   const int64_t row = rows_;
-  Column* const columns = columns_.data();
+  Slot* const columns = columns_.data();
   for (const ExampleScanner::Found& found : scanner_.features()) {
-    Column& column = columns[found.id];
+    Slot& column = columns[found.id];
     if (found.values.count == column.fixed_count &&
         found.values.dtype == column.raw.dtype) {
       AppendValues(found.values, column.raw);
@@ -225,6 +223,54 @@ absl::Status ColumnGatherer::Add(std::string_view record) {
   if (fixed < demanding_.size()) TW_RETURN_IF_ERROR(FillAbsent());
   if (++rows_ == 1 && options_.expected_rows > 1) ReserveForAllRows();
   return absl::OkStatus();
+}
+
+absl::StatusOr<Column> ColumnGatherer::TakeColumn(
+    int id, const std::shared_ptr<const void>& owner) {
+  Slot& slot = columns_[id];
+  RawColumn raw = std::exchange(slot.raw, {slot.raw.dtype, slot.raw.borrows});
+  slot.last_row = -1;
+  const bool is_list = keys()[id].is_list;
+  using enum RowIndex::Form;
+  if (slot.spec == nullptr) {
+    // Each new key would otherwise cost as much as there are records.
+    TW_RETURN_IF_ERROR(
+        budget_.Take(rows_ - raw.index.present_count(), sizeof(int64_t),
+                     [] { return "the empty rows of missing features"; }));
+  } else if (slot.spec->kind == FeatureSpec::Kind::kFixed) {
+    return TakeFixedColumn(raw, rows_, is_list, *slot.spec, budget_, owner);
+  }
+  TW_ASSIGN_OR_RETURN(Tensor values, raw.TakeValues({raw.count}, owner));
+  return raw.index.MakeColumn(std::move(values), rows_, is_list,
+                              slot.spec == nullptr ? kInferred
+                              : slot.spec->kind == FeatureSpec::Kind::kRagged
+                                  ? kRagged
+                                  : kSparse);
+}
+
+absl::StatusOr<Table> ColumnGatherer::TakeTable(
+    std::shared_ptr<const void> owner_of_records) {
+  if (options_.borrow_strings && !owners_.empty()) {
+    auto owners = std::make_shared<std::vector<std::shared_ptr<const void>>>(
+        owners_.begin(), owners_.end());
+    owners->push_back(std::move(owner_of_records));
+    owner_of_records = std::move(owners);
+  }
+  Table::Columns columns;
+  for (const int id : used_) {
+    const FeatureKey& key = keys()[id];
+    absl::StatusOr<Column> column = TakeColumn(id, owner_of_records);
+    if (!column.ok()) return Annotate(column.status(), key.Label());
+    if (!columns
+             .try_emplace(ColumnName(key, scanner_.HasFeature(key.name)),
+                          *std::move(column))
+             .second) {
+      return Invalid(key.Label(), " would have the name of another column");
+    }
+  }
+  if (options_.spec == nullptr) used_.clear();
+  budget_ = FillBudget(options_.limits);
+  return Table::Make(std::move(columns), std::exchange(rows_, 0));
 }
 
 }  // namespace tensorwire::internal

@@ -5,41 +5,29 @@
 // varints are decoded in one long run.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "proto/example/scanner.h"
 #include "core/tensor/fill_budget.h"
 #include "core/tensor/tensor_builder.h"
+#include "proto/example/row_index.h"
+#include "proto/example/scanner.h"
 
 namespace tensorwire::internal {
 
 struct RawColumn {
-  struct Row {
-    int64_t number;
-    int64_t length;  // In values, or in steps of a feature list.
-  };
-
-  // These use the column up.
+  // Uses the payload up.
   absl::StatusOr<Tensor> TakeValues(
       Dims dims, std::shared_ptr<const void> owner_of_records);
-  // With lengths divided by `item_size`.
-  absl::StatusOr<Tensor> TakeRowSplits(int64_t row_count,
-                                       int64_t item_size = 1);
-  absl::StatusOr<Tensor> TakeStepSplits();
-
-  // The length of every one of `row_count` rows, if they have one length.
-  std::optional<int64_t> UniformLength(int64_t row_count) const;
 
   DType dtype = DType::kInvalid;
   bool borrows = false;  // Whether `payload` holds string_views of payloads.
   int64_t count = 0;     // Of values.
   GrowingBytes payload = {};
-  GrowingBytes rows =
-      {};  // A Row for each record that has it, unless its length is fixed.
-  GrowingBytes step_ends = {};  // The count after each step, as int64.
+  RowIndex index = {};  // Empty if the spec fixes the length of each row.
 };
 
 class ColumnGatherer {
@@ -50,8 +38,8 @@ class ColumnGatherer {
     bool borrow_strings = false;
     int64_t expected_rows = 0;
     Limits limits = {};
-    // Without a spec: the columns of other names stay empty.
-    std::optional<std::string> only = {};
+    // Without a spec: which features to gather. If unset, all of them.
+    std::function<bool(const FeatureKey&)> wants = nullptr;
   };
 
   explicit ColumnGatherer(const Options& options);
@@ -60,18 +48,17 @@ class ColumnGatherer {
   absl::Status Add(std::string_view record);
 
   int64_t rows() const { return rows_; }
-  // These three go by id. A spec is null if none was given.
-  const std::deque<FeatureKey>& keys() const { return scanner_.keys(); }
-  RawColumn& column(size_t id) { return columns_[id].raw; }
-  const FeatureSpec* spec(size_t id) const { return columns_[id].spec; }
-  // What borrowed strings need besides the records.
-  const std::vector<std::shared_ptr<const std::string>>& owners() const {
-    return owners_;
-  }
-  FillBudget& budget() { return budget_; }
+  // How many columns TakeTable would give.
+  int64_t column_count() const { return std::ssize(used_); }
+  const ExampleScanner& scanner() const { return scanner_; }
+
+  // The rows since the last call. Without a spec, the table has the columns
+  // that those rows have, and a feature's kind must still stay the same.
+  absl::StatusOr<Table> TakeTable(
+      std::shared_ptr<const void> owner_of_records = nullptr);
 
  private:
-  struct Column {
+  struct Slot {
     RawColumn raw = {};
     int64_t fixed_count = -1;  // Of a record's values, if there is only one.
     int64_t item_size = 1;     // A record or step holds whole items.
@@ -81,18 +68,23 @@ class ColumnGatherer {
     std::optional<std::string_view> default_payload = {};
   };
 
+  const std::deque<FeatureKey>& keys() const { return scanner_.keys(); }
   void AddDiscoveredColumns();
+  RawColumn& Use(int id);
   void AddColumn(const FeatureSpec& spec, bool is_list);
   absl::Status AddUnusual(int id, const FeatureValues& values);
   absl::Status AddList(const ExampleScanner::Found& list);
   absl::Status AdoptKind(int id, DType dtype);
   absl::Status FillAbsent();
   void ReserveForAllRows();
+  absl::StatusOr<Column> TakeColumn(int id,
+                                    const std::shared_ptr<const void>& owner);
 
   Options options_;
   ExampleScanner scanner_;
   FillBudget budget_;
-  std::vector<Column> columns_;
+  std::vector<Slot> columns_;
+  std::vector<int> used_;       // The columns of the next table.
   std::vector<int> demanding_;  // The columns that notice an absence.
   std::vector<std::shared_ptr<const std::string>> owners_;
   int64_t rows_ = 0;

@@ -101,6 +101,8 @@ absl::StatusOr<OwnedExample> OwnedExample::Parse(std::string_view record,
     } else if (field.tag == BytesTag(2) && with_lists) {
       TW_RETURN_IF_ERROR(
           MergeInto(reader.Nested(field), example.feature_lists));
+    } else if (field.tag != BytesTag(2)) {
+      example.has_unknown_fields = true;
     }
   }
   TW_RETURN_IF_ERROR(reader.status());

@@ -32,6 +32,7 @@ struct OwnedExample {
 
   std::map<std::string, OwnedFeature> features;
   std::map<std::string, std::vector<OwnedFeature>> feature_lists;
+  bool has_unknown_fields = false;  // Beside those two.
 };
 
 }  // namespace tensorwire::internal

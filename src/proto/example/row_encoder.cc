@@ -4,9 +4,9 @@
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
-#include "proto/example/payload.h"
 #include "core/tensor/string_elements.h"
 #include "core/wire/packed_varints.h"
+#include "proto/example/payload.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -23,24 +23,33 @@ char* WriteShortVarint(uint32_t bits, int size, char* out) {
   return out + size;
 }
 
+}  // namespace
+
 // Writes one column's part of each record, after it was measured.
 class ColumnEncoder {
  public:
   explicit ColumnEncoder(const FlatColumn& column)
-      : dtype_(column.values.dtype()),
+      : column_(&column),
+        dtype_(column.values.dtype()),
         values_(column.values.view().data()),
-        size_bytes_(column.values.view().size_bytes()),
-        item_size_(column.item_size),
-
-        key_(column.key) {
-    const auto data_of = [](const Tensor& splits) {
-      return splits.view().As<int64_t>()->data();
-    };
-    if (!column.splits.empty()) item_splits_ = data_of(column.splits.back());
-    if (column.splits.size() > 1) step_splits_ = data_of(column.splits[0]);
+        size_bytes_(column.values.view().size_bytes()) {
+    absent_.bytes.resize(kHeaderCopySize);
+    absent_.payload_size = 0;
+    if (column.kindless) MakeHeader(DType::kInvalid, 0, kindless_);
   }
 
-  bool is_list() const { return step_splits_ != nullptr; }
+  // Varints are measured and then written, so both steps read one copy of the
+  // numbers: another thread may be changing the caller's array.
+  void StartBlock(int64_t begin, int64_t end) {
+    if (dtype_ != DType::kInt64) return;
+    base_ = column_->FirstValue(column_->FirstList(begin));
+    const int64_t count = column_->FirstValue(column_->FirstList(end)) - base_;
+    const auto* const all =
+        reinterpret_cast<const int64_t*>(column_->values.view().data());
+    __builtin_prefetch(all + base_ + count);
+    numbers_.assign(all + base_, all + base_ + count);
+    values_ = reinterpret_cast<const std::byte*>(numbers_.data());
+  }
 
   // These two take the rows from `first` on, one for each element of the span.
   void AddFeatureSizes(int64_t first, std::span<int64_t> sizes) {
@@ -63,16 +72,21 @@ class ColumnEncoder {
   }
 
   void AppendList(int64_t row, std::string& out) {
+    if (!column_->Has(row)) return;
     std::string steps;
-    for (int64_t step = step_splits_[row]; step < step_splits_[row + 1];
-         ++step) {
+    for (int64_t step = column_->FirstList(row);
+         step < column_->FirstList(row + 1); ++step) {
+      if (column_->IsKindless(step)) {
+        AppendBytesHeader(1, 0, steps);
+        continue;
+      }
       Select(step);
       AppendBytesHeader(1, FeatureSize(dtype_, payload_size_), steps);
       AppendFeatureHeader(dtype_, payload_size_, steps);
       steps.resize(steps.size() + payload_size_);
       WritePayload(steps.data() + steps.size() - payload_size_);
     }
-    AppendEntryHeader(key_, std::ssize(steps), out);
+    AppendEntryHeader(column_->key.name, std::ssize(steps), out);
     out += steps;
   }
 
@@ -89,15 +103,16 @@ class ColumnEncoder {
   const Header& HeaderFor(int64_t payload_size) {
     Header& header = headers_[payload_size % kHeadersKept];
     if (header.payload_size != payload_size) [[unlikely]]
-      MakeHeader(payload_size, header);
+      MakeHeader(dtype_, payload_size, header);
     return header;
   }
 
-  ABSL_ATTRIBUTE_NOINLINE void MakeHeader(int64_t payload_size,
+  ABSL_ATTRIBUTE_NOINLINE void MakeHeader(DType dtype, int64_t payload_size,
                                           Header& header) const {
     header.bytes.clear();
-    AppendEntryHeader(key_, FeatureSize(dtype_, payload_size), header.bytes);
-    AppendFeatureHeader(dtype_, payload_size, header.bytes);
+    AppendEntryHeader(column_->key.name, FeatureSize(dtype, payload_size),
+                      header.bytes);
+    AppendFeatureHeader(dtype, payload_size, header.bytes);
     header.payload_size = payload_size;
     header.size = std::ssize(header.bytes);
     header.bytes.resize(std::max(header.size, kHeaderCopySize));
@@ -109,13 +124,14 @@ class ColumnEncoder {
   template <typename Item, typename Visit>
   void ForEachRow(int64_t row, std::span<Item> items, Visit visit) {
     const std::byte* const values = values_;
-    // There are more columns than the processor follows by itself.
-    const auto prefetch = [&](int64_t offset) {
-      __builtin_prefetch(values + std::min(offset + 256, size_bytes_));
-    };
-    if (dtype_ == DType::kString || item_size_ != 1 ||
-        item_splits_ != nullptr) {
+    if (column_->present || column_->kindless || dtype_ == DType::kString ||
+        column_->item_size != 1 || !column_->splits.empty()) {
       for (Item& item : items) {
+        if (column_->IsKindless(row) || !column_->Has(row)) [[unlikely]] {
+          visit(item, column_->IsKindless(row++) ? kindless_ : absent_,
+                [](char* out) { return out; });
+          continue;
+        }
         Select(row++);
         visit(item, HeaderFor(payload_size_),
               [this](char* out) { return WritePayload(out); });
@@ -123,15 +139,15 @@ class ColumnEncoder {
     } else if (dtype_ == DType::kFloat32) {
       const Header& header = HeaderFor(sizeof(float));
       for (Item& item : items) {
-        prefetch(4 * row);
+        // There are more columns than the processor follows by itself.
+        __builtin_prefetch(values + std::min(4 * row + 256, size_bytes_));
         const auto bits = Load<uint32_t>(values + 4 * row++);
         visit(item, header,
               [bits](char* out) { return Store(out, bits), out + 4; });
       }
     } else {
       for (Item& item : items) {
-        prefetch(8 * row);
-        const auto number = Load<uint64_t>(values + 8 * row++);
+        const auto number = Load<uint64_t>(values + 8 * (row++ - base_));
         const int size = number >= 1 << 28 ? VarintSize(number)
                                            : 1 + int{number >= 1 << 7} +
                                                  int{number >= 1 << 14} +
@@ -151,11 +167,9 @@ class ColumnEncoder {
   }
 
   ABSL_ATTRIBUTE_ALWAYS_INLINE void Select(int64_t index) {
-    first_ =
-        item_size_ * (item_splits_ != nullptr ? item_splits_[index] : index);
-    count_ = item_splits_ != nullptr
-                 ? item_size_ * item_splits_[index + 1] - first_
-                 : item_size_;
+    const int64_t first = column_->FirstValue(index);
+    count_ = column_->FirstValue(index + 1) - first;
+    first_ = first - base_;
     if (dtype_ == DType::kFloat32) {
       payload_size_ = 4 * count_;
     } else if (dtype_ == DType::kInt64) {
@@ -185,37 +199,41 @@ class ColumnEncoder {
     return out;
   }
 
+  const FlatColumn* column_;
   DType dtype_;
-  const std::byte* values_;
+  const std::byte* values_;  // From the value `base_` on.
   int64_t size_bytes_;
-  int64_t item_size_;
-  const int64_t* item_splits_ = nullptr;
-  const int64_t* step_splits_ = nullptr;
+  int64_t base_ = 0;
+  std::vector<int64_t> numbers_;
   int64_t first_ = 0;
   int64_t count_ = 0;
   int64_t payload_size_ = 0;
-  std::string_view key_;
+  Header absent_;
+  Header kindless_;
   std::vector<Header> headers_{kHeadersKept};
 };
+
+namespace {
 
 std::string FeatureListsField(std::span<ColumnEncoder> lists, int64_t row) {
   std::string entries;
   for (ColumnEncoder& list : lists) list.AppendList(row, entries);
   std::string field;
-  AppendBytesField(2, entries, field);
+  if (!entries.empty()) AppendBytesField(2, entries, field);
   return field;
 }
 
 }  // namespace
 
-absl::StatusOr<Tensor> EncodeRows(std::span<const FlatColumn> columns,
-                                  int64_t begin, int64_t end) {
-  std::vector<ColumnEncoder> features;
-  std::vector<ColumnEncoder> lists;
-  for (const FlatColumn& column : columns) {
-    ColumnEncoder encoder(column);
-    (encoder.is_list() ? lists : features).push_back(std::move(encoder));
-  }
+RowEncoder::RowEncoder(std::vector<FlatColumn> columns)
+    : columns_(std::move(columns)) {
+  for (const FlatColumn& column : columns_)
+    (column.key.is_list ? lists_ : features_).emplace_back(column);
+}
+
+RowEncoder::~RowEncoder() = default;
+
+absl::StatusOr<Tensor> RowEncoder::Encode(int64_t begin, int64_t end) {
   // A block of records is written column by column, with a gap after each.
   constexpr int64_t kBlock = 32;
   TW_ASSIGN_OR_RETURN(Buffer records,
@@ -225,11 +243,15 @@ absl::StatusOr<Tensor> EncodeRows(std::span<const FlatColumn> columns,
   for (int64_t first = begin; first < end; first += kBlock) {
     const int64_t count = std::min(kBlock, end - first);
     std::array<int64_t, kBlock> entries_sizes = {};
-    for (ColumnEncoder& feature : features)
+    for (ColumnEncoder& feature : features_) {
+      feature.StartBlock(first, first + count);
       feature.AddFeatureSizes(first, std::span(entries_sizes).first(count));
+    }
+    for (ColumnEncoder& list : lists_) list.StartBlock(first, first + count);
     int64_t total = 0;
     for (int64_t i = 0; i < count; ++i) {
-      if (!lists.empty()) list_fields[i] = FeatureListsField(lists, first + i);
+      if (!lists_.empty())
+        list_fields[i] = FeatureListsField(lists_, first + i);
       const int64_t size =
           BytesFieldSize(1, entries_sizes[i]) + std::ssize(list_fields[i]);
       if (size > kMaxMessageBytes)
@@ -247,7 +269,7 @@ absl::StatusOr<Tensor> EncodeRows(std::span<const FlatColumn> columns,
       StringsOf(records)[first - begin + i] = {start, record_end};
       start = record_end + kHeaderCopySize;
     }
-    for (ColumnEncoder& feature : features)
+    for (ColumnEncoder& feature : features_)
       feature.WriteFeatures(first, std::span(outs).first(count));
     for (int64_t i = 0; i < count; ++i) CopyFewBytes(list_fields[i], outs[i]);
   }

@@ -2,27 +2,33 @@
 #define TENSORWIRE_PROTO_EXAMPLE_ROW_ENCODER_H_
 
 #include <cstdint>
-#include <span>
-#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "proto/example/flat_column.h"
 #include "tensorwire/tensor.h"
 
 namespace tensorwire::internal {
 
-// Every tensor is contiguous and aligned, and splits are valid and of int64.
-struct FlatColumn {
-  std::string key;
-  Tensor values;                    // Of float32, int64 or string.
-  std::vector<Tensor> splits = {};  // None, one, or two for a feature list.
-  int64_t item_size =
-      1;  // Values for each item that splits count, or each row.
-};
+class ColumnEncoder;
 
-// The rows from `begin` up to `end` as string[end - begin] of records.
-// `columns` are in the order of their keys. Throws std::bad_alloc.
-absl::StatusOr<Tensor> EncodeRows(std::span<const FlatColumn> columns,
-                                  int64_t begin, int64_t end);
+// Writes the rows of a table as Examples. Throws std::bad_alloc.
+class RowEncoder {
+ public:
+  // As FlattenTable and CastToExampleKinds leave them.
+  explicit RowEncoder(std::vector<FlatColumn> columns);
+  RowEncoder(const RowEncoder&) = delete;
+  RowEncoder& operator=(const RowEncoder&) = delete;
+  ~RowEncoder();
+
+  // The rows from `begin` up to `end`, as string[end - begin].
+  absl::StatusOr<Tensor> Encode(int64_t begin, int64_t end);
+
+ private:
+  std::vector<FlatColumn> columns_;
+  std::vector<ColumnEncoder> features_;
+  std::vector<ColumnEncoder> lists_;
+};
 
 }  // namespace tensorwire::internal
 

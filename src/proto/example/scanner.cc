@@ -3,8 +3,8 @@
 #include "core/base/errors.h"
 #include "core/base/raw_bytes.h"
 #include "core/base/unicode.h"
-#include "proto/example/owned_example.h"
 #include "core/wire/packed_varints.h"
+#include "proto/example/owned_example.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -201,6 +201,12 @@ absl::Status ExampleScanner::Scan(std::string_view record) {
       const OwnedExample example,
       Annotate(OwnedExample::Parse(record, reads_lists_, limits_),
                "not an Example"));
+  // To protobuf, nearly any message is an Example with only unknown fields.
+  if (example.has_unknown_fields && example.features.empty() &&
+      example.feature_lists.empty()) {
+    return Invalid("not an Example: it has other fields, and no features");
+  }
+  saw_unknown_fields_ |= example.has_unknown_fields;
   rewritten_ = std::make_shared<const std::string>(example.Serialize());
   if (ScanUsualLayout(*rewritten_)) return absl::OkStatus();
   return OverLimit("the records have too many different features",
@@ -240,8 +246,13 @@ bool LooksLikeExample(std::string_view message) {
   return HasFeatureWithKind(message) == true;
 }
 
-bool HasOnlyKindlessFeatures(std::string_view message) {
-  return HasFeatureWithKind(message) == false;
+bool IsBlankExample(std::string_view message) {
+  // An empty map of features, and one of feature lists.
+  constexpr std::string_view kEmptyMaps("\x0A\0\x12\0", 4);
+  return message.empty() || message == kEmptyMaps ||
+         message == kEmptyMaps.substr(0, 2) ||
+         message == kEmptyMaps.substr(2) ||
+         HasFeatureWithKind(message) == false;
 }
 
 }  // namespace tensorwire::internal

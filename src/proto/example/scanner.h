@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -19,10 +20,16 @@ namespace tensorwire::internal {
 
 struct FeatureKey {
   std::string name;
-  bool is_list;
+  bool is_list = false;
 
   // "feature 'x'" or "feature list 'x'".
   std::string Label() const;
+
+  // Features come before feature lists, as in a record.
+  friend auto operator<=>(const FeatureKey& a, const FeatureKey& b) {
+    return std::tie(a.is_list, a.name) <=> std::tie(b.is_list, b.name);
+  }
+  friend bool operator==(const FeatureKey&, const FeatureKey&) = default;
 };
 
 // Locates the features of one record after another. It reads only the layout
@@ -56,6 +63,11 @@ class ExampleScanner {
   const std::deque<FeatureKey>& keys() const { return keys_; }
   // Whether any record so far had the field of feature lists.
   bool saw_lists() const { return saw_lists_; }
+  // Whether any had a field that is no part of an Example.
+  bool saw_unknown_fields() const { return saw_unknown_fields_; }
+  bool HasFeature(std::string_view name) const {
+    return ids_[0].contains(name);
+  }
 
  private:
   static constexpr int kSkipped = -1;
@@ -85,6 +97,7 @@ class ExampleScanner {
       ids_;  // By is_list.
   int64_t scans_ = 0;
   bool saw_lists_ = false;
+  bool saw_unknown_fields_ = false;
   std::vector<Found> found_;  // With room for every key.
   size_t feature_count_ = 0;
   std::vector<Found> lists_;
@@ -95,8 +108,9 @@ class ExampleScanner {
 // Whether a message is an Example or a SequenceExample, and no other by chance:
 // some feature has a kind, and nothing else is there.
 bool LooksLikeExample(std::string_view message);
-// Such a message could be an Example, but shows nothing.
-bool HasOnlyKindlessFeatures(std::string_view message);
+// Whether it is an Example in which no feature has a kind. Many other messages
+// have the same bytes.
+bool IsBlankExample(std::string_view message);
 
 }  // namespace tensorwire::internal
 

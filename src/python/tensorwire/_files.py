@@ -106,7 +106,8 @@ def save(
 
     Args:
         path: Its extension chooses the format.
-        values: A mapping from names to values, or one value.
+        values: A mapping from names to values, or one value. What load returns keeps its
+            metadata, and the keys and the object graph of a checkpoint.
         format: As the command's --to. It overrules the extension.
         metadata: Strings to keep beside the values, in the formats that can.
         **limits: Such as max_fill_bytes.
@@ -122,5 +123,10 @@ def save(
         text(key, "each key of metadata"): text(note, f"metadata[{key!r}]")
         for key, note in named(metadata or {}, "metadata").items()
     }
+    if isinstance(values, Entries):
+        kept = None if metadata is None else notes
+        save_whole = values._document.save
+        values._turns.run(save_whole, encode_path(path), text(format, "format"), kept, limits)
+        return
     is_named = entries is values
     _native.save(encode_path(path), names, entries, is_named, text(format, "format"), notes, limits)

@@ -53,6 +53,29 @@ TEST(ArchiveTest, Version1StillOpens) {
   EXPECT_ERROR(archive.Read("nope"), kNotFound, "no entry 'nope'");
 }
 
+TEST(ArchiveTest, Version1Point1StillOpens) {
+  const ArchiveReader archive =
+      Must(ArchiveReader::Open(DataPath("formats/version_1_1.twa")));
+  EXPECT_OK(archive.Verify());
+  EXPECT_THAT(archive.names(), ElementsAre("id", "x"));
+  EXPECT_EQ(archive.rows(), 4);
+  const Column column = Must(archive.Read("x"));
+  EXPECT_THAT(column, TensorEq(Composite::Ragged(Int64s({1, 2}),
+                                                 {Int64s({0, 2, 2, 2, 2})})));
+  EXPECT_THAT(Must(column.present),
+              TensorEq(Literal({4}, {true, false, true, false})));
+  EXPECT_THAT(Must(column.kindless),
+              TensorEq(Literal({4}, {false, false, false, true})));
+}
+
+TEST(ArchiveTest, RefusesAMaskOfAnotherLength) {
+  Column column = Int64s({1, 2});
+  column.present = Literal({1}, {true});
+  StringSink sink;
+  EXPECT_ERROR(ArchiveWriter(&sink).Add("x", column), kInvalidArgument,
+               "bool[2]");
+}
+
 TEST(ArchiveTest, RandomValuesComeBackAlignedAndOutliveTheReader) {
   Generator random(13);
   NamedValues values;

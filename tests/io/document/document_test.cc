@@ -1,4 +1,5 @@
 
+#include "io/document/record_source.h"
 #include "io/document/source.h"
 #include "io/documents.h"
 #include "tensorwire/chunk.h"
@@ -47,9 +48,9 @@ TEST(DocumentTest, AContainerKeepsADTypeOrRefusesItByName) {
           info.dtype == DType::kString
               ? Literal<std::string_view>({2}, {"a", ""})
               : random.Rearrange(random.NextTensor({info.dtype, {3, 7}}));
-      const Document document = {.entries = {Entry::Of("é/1", tensor)},
-                                 .named = true,
-                                 .metadata = {{"k", "\"é\n"}}};
+      const Values document = {.entries = {Entry::Of("é/1", tensor)},
+                               .named = true,
+                               .metadata = {{"k", "\"é\n"}}};
       const absl::StatusOr<std::string> bytes = WriteBytes(
           document, {.format = format, .compression = Compression::kGzip});
       if (!bytes.ok()) {
@@ -59,11 +60,12 @@ TEST(DocumentTest, AContainerKeepsADTypeOrRefusesItByName) {
       }
       ++kept;
       EXPECT_THAT(ValueIn(*bytes, {.name = "é/1"}), TensorEq(tensor)) << format;
-      EXPECT_EQ(Must(ReadBytes(*bytes)).metadata, document.metadata);
+      EXPECT_EQ(Must(ReadBytes(*bytes)).values().metadata, document.metadata);
     }
     EXPECT_EQ(kept, expected) << format;
     EXPECT_TRUE(
         Must(ReadBytes(Must(WriteBytes({.named = true}, {.format = format}))))
+            .values()
             .entries.empty());
     EXPECT_ERROR(WriteBytes({.entries = {Entry::Of("a", Tensor()),
                                          Entry::Of("a", Tensor())}},
@@ -81,8 +83,8 @@ TEST(DocumentTest, NarrowsToAnEntryARecordOrAMetaGraph) {
                 TensorEq(Counting(DType::kInt16)));
     EXPECT_THAT(ValueIn(file),
                 Suggests(Remedy::Kind::kChooseEntry,
-                         {Must(ReadBytes(file)).entries[0].name,
-                          Must(ReadBytes(file)).entries[1].name}));
+                         {Must(ReadBytes(file)).values().entries[0].name,
+                          Must(ReadBytes(file)).values().entries[1].name}));
     EXPECT_ERROR(ValueIn(file, {.name = "nope"}), kNotFound, "no entry 'nope'");
     EXPECT_ERROR(WriteBytes(Must(ReadBytes(file)), {.format = "tfrecord"}),
                  kInvalidArgument, "columns of Examples");
@@ -173,7 +175,8 @@ TEST(DocumentTest, AliasesOnlyWhenAsked) {
   std::string record = Must(Encode(Counting(DType::kUInt8)));
   const Document stream =
       Must(ReadBytes(Must(BytesOf(Counting(DType::kUInt8), "tfrecord"))));
-  const Document one = Must(stream.read_record({record, nullptr}));
+  const Document one =
+      Must(stream.records()->source().parser().Parse({record, nullptr}));
   record.assign(record.size(), '\0');
   EXPECT_THAT(one.OnlyValue(), TensorEq(Counting(DType::kUInt8)));
 }
@@ -208,7 +211,7 @@ TEST(DocumentTest, ChunkStreamVersion1StillOpens) {
 
 TEST(DocumentTest, OpensAMessageAsTheOneTypeThatFits) {
   const auto type_of = [](const std::string& bytes) {
-    return std::string(Must(ReadBytes(bytes)).message->GetDescriptor()->name());
+    return Must(ReadBytes(bytes)).message()->type;
   };
   EXPECT_EQ(type_of(Golden("formats/request.pb")), "PredictRequest");
   EXPECT_EQ(type_of(Golden("formats/request.json")), "PredictRequest");
@@ -220,6 +223,7 @@ TEST(DocumentTest, OpensAMessageAsTheOneTypeThatFits) {
   EXPECT_EQ(Must(ReadBytes(Golden("models/v1/saved_model.pb"))).kind(),
             Document::Kind::kModel);
   EXPECT_EQ(Must(ReadBytes(Golden("formats/warmup.tfrecord"), {.index = 0}))
+                .values()
                 .entries.at(0)
                 .name,
             "request/x");
@@ -238,7 +242,7 @@ TEST(DocumentTest, SaysWhenTwoTypesFitAndWhenValuesAreFilledIn) {
   for (const std::string& file :
        {text, FromText(text).SerializeAsString(),
         "inputs { key: 'x' value { " + text + " } }"}) {
-    EXPECT_EQ(Must(ReadBytes(file)).entries.at(0).filled, 3);
+    EXPECT_EQ(Must(ReadBytes(file)).values().entries.at(0).filled, 3);
   }
 }
 
@@ -248,7 +252,10 @@ TEST(DocumentTest, TheRestLayoutOfMetadataStandsForAModel) {
       "metadata": {"signature_def": {"signature_def": {"s": {"defaults": {},
         "outputs": {"y": {"dtype": "DT_FLOAT", "name": "y:0"}}}}}}})"));
   ASSERT_EQ(reply.kind(), Document::Kind::kModel);
-  EXPECT_EQ(Must(reply.model->Select())->signatures.at("s").outputs.at(0).name,
+  EXPECT_EQ(Must(reply.model()->model.Select())
+                ->signatures.at("s")
+                .outputs.at(0)
+                .name,
             "y");
 }
 
@@ -261,8 +268,8 @@ TEST(DocumentTest, WritesNothingThatCannotBeReadBack) {
         kInvalidArgument, "expected 0 or 1");
   }
   const auto named = [&](size_t size) {
-    return Document{.entries = {Entry::Of(std::string(size, 'n'), two)},
-                    .named = true};
+    return Values{.entries = {Entry::Of(std::string(size, 'n'), two)},
+                  .named = true};
   };
   EXPECT_THAT(ValueIn(Must(WriteBytes(named(65531), {.format = "npz"}))),
               TensorEq(two));
@@ -271,7 +278,11 @@ TEST(DocumentTest, WritesNothingThatCannotBeReadBack) {
   const Document none = Must(ReadBytes(Must(WriteBytes(
       Must(ReadBytes("", {.format = "tfrecord"})), {.format = "twa"}))));
   EXPECT_EQ(Must(WriteBytes(none, {.format = "tfrecord"})), "");
-  EXPECT_EQ(Must(ReadBytes(Must(BytesOf(two, "gz")))).records->compression(),
+  EXPECT_EQ(Must(ReadBytes(Must(BytesOf(two, "gz"))))
+                .records()
+                ->source()
+                .stored()
+                ->compression(),
             Compression::kGzip);
 }
 

@@ -223,7 +223,7 @@ TEST_F(CheckpointTest, ReadsBigEndianData) {
 
 TEST_F(CheckpointTest, KeepsAnyTensorInAnyLayout) {
   Generator random(5);
-  Document document = {.named = true};
+  Values document = {.named = true};
   for (int i = 0; i < 60; ++i)
     document.entries.push_back(
         Entry::Of(std::to_string(i), random.Rearrange(random.NextTensor())));
@@ -233,7 +233,7 @@ TEST_F(CheckpointTest, KeepsAnyTensorInAnyLayout) {
 }
 
 TEST_F(CheckpointTest, AFailureAtAnyStepLeavesTheOldOneWhole) {
-  const Document next = {.entries = {Entry::Of("kernel", Int64s({7}))}};
+  const Values next = {.entries = {Entry::Of("kernel", Int64s({7}))}};
   const int64_t files =
       std::distance(std::filesystem::directory_iterator(Path("run")), {});
   absl::Status status = absl::CancelledError("");

@@ -138,7 +138,7 @@ TEST(HurrayTest, MetadataOfEveryTypeBecomesText) {
                               Packed(1U, '\xFF') + key('d', 7) +
                               Packed('\5', 2U, '\1', '\0');
   EXPECT_EQ(
-      Must(ReadBytes(HurrayFile({}, section))).metadata,
+      Must(ReadBytes(HurrayFile({}, section))).values().metadata,
       (Metadata{
           {"a", "-2"}, {"b", "0.5"}, {"c", "/w=="}, {"d", "[true, false]"}}));
   EXPECT_ERROR(ReadBytes(HurrayFile({}, section.substr(0, 20))), kDataLoss,

@@ -6,9 +6,9 @@ namespace {
 
 enum class As { kDescription, kSpec, kInfo };
 
-template <typename Message>
-Document DocumentOf(Message message) {
-  return {.message = std::make_shared<Message>(std::move(message))};
+template <typename Proto>
+Document DocumentOf(Proto message) {
+  return Message::Of(std::make_shared<Proto>(std::move(message)));
 }
 
 absl::StatusOr<Document> DescribeValue(const Value& value, As as) {

@@ -28,7 +28,7 @@ class InspectCommand final : public Command {
         document, out.get(),
         {path_, json_,
          [this](const absl::Status& error) { return Explain(error); }, values_,
-         match});
+         match, read_.limits});
     TW_RETURN_IF_ERROR(out->Commit());
     TW_RETURN_IF_ERROR(fault);
     return Verdict::kYes;

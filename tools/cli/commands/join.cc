@@ -50,8 +50,8 @@ class JoinCommand final : public Command {
     TW_ASSIGN_OR_RETURN(
         Tensor whole,
         Annotate(Assemble(std::move(input), assembler), Printable(input_)));
-    return Save({.entries = {Entry::Of(read_.name.value_or("value"),
-                                       std::move(whole))}},
+    return Save(Values{.entries = {Entry::Of(read_.name.value_or("value"),
+                                             std::move(whole))}},
                 output_);
   }
 

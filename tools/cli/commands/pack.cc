@@ -22,14 +22,14 @@ class PackCommand final : public Command {
     TW_ASSIGN_OR_RETURN(const auto metadata,
                         SplitAssignments(metadata_, "KEY=VALUE"));
     TW_ASSIGN_OR_RETURN(const auto files, SplitAssignments(entries_));
-    TW_ASSIGN_OR_RETURN(Document document, ReadNamedFiles(files, read_));
+    TW_ASSIGN_OR_RETURN(Values values, ReadNamedFiles(files, read_));
     for (const NamedFile& pair : metadata) {
-      if (!document.metadata.emplace(pair.name, pair.path).second) {
+      if (!values.metadata.emplace(pair.name, pair.path).second) {
         return absl::InvalidArgumentError("the key " + Quoted(pair.name) +
                                           " is used twice");
       }
     }
-    return Save(document, output_);
+    return Save(std::move(values), output_);
   }
 
  private:

@@ -44,6 +44,7 @@ class SplitCommand final : public Command {
                         max_bytes_
                             ? Splitter::ByBudget(*whole, *max_bytes_, encode)
                             : Splitter::AlongAxis(*whole, axis, *chunk_));
+    TW_RETURN_IF_ERROR(CheckOutsidePattern(output_, input_));
     TW_ASSIGN_OR_RETURN(const auto file,
                         OutputFile::Create(output_, write_.output));
     RecordWriter writer(file.get(),

@@ -69,49 +69,58 @@ class UnpackCommand final : public Command {
   }
 
   absl::StatusOr<Verdict> Run() override {
-    constexpr size_t kLongestFileName = 255;
-    TW_ASSIGN_OR_RETURN(Document document, ReadDocument(input_, read_));
-    if (document.read_columns) {
-      TW_ASSIGN_OR_RETURN(document, AsEntries(document, read_.limits));
-    }
-    if (!document.named) {
+    TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(input_, read_));
+    TW_ASSIGN_OR_RETURN(const Values values, AsEntries(document, read_.limits));
+    if (!values.named && !(read_.name && values.is_lone())) {
       return absl::InvalidArgumentError(Printable(input_) +
                                         " has no named entries; use convert");
     }
     StagedFolder folder;
-    std::set<std::filesystem::path> written;
     TW_RETURN_IF_ERROR(folder.Open(output_));
-    for (const Entry& entry : document.entries) {
-      TW_ASSIGN_OR_RETURN(Value value, entry.load());
-      WriteOptions options = WriteOptionsInFull();
-      if (options.format.empty()) options.format = DefaultFormat(value);
-      TW_ASSIGN_OR_RETURN(const FormatInfo format,
-                          FormatInfoOf(options.format));
-      std::string name = FileNameOf(entry.name);
-      name += format.extensions.empty() ? ".pb" : format.extensions[0];
-      if (name.size() > kLongestFileName) {
-        return absl::InvalidArgumentError(
-            "entry " + Quoted(entry.name) +
-            " is too long for a file name; use convert --name");
-      }
-      written.insert(name);
-      options.output.observer = [this](const OutputEvent& event) {
-        TW_RETURN_IF_ERROR(StagedFolder::CheckNotInterrupted());
-        return write_.output.observer(event);
-      };
-      TW_RETURN_IF_ERROR(
-          WriteDocument({.entries = {Entry::Of(entry.name, std::move(value))}},
-                        folder.PathFor(name), options));
+    for (const Entry& entry : values.entries) {
+      TW_ASSIGN_OR_RETURN(const Column column, entry.load());
+      TW_RETURN_IF_ERROR(Unpack(entry.name, column.value(), folder));
+      if (column.present)
+        TW_RETURN_IF_ERROR(
+            Unpack(entry.name + "/present", *column.present, folder));
+      if (column.kindless)
+        TW_RETURN_IF_ERROR(
+            Unpack(entry.name + "/kindless", *column.kindless, folder));
     }
     TW_RETURN_IF_ERROR(folder.Commit());
-    NoteOtherFiles(output_, written);
-    if (!document.metadata.empty()) {
+    NoteOtherFiles(output_, written_);
+    if (!values.metadata.empty()) {
       std::cerr << "note: the metadata is not unpacked; inspect shows it\n";
     }
     return Verdict::kYes;
   }
 
  private:
+  absl::Status Unpack(const std::string& entry_name, const Value& value,
+                      StagedFolder& folder) {
+    constexpr size_t kLongestFileName = 255;
+    WriteOptions options = WriteOptionsInFull();
+    if (options.format.empty()) options.format = DefaultFormat(value);
+    TW_ASSIGN_OR_RETURN(const FormatInfo format, FormatInfoOf(options.format));
+    std::string name = FileNameOf(entry_name);
+    name += format.extensions.empty() ? ".pb" : format.extensions[0];
+    if (name.size() > kLongestFileName) {
+      return absl::InvalidArgumentError(
+          "entry " + Quoted(entry_name) +
+          " is too long for a file name; use convert --name");
+    }
+    if (!written_.insert(name).second)
+      return absl::InvalidArgumentError("two entries are called " +
+                                        Quoted(entry_name));
+    options.output.observer = [this](const OutputEvent& event) {
+      TW_RETURN_IF_ERROR(StagedFolder::CheckNotInterrupted());
+      return write_.output.observer(event);
+    };
+    return WriteDocument({.entries = {Entry::Of(entry_name, value)}},
+                         folder.PathFor(name), options);
+  }
+
+  std::set<std::filesystem::path> written_;
   std::string input_;
   std::string output_;
 };

@@ -30,9 +30,9 @@ std::vector<std::string> CheckpointsOfRun(const std::string& path);
 
 // As the members of Format.
 absl::StatusOr<std::string> LocateCheckpoint(const std::string& path);
-absl::StatusOr<Document> ReadCheckpoint(Source& index,
-                                        const ReadOptions& options);
-absl::Status WriteCheckpoint(const Document& document, const std::string& path,
+absl::StatusOr<Values> ReadCheckpoint(Source& index,
+                                      const ReadOptions& options);
+absl::Status WriteCheckpoint(const Values& values, const std::string& path,
                              const WriteOptions& options);
 
 }  // namespace tensorwire::internal

@@ -279,8 +279,8 @@ bool StartsLikeBundleIndex(std::string_view head) {
 
 }  // namespace
 
-absl::StatusOr<Document> ReadCheckpoint(Source& index,
-                                        const ReadOptions& options) {
+absl::StatusOr<Values> ReadCheckpoint(Source& index,
+                                      const ReadOptions& options) {
   TW_ASSIGN_OR_RETURN(const SharedBytes file, index.ReadAll());
   TW_ASSIGN_OR_RETURN(IndexTable table,
                       ReadIndexTable(file.bytes, options.limits));
@@ -298,26 +298,28 @@ absl::StatusOr<Document> ReadCheckpoint(Source& index,
   }
   const auto bundle = std::make_shared<Bundle>(
       index, std::move(table), std::move(header), options.aliasing);
-  Document document = {.named = true};
+  Values values = {.named = true};
   for (const auto& [key, row] : bundle->table()) {
     if (key.empty() || key[0] == '\0') continue;  // The header, or a slice.
     const bool is_extra =
         key == kObjectGraphKey || key.ends_with("/OBJECT_CONFIG_JSON");
-    (is_extra ? document.extras : document.entries)
+    (is_extra ? values.extras : values.entries)
         .push_back(BundleEntry(bundle, key));
   }
-  return document;
+  return values;
 }
 
-extern const Format kCheckpointFormat = {.name = "checkpoint",
-                                         .extensions = {".index"},
-                                         .summary = "a TensorFlow checkpoint",
-                                         .holds = Holds::kNamedValues,
-                                         .magic = StartsLikeBundleIndex,
-                                         .locate = LocateCheckpoint,
-                                         .read = ReadCheckpoint,
-                                         .write_files = WriteCheckpoint,
-                                         .keeps_extras = true,
-                                         .checksummed = true};
+extern const Format kCheckpointFormat = {
+    .name = "checkpoint",
+    .extensions = {".index"},
+    .summary = "a TensorFlow checkpoint",
+    .holds = Holds::kNamedValues,
+    .magic = StartsLikeBundleIndex,
+    .locate = LocateCheckpoint,
+    .read = [](Source& index, const ReadOptions& options)
+        -> absl::StatusOr<Document> { return ReadCheckpoint(index, options); },
+    .write_files = WriteCheckpoint,
+    .keeps_extras = true,
+    .checksummed = true};
 
 }  // namespace tensorwire::internal

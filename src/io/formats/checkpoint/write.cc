@@ -50,17 +50,17 @@ absl::Status AddToBundle(const Entry& entry,
   return absl::OkStatus();
 }
 
-absl::StatusOr<IndexTable> WriteBundleData(const Document& document,
+absl::StatusOr<IndexTable> WriteBundleData(const Values& values,
                                            const std::string& path,
                                            const OutputOptions& options) {
   TW_ASSIGN_OR_RETURN(const auto file, OutputFile::Create(path, options));
   PayloadWriter data(*file);
   std::set<std::string> keys;
-  for (const auto* entries : {&document.entries, &document.extras}) {
+  for (const auto* entries : {&values.entries, &values.extras}) {
     for (const Entry& entry : *entries) keys.insert(KeyInBundle(entry));
   }
   IndexTable table;
-  for (const auto* entries : {&document.entries, &document.extras}) {
+  for (const auto* entries : {&values.entries, &values.extras}) {
     for (const Entry& entry : *entries)
       TW_RETURN_IF_ERROR(AddToBundle(entry, keys, data, table));
   }
@@ -94,13 +94,13 @@ std::vector<std::filesystem::path> ShardsOfPrefix(
 
 }  // namespace
 
-absl::Status WriteCheckpoint(const Document& document, const std::string& path,
+absl::Status WriteCheckpoint(const Values& values, const std::string& path,
                              const WriteOptions& options) {
   const std::string prefix = PrefixOfIndex(path);
   if (std::filesystem::path(prefix).filename().empty())
     return Invalid(Quote(path), " has no prefix for the checkpoint's files");
   const std::string index = prefix + ".index";
-  if (options.on_omission && !document.metadata.empty())
+  if (options.on_omission && !values.metadata.empty())
     options.on_omission("a checkpoint has no place for the metadata");
   // The files belong together, but their links may lead anywhere. So a link is
   // replaced, as TensorFlow does, and what it led to stays as it is.
@@ -117,8 +117,7 @@ absl::Status WriteCheckpoint(const Document& document, const std::string& path,
       std::filesystem::symlink_status(ShardName(prefix, 0, count), error)))
     ++count;
   const std::string data = ShardName(prefix, 0, count);
-  TW_ASSIGN_OR_RETURN(IndexTable table,
-                      WriteBundleData(document, data, output));
+  TW_ASSIGN_OR_RETURN(IndexTable table, WriteBundleData(values, data, output));
   if (const absl::Status status = WriteBundleIndex(table, count, index, output);
       !status.ok()) {
     std::filesystem::remove(data, error);

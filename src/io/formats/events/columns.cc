@@ -6,7 +6,7 @@
 #include "io/document/entries.h"
 #include "io/formats/events/events.h"
 #include "io/formats/events/scanner.h"
-#include "io/records/feed.h"
+#include "io/records/reading.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -81,9 +81,9 @@ Entry SeriesEntry(const std::string& name, const absl::StatusOr<Value>& value) {
 
 }  // namespace
 
-absl::StatusOr<Document> ReadEventColumns(
-    RecordReader& records, const std::optional<std::string>& name,
-    const DecodeOptions& options) {
+absl::StatusOr<Values> ReadEventColumns(RecordReader& records,
+                                        const std::optional<std::string>& name,
+                                        const DecodeOptions& options) {
   SummaryScanner scanner(options);
   std::vector<std::unique_ptr<TagSeries>> series;
   const auto add = [&](size_t id, int64_t step, std::string_view elements) {
@@ -99,22 +99,22 @@ absl::StatusOr<Document> ReadEventColumns(
 
   std::set<std::string> names;
   for (const SummaryScanner::Tag& tag : scanner.tags()) names.insert(tag.name);
-  Document document = {.named = true};
+  Values columns = {.named = true};
   for (size_t id = 0; id < scanner.tags().size(); ++id) {
     const SummaryScanner::Tag& tag = scanner.tags()[id];
     std::string steps_name = tag.name + "/step";
     while (!names.insert(steps_name).second) steps_name += '_';
     const bool is_asked = name.value_or(tag.name) == tag.name;
-    document.entries.push_back(SeriesEntry(
+    columns.entries.push_back(SeriesEntry(
         tag.name, !tag.fault.ok() ? tag.fault
                   : is_asked
                       ? series[id]->TakeValues()
                       : absl::FailedPreconditionError("it was not asked for")));
-    document.entries.push_back(SeriesEntry(
+    columns.entries.push_back(SeriesEntry(
         steps_name, tag.fault.ok() ? series[id]->TakeSteps() : tag.fault));
   }
-  std::ranges::sort(document.entries, {}, &Entry::name);
-  return document;
+  std::ranges::sort(columns.entries, {}, &Entry::name);
+  return columns;
 }
 
 }  // namespace tensorwire::internal

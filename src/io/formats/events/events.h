@@ -3,11 +3,10 @@
 
 // Event files, as TensorBoard reads them: series of values by tag.
 
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "io/document/outliner.h"
+#include "io/document/record_source.h"
 #include "tensorwire/document.h"
 
 namespace tensorwire::internal {
@@ -15,12 +14,14 @@ namespace tensorwire::internal {
 // As Format::locate: a pattern for the event files in a folder.
 absl::StatusOr<std::string> LocateEventFiles(const std::string& path);
 
-std::shared_ptr<Outliner> MakeEventOutliner(const DecodeOptions& options);
+StreamOutline OutlineEvents(RecordReader& records,
+                            const DecodeOptions& options);
 
-// As Document::read_columns.
-absl::StatusOr<Document> ReadEventColumns(
-    RecordReader& records, const std::optional<std::string>& name,
-    const DecodeOptions& options);
+// An entry for each tag, and one for its steps. Given a name, only that entry
+// loads.
+absl::StatusOr<Values> ReadEventColumns(RecordReader& records,
+                                        const std::optional<std::string>& name,
+                                        const DecodeOptions& options);
 
 }  // namespace tensorwire::internal
 

@@ -129,40 +129,28 @@ struct TagHistory {
   Sparkline trend;
 };
 
-class EventOutliner final : public Outliner {
- public:
-  explicit EventOutliner(const DecodeOptions& options) : scanner_(options) {}
-
-  absl::Status Add(std::string_view record) override {
-    ++events_;
-    return scanner_.Scan(
-        record, [&](size_t id, int64_t step, std::string_view elements) {
-          histories_.resize(scanner_.tags().size());
-          histories_[id].Add(scanner_.tags()[id], step, elements);
-        });
-  }
-
-  absl::StatusOr<Report> Finish() override {
-    histories_.resize(scanner_.tags().size());
-    std::vector<Report> rows;
-    rows.reserve(histories_.size());
-    for (size_t id = 0; id < histories_.size(); ++id)
-      rows.push_back(histories_[id].Row(scanner_.tags()[id]));
-    SortByName(rows);
-    return Report{{"holds", Counted(events_, "Event")},
-                  {"tables", {{"tags", std::move(rows)}}}};
-  }
-
- private:
-  SummaryScanner scanner_;
-  std::vector<TagHistory> histories_;
-  int64_t events_ = 0;
-};
-
 }  // namespace
 
-std::shared_ptr<Outliner> MakeEventOutliner(const DecodeOptions& options) {
-  return std::make_shared<EventOutliner>(options);
+StreamOutline OutlineEvents(RecordReader& records,
+                            const DecodeOptions& options) {
+  SummaryScanner scanner(options);
+  std::vector<TagHistory> histories;
+  const auto add = [&](size_t id, int64_t step, std::string_view elements) {
+    histories.resize(scanner.tags().size());
+    histories[id].Add(scanner.tags()[id], step, elements);
+  };
+  StreamOutline result = ScanRecords(records, [&](std::string_view event) {
+    return scanner.Scan(event, add);
+  });
+  histories.resize(scanner.tags().size());
+  std::vector<Report> rows;
+  rows.reserve(histories.size());
+  for (size_t id = 0; id < histories.size(); ++id)
+    rows.push_back(histories[id].Row(scanner.tags()[id]));
+  SortByName(rows);
+  result.outline = {{"holds", Counted(result.sizes.count, "Event")},
+                    {"tables", {{"tags", std::move(rows)}}}};
+  return result;
 }
 
 }  // namespace tensorwire::internal

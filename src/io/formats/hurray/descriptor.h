@@ -77,7 +77,7 @@ absl::Status ReadKeyValues(
     std::string_view section, Metadata& metadata,
     std::map<std::string_view, std::string_view>& type_specs);
 
-absl::Status WriteFile(const Document& document, Sink& sink,
+absl::Status WriteFile(const Values& values, Sink& sink,
                        const WriteOptions& options);
 
 }  // namespace tensorwire::internal::hurray

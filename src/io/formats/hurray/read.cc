@@ -227,7 +227,7 @@ absl::StatusOr<Document> ReadLoneDescriptor(std::string_view bytes) {
   auto description = std::make_shared<v1::TensorDescription>();
   description->set_dtype(static_cast<v1::DataType>(descriptor.dtype));
   *description->mutable_shape() = ToProto(PartialShape(descriptor.dims));
-  return Document{.message = description};
+  return Message::Of(description);
 }
 
 struct Sections {
@@ -299,11 +299,11 @@ absl::StatusOr<Document> ReadHurray(const RandomAccessFile& file,
   }
   TW_ASSIGN_OR_RETURN(const auto sections,
                       ReadSections(file, head.bytes, options.limits));
-  Document document = {.named = true};
+  Values values = {.named = true};
   std::map<std::string_view, std::string_view> type_specs;
   if (!sections.key_values.bytes.empty()) {
-    TW_RETURN_IF_ERROR(ReadKeyValues(sections.key_values.bytes,
-                                     document.metadata, type_specs));
+    TW_RETURN_IF_ERROR(
+        ReadKeyValues(sections.key_values.bytes, values.metadata, type_specs));
   }
   TW_ASSIGN_OR_RETURN(auto nodes,
                       ReadIndex(sections.index.bytes, file, sections.sorted));
@@ -317,13 +317,13 @@ absl::StatusOr<Document> ReadHurray(const RandomAccessFile& file,
     TW_ASSIGN_OR_RETURN(const auto tree, TakeTree(rest, 0));
     const std::string shard =
         options.lenient ? "" : LoneShard(tree->descriptor);
-    document.entries.push_back(
+    values.entries.push_back(
         shard.empty()
             ? EntryOf(tree, options.limits)
             : RefusedEntry(tree->name, Advise(absl::UnimplementedError(shard),
                                               Remedy::Kind::kLenient)));
   }
-  return document;
+  return values;
 }
 
 }  // namespace
@@ -337,6 +337,6 @@ extern const Format kHurrayFormat = {
     .magic =
         [](std::string_view head) { return head.starts_with(hurray::kMagic); },
     .read = ReadInParts<hurray::ReadHurray>,
-    .write = hurray::WriteFile};
+    .write = WriteValuesWith<hurray::WriteFile>};
 
 }  // namespace tensorwire::internal

@@ -28,7 +28,7 @@ class FileWriter {
  public:
   explicit FileWriter(Sink& sink) : out_(sink) {}
 
-  absl::Status Write(const Document& document) {
+  absl::Status Write(const Values& values) {
     // One pass cannot know of composites yet, so there is always a key-value
     // section.
     std::string header = Cat(kFileMagic, std::string_view("\1\0\0\0", 4));
@@ -38,11 +38,11 @@ class FileWriter {
     AppendNumber(UINT64_MAX, header);  // The number of tensors is unknown.
     header.resize(kFileHeaderSize);
     TW_RETURN_IF_ERROR(out_.Write(header));
-    for (const auto& [key, value] : document.metadata) {
+    for (const auto& [key, value] : values.metadata) {
       TW_RETURN_IF_ERROR(AddKeyValue(key, kText, value));
     }
-    for (const Entry& entry : document.entries) {
-      TW_ASSIGN_OR_RETURN(const Value value, entry.load());
+    for (const Entry& entry : values.entries) {
+      TW_ASSIGN_OR_RETURN(const Value value, LoadPlain(values, entry));
       for (const CompositeWrite& part : FlattenComposite(entry.name, value)) {
         TW_RETURN_IF_ERROR(Annotate(WritePart(part), EntryLabel(part.name)));
       }
@@ -138,9 +138,9 @@ class FileWriter {
 
 }  // namespace
 
-absl::Status WriteFile(const Document& document, Sink& sink,
+absl::Status WriteFile(const Values& values, Sink& sink,
                        const WriteOptions& /*options*/) {
-  return FileWriter(sink).Write(document);
+  return FileWriter(sink).Write(values);
 }
 
 }  // namespace tensorwire::internal::hurray

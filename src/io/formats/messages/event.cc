@@ -5,6 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "io/document/message_type.h"
 #include "io/formats/events/events.h"
+#include "io/formats/message.h"
 #include "io/formats/messages/tensor.h"
 #include "proto/model/graph.h"
 #include "tensorwire/v1/training.pb.h"
@@ -22,13 +23,24 @@ bool IsEvent(std::string_view bytes) {
                .empty());
 }
 
-void TabulateEvents(Document& stream, const ReadOptions& options) {
-  stream.read_columns = [records = stream.records, decode = InPlace(options)](
-                            const std::optional<std::string>& name) {
-    return ReadEventColumns(*records, name, decode);
-  };
-  stream.outliner = MakeEventOutliner(InPlace(options));
-  stream.record_type = "Event";
+class EventStream final : public MessageStream {
+ public:
+  EventStream(const RecordFile& file, const ReadOptions& options)
+      : MessageStream(file.reader, {ReadBinaryMessage, options}, file.label) {}
+
+  bool has_columns() const override { return true; }
+  absl::StatusOr<Values> ReadColumns() override {
+    return ReadEventColumns(*stored(), parser().options().name,
+                            InPlace(parser().options()));
+  }
+  absl::StatusOr<StreamOutline> Outline() override {
+    return OutlineEvents(*stored(), InPlace(parser().options()));
+  }
+};
+
+std::unique_ptr<RecordSource> StreamEvents(const RecordFile& file,
+                                           const ReadOptions& options) {
+  return std::make_unique<EventStream>(file, options);
 }
 
 }  // namespace
@@ -45,7 +57,7 @@ absl::StatusOr<std::string> LocateEventFiles(const std::string& path) {
 extern const MessageType kEventType = {.name = "Event",
                                        .read = ReadGenerated<v1::Event>,
                                        .recognizes = IsEvent,
-                                       .tabulate = TabulateEvents,
+                                       .stream = StreamEvents,
                                        .grows = true};
 
 }  // namespace tensorwire::internal

@@ -1,8 +1,12 @@
 // Examples, and the requests that hold them.
 
-#include "proto/example/scanner.h"
+#include "io/dataset/example_records.h"
+#include "io/dataset/outline.h"
 #include "io/document/message_type.h"
-#include "io/formats/examples/dataset.h"
+#include "io/document/record_source.h"
+#include "proto/example/census.h"
+#include "proto/example/flat_column.h"
+#include "proto/example/scanner.h"
 #include "proto/message/reflection.h"
 #include "proto/model/graph.h"
 #include "tensorwire/example.h"
@@ -11,35 +15,72 @@
 namespace tensorwire::internal {
 namespace {
 
-// The only row of a column.
-absl::StatusOr<Value> OnlyRow(const Value& column) {
-  if (const auto* dense = std::get_if<Tensor>(&column)) {
-    return dense->Reshape({-1});
+// A TFRecord file of Examples. Its records stay as they are, unless features
+// are chosen.
+class ExampleStream final : public TableStream {
+ public:
+  ExampleStream(const RecordFile& file, const FeatureFilter& filter,
+                const ReadOptions& options)
+      : TableStream(
+            ParseExampleBatches(file.reader, {filter, options.limits,
+                                              file.reopen, options.on_note}),
+            options, file.label),
+        reader_(file.reader),
+        is_whole_(filter.keeps_all()) {}
+
+  NextRecord Next() override {
+    return is_whole_ ? reader_->Next() : TableStream::Next();
   }
-  TW_ASSIGN_OR_RETURN(const RaggedParts parts,
-                      std::get<Composite>(column).AsRagged());
-  if (parts.row_splits.size() == 1) return parts.values;
-  return Composite::Ragged(parts.values, {parts.row_splits[1]});
+  std::string Where() const override {
+    return is_whole_ ? reader_->Where() : TableStream::Where();
+  }
+  std::shared_ptr<RecordReader> stored() const override {
+    return is_whole_ ? reader_ : nullptr;
+  }
+
+  absl::StatusOr<Document> Pick(int64_t index) override {
+    return MessageStream(reader_, parser(), label()).Pick(index);
+  }
+
+  absl::StatusOr<StreamOutline> Outline() override {
+    if (!is_whole_) return TableStream::Outline();
+    ExampleCounter counter(/*reads_values=*/true, parser().options().limits);
+    StreamOutline result = ScanRecords(
+        *reader_, [&](std::string_view record) { return counter.Add(record); });
+    result.outline = OutlineOf(counter.census());
+    return result;
+  }
+
+ private:
+  std::shared_ptr<RecordReader> reader_;
+  bool is_whole_;
+};
+
+std::unique_ptr<RecordSource> StreamExamples(const RecordFile& file,
+                                             const ReadOptions& options) {
+  return std::make_unique<ExampleStream>(
+      file, FeatureFilter(options.name, options.match), options);
 }
 
 template <typename Proto>
 absl::StatusOr<Document> ReadExample(const SharedBytes& bytes,
                                      MessageFormat format,
                                      const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(Document document,
-                      ReadGenerated<Proto>(bytes, format, options));
-  Proto known = MessageIn<Proto>(document);
+  TW_ASSIGN_OR_RETURN(Message message,
+                      ParseGenerated<Proto>(bytes, format, options));
+  Proto known = MessageIn<Proto>(message);
   known.DiscardUnknownFields();
   const std::string record = Deterministic(known);
-  TW_ASSIGN_OR_RETURN(const NamedValues columns,
+  TW_ASSIGN_OR_RETURN(const Table columns,
                       ParseExamples(std::array{std::string_view(record)},
                                     {.limits = options.limits}));
-  document.named = true;
+  message.values.named = true;
   for (const auto& [name, column] : columns) {
-    TW_ASSIGN_OR_RETURN(Value row, OnlyRow(column));
-    document.entries.push_back(Entry::Of(name, std::move(row)));
+    TW_ASSIGN_OR_RETURN(const FlatColumn flat, FlatColumn::Of(name, column));
+    TW_ASSIGN_OR_RETURN(Value row, flat.Row(0));
+    message.values.entries.push_back(Entry::Of(name, std::move(row)));
   }
-  return document;
+  return message;
 }
 
 bool HasFeatureLists(std::string_view record) {
@@ -59,12 +100,12 @@ constexpr MessageType ExampleType(std::string_view name) {
       .read = ReadExample<Proto>,
       .makes_sense =
           [](const Document& document) {
-            return decltype(kRecognizes)()(Deterministic(*document.message));
+            return decltype(kRecognizes)()(Deterministic(*ParsedIn(document)));
           },
       .clear_entries =
           [](google::protobuf::Message& message) { message.Clear(); },
       .recognizes = kRecognizes,
-      .tabulate = TabulateExamples};
+      .stream = StreamExamples};
 }
 
 // Its entries are the columns of its Examples.
@@ -72,20 +113,21 @@ template <typename Proto, auto kDecode>
 absl::StatusOr<Document> ReadExampleCall(const SharedBytes& bytes,
                                          MessageFormat format,
                                          const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(Document document,
-                      ReadGenerated<Proto>(bytes, format, options));
+  TW_ASSIGN_OR_RETURN(Message message,
+                      ParseGenerated<Proto>(bytes, format, options));
   TW_ASSIGN_OR_RETURN(
       const auto request,
-      kDecode(Deterministic(*document.message), {.limits = options.limits}));
+      kDecode(Deterministic(*message.parsed), {.limits = options.limits}));
   TW_ASSIGN_OR_RETURN(const Tensor records,
                       MergeContext(request.input, options.limits));
-  const absl::StatusOr<NamedValues> columns =
+  const absl::StatusOr<Table> columns =
       ParseExamples(records, {.limits = options.limits});
   // Examples that disagree make no columns, and the message can still be shown.
-  document.named = columns.ok();
-  for (const auto& [name, column] : columns.value_or(NamedValues()))
-    document.entries.push_back(Entry::Of(name, column));
-  return document;
+  if (!columns.ok()) return message;
+  message.values = {.named = true, .rows = columns->rows()};
+  for (const auto& [name, column] : *columns)
+    message.values.entries.push_back(Entry::Of(name, column));
+  return message;
 }
 
 template <typename Proto, auto kDecode>
@@ -101,31 +143,15 @@ constexpr MessageType ExampleCallType(std::string_view name,
 
 }  // namespace
 
-void TabulateExamples(Document& stream, const ReadOptions& options) {
-  if (!options.match.empty()) KeepMatchingFeatures(stream, options);
-  // Examples and SequenceExamples may come in one stream.
-  stream.read_record = [options](const SharedBytes& record) {
-    return (HasFeatureLists(record.bytes)
-                ? ReadExample<v1::SequenceExample>
-                : ReadExample<v1::Example>)(record, MessageFormat::kBinary,
-                                            options);
-  };
-  stream.read_columns = [records = stream.records, limits = options.limits](
-                            const std::optional<std::string>& name) {
-    return ReadExampleColumns(*records, name, limits);
-  };
-  stream.outliner = MakeExampleOutliner(options.limits);
-  stream.record_type = "Example";
-}
-
 extern const MessageType kExampleType = ExampleType<v1::Example>("Example");
 extern const MessageType kSequenceExampleType =
     ExampleType<v1::SequenceExample>("SequenceExample");
 
 extern const MessageType kClassificationRequestType =
     ExampleCallType<v1::ClassificationRequest, DecodeExampleRequest>(
-        "ClassificationRequest",
-        [](const Document& document) { return !document.entries.empty(); });
+        "ClassificationRequest", [](const Document& document) {
+          return !document.values().entries.empty();
+        });
 // It has the very bytes of the other, so only its name can choose it.
 extern const MessageType kRegressionRequestType =
     ExampleCallType<v1::RegressionRequest, DecodeExampleRequest>(
@@ -138,5 +164,19 @@ extern const MessageType kMultiInferenceRequestType =
           return !tasks.empty() &&
                  tasks[0].method_name().starts_with("tensorflow/");
         });
+
+const MessageType& ExampleMessageType() { return kExampleType; }
+
+bool IsExample(const Message& message) {
+  return message.type == kExampleType.name ||
+         message.type == kSequenceExampleType.name;
+}
+
+absl::StatusOr<Document> ReadExampleRecord(const SharedBytes& record,
+                                           const ReadOptions& options) {
+  const MessageType& type =
+      HasFeatureLists(record.bytes) ? kSequenceExampleType : kExampleType;
+  return type.read(record, MessageFormat::kBinary, options);
+}
 
 }  // namespace tensorwire::internal

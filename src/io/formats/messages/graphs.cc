@@ -12,7 +12,6 @@
 #include "io/document/entries.h"
 #include "io/document/format.h"
 #include "io/document/message_type.h"
-#include "io/document/outliner.h"
 #include "io/formats/messages/tensor.h"
 #include "proto/model/graph.h"
 #include "tensorwire/proto.h"
@@ -68,8 +67,18 @@ bool IsHousekeeping(const GraphNode& node) {
          node.op.ends_with("Summary");
 }
 
-Report GraphOutline(std::string_view type, std::string_view graph_def,
-                    const std::vector<GraphBody>& bodies) {
+template <typename Proto>
+std::string_view GraphDefIn(std::string_view message) {
+  return std::is_same_v<Proto, v1::MetaGraphDef>
+             ? LastField(message, v1::MetaGraphDef::kGraphDefFieldNumber)
+             : message;
+}
+
+template <typename Proto>
+absl::StatusOr<Report> OutlineGraph(const Message& graph,
+                                    const Limits& limits) {
+  const std::string_view graph_def = GraphDefIn<Proto>(graph.bytes.bytes);
+  TW_ASSIGN_OR_RETURN(const auto bodies, IndexGraph(graph_def, limits));
   v1::VersionDef versions;
   ParseMessage(LastField(graph_def, v1::GraphDef::kVersionsFieldNumber),
                MessageFormat::kBinary, &versions)
@@ -95,11 +104,12 @@ Report GraphOutline(std::string_view type, std::string_view graph_def,
          {"op", node.op},
          {"shape", shape.ok() ? Report(ToString(*shape)) : Report()}});
   }
-  return {{"holds", Cat("a ", type, " of ", Counted(std::ssize(nodes), "node"),
-                        " and ", Counted(std::ssize(bodies) - 1, "function"))},
-          {"tables",
-           {{"placeholders", std::move(inputs)},
-            {"likely outputs", std::move(outputs)}}}};
+  return Report{{"holds", Cat("a ", graph.type, " of ",
+                              Counted(std::ssize(nodes), "node"), " and ",
+                              Counted(std::ssize(bodies) - 1, "function"))},
+                {"tables",
+                 {{"placeholders", std::move(inputs)},
+                  {"likely outputs", std::move(outputs)}}}};
 }
 
 // A constant of a function is "FUNCTION/NODE", or "NODE" if no other is.
@@ -145,22 +155,19 @@ template <typename Proto>
 absl::StatusOr<Document> ReadGraph(const SharedBytes& bytes,
                                    MessageFormat format,
                                    const ReadOptions& options) {
-  constexpr bool kIsMeta = std::is_same_v<Proto, v1::MetaGraphDef>;
-  const std::string_view type = kIsMeta ? "MetaGraphDef" : "GraphDef";
+  const std::string type(Proto::descriptor()->name());
   TW_ASSIGN_OR_RETURN(const SharedBytes file,
                       AsBinary<Proto>(bytes, format, options.limits));
   TW_RETURN_IF_ERROR(Annotate(CheckWhole(file.bytes, options.limits.max_depth),
                               Cat("not a whole ", type)));
-  const std::string_view graph_def =
-      kIsMeta ? LastField(file.bytes, v1::MetaGraphDef::kGraphDefFieldNumber)
-              : file.bytes;
+  const std::string_view graph_def = GraphDefIn<Proto>(file.bytes);
   TW_ASSIGN_OR_RETURN(const auto bodies, IndexGraph(graph_def, options.limits));
   if (bodies.size() == 1 && !IsGraph(graph_def) && !file.bytes.empty())
     return Invalid("it has no nodes with names and ops, as a ", type, " has");
-  return Document{.entries = ConstantEntries(file, bodies, options),
-                  .named = true,
-                  .outliner = std::make_shared<ReadyOutline>(
-                      GraphOutline(type, graph_def, bodies))};
+  return Message{.type = type,
+                 .values = {.entries = ConstantEntries(file, bodies, options),
+                            .named = true},
+                 .bytes = file};
 }
 
 }  // namespace
@@ -168,12 +175,14 @@ absl::StatusOr<Document> ReadGraph(const SharedBytes& bytes,
 extern const MessageType kGraphDefType = {
     .name = "GraphDef",
     .read = ReadGraph<v1::GraphDef>,
+    .outline = OutlineGraph<v1::GraphDef>,
     .recognizes = IsGraph,
     .first_fields = {"node", "library", "versions"}};
 
 extern const MessageType kMetaGraphDefType = {
     .name = "MetaGraphDef",
     .read = ReadGraph<v1::MetaGraphDef>,
+    .outline = OutlineGraph<v1::MetaGraphDef>,
     .recognizes =
         [](std::string_view bytes) {
           return IsGraph(

@@ -14,17 +14,16 @@ template <typename Proto>
 absl::StatusOr<Document> ReadSignaturesIn(const SharedBytes& bytes,
                                           MessageFormat format,
                                           const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(Document document,
-                      ReadGenerated<Proto>(bytes, format, options));
-  auto signatures = FromProto(MessageIn<Proto>(document), options.limits);
+  TW_ASSIGN_OR_RETURN(Message message,
+                      ParseGenerated<Proto>(bytes, format, options));
+  auto signatures = FromProto(MessageIn<Proto>(message), options.limits);
   // A message that is no valid model can still be converted.
-  if (!signatures.ok()) return document;
+  if (!signatures.ok()) return message;
   MetaGraph graph = {{}, *std::move(signatures), {}};
   for (const auto& [name, signature] : graph.signatures) {
     (*graph.definitions.mutable_signature_def())[name] = signature.definition;
   }
-  document.model = Model{{std::move(graph)}};
-  return document;
+  return StoredModel{Model{{std::move(graph)}}, std::move(message)};
 }
 
 // Serving's REST API leaves the type out of its Any.
@@ -34,7 +33,8 @@ absl::StatusOr<Document> ReadModelMetadata(const SharedBytes& bytes,
   using Response = v1::GetModelMetadataResponse;
   absl::StatusOr<Document> document =
       ReadSignaturesIn<Response>(bytes, format, options);
-  if (format != MessageFormat::kJson || (document.ok() && document->model))
+  if (format != MessageFormat::kJson ||
+      (document.ok() && document->model() != nullptr))
     return document;
   absl::StatusOr<Json> json = ParsePlainJson(bytes.bytes, options.limits);
   const Json::json_pointer any("/metadata/signature_def");
@@ -48,7 +48,7 @@ absl::StatusOr<Document> ReadModelMetadata(const SharedBytes& bytes,
 bool HasOutputs(const Document& document) {
   return document.kind() == Document::Kind::kModel &&
          std::ranges::any_of(
-             document.model->meta_graphs[0].signatures,
+             document.model()->model.meta_graphs[0].signatures,
              [](const auto& named) { return !named.second.outputs.empty(); });
 }
 
@@ -57,7 +57,7 @@ absl::StatusOr<Document> ReadSavedModel(const SharedBytes& bytes,
                                         const ReadOptions& options) {
   TW_ASSIGN_OR_RETURN(Model model,
                       Model::Parse(bytes.bytes, format, {options.limits}));
-  return Document{.model = std::move(model)};
+  return StoredModel{std::move(model), {.type = "SavedModel"}};
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ extern const MessageType kSavedModelType = {
     .makes_sense =
         [](const Document& document) {
           return std::ranges::any_of(
-              document.model->meta_graphs, [](const MetaGraph& graph) {
+              document.model()->model.meta_graphs, [](const MetaGraph& graph) {
                 return !graph.tags.empty() || !graph.signatures.empty();
               });
         }};

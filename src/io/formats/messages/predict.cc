@@ -33,13 +33,14 @@ absl::StatusOr<Document> ReadCall(const SharedBytes& bytes,
   const auto message = std::make_shared<Proto>();
   TW_RETURN_IF_ERROR(ParseMessage(bytes.bytes, format, message.get(),
                                   {.limits = options.limits}));
-  Document document = {.named = true, .message = message};
+  Message call = Message::Of(message);
+  call.values.named = true;
   VisitMaps(*message, [&](const std::string& prefix, const TensorMap& tensors) {
     const auto budget = std::make_shared<FillBudget>(options.limits);
     for (const std::string& key : SortedKeys(tensors)) {
       const v1::TensorProto* const proto = &tensors.at(key);
-      const auto load = [proto, owner = document.message,
-                         decode = InPlace(options), budget,
+      const auto load = [proto, owner = call.parsed, decode = InPlace(options),
+                         budget,
                          taken = false]() mutable -> absl::StatusOr<Value> {
         TW_ASSIGN_OR_RETURN(const Tensor tensor,
                             DecodeOwned(*proto, owner, decode));
@@ -47,21 +48,21 @@ absl::StatusOr<Document> ReadCall(const SharedBytes& bytes,
             budget->TakeOnce({&tensor, 1}, proto->ByteSizeLong(), taken));
         return tensor;
       };
-      document.entries.push_back({.name = prefix + key,
-                                  .load =
-                                      [key, own = load]() mutable {
-                                        return Annotate(own(),
-                                                        "tensor " + Quote(key));
-                                      },
-                                  .filled = CountFilled(*proto)});
+      call.values.entries.push_back({.name = prefix + key,
+                                     .load =
+                                         [key, own = load]() mutable {
+                                           return Annotate(
+                                               own(), "tensor " + Quote(key));
+                                         },
+                                     .filled = CountFilled(*proto)});
     }
   });
   // Protobuf would take a log's call for the client_id of a request.
-  if (std::is_same_v<Proto, v1::PredictRequest> && document.entries.empty() &&
-      !options.lenient) {
+  if (std::is_same_v<Proto, v1::PredictRequest> &&
+      call.values.entries.empty() && !options.lenient) {
     TW_RETURN_IF_ERROR(DecodeRequest(Deterministic(*message)).status());
   }
-  return document;
+  return call;
 }
 
 bool HasOtherCall(const google::protobuf::Message& /*call*/) { return false; }
@@ -81,11 +82,11 @@ constexpr MessageType CallType(std::string_view name,
           .names_file = names_file,
           .makes_sense =
               [](const Document& document) {
-                if (document.entries.empty()) {
+                if (document.values().entries.empty()) {
                   return HasOtherCall(MessageIn<Proto>(document));
                 }
                 return !absl::IsInvalidArgument(
-                    document.entries[0].load().status());
+                    document.values().entries[0].load().status());
               },
           .clear_entries =
               [](google::protobuf::Message& message) {

@@ -4,7 +4,6 @@
 
 #include "core/tensor/layout.h"
 #include "io/document/message_type.h"
-#include "io/document/outliner.h"
 #include "proto/model/graph.h"
 #include "tensorwire/proto.h"
 #include "tensorwire/v1/training.pb.h"
@@ -36,10 +35,14 @@ Report TracedOutputRow(const v1::DeviceStepStats& device,
           {"device", device.device()}};
 }
 
-Report TraceOutline(const v1::StepStats& trace) {
+absl::StatusOr<Report> OutlineTrace(const Message& message,
+                                    const Limits& limits) {
+  v1::RunMetadata run;
+  TW_RETURN_IF_ERROR(ParseMessage(message.bytes.bytes, MessageFormat::kBinary,
+                                  &run, {.limits = limits}));
   Report devices = Report::array();
   std::vector<Report> outputs;
-  for (const v1::DeviceStepStats& device : trace.dev_stats()) {
+  for (const v1::DeviceStepStats& device : run.step_stats().dev_stats()) {
     const size_t before = outputs.size();
     uint64_t bytes = 0;
     for (const v1::NodeExecStats& node : device.node_stats()) {
@@ -57,7 +60,7 @@ Report TraceOutline(const v1::StepStats& trace) {
     return std::tie(b["bytes"], a["name"], a["device"]) <
            std::tie(a["bytes"], b["name"], b["device"]);
   });
-  return {
+  return Report{
       {"holds", "a RunMetadata with " + Counted(std::ssize(outputs), "output")},
       {"tables",
        {{"devices", std::move(devices)}, {"outputs", std::move(outputs)}}}};
@@ -69,20 +72,20 @@ absl::StatusOr<Document> ReadRunMetadata(const SharedBytes& bytes,
   TW_ASSIGN_OR_RETURN(const SharedBytes binary,
                       AsBinary<v1::RunMetadata>(bytes, format, options.limits));
   TW_ASSIGN_OR_RETURN(
-      Document document,
-      ReadGenerated<v1::RunMetadata>(binary, MessageFormat::kBinary, options));
-  document.outliner = std::make_shared<ReadyOutline>(
-      TraceOutline(MessageIn<v1::RunMetadata>(document).step_stats()));
+      Message message,
+      ParseGenerated<v1::RunMetadata>(binary, MessageFormat::kBinary, options));
+  message.bytes = binary;
   // Text has lost the fields that our schema lacks, so it must not be
   // converted.
-  if (format == MessageFormat::kText) document.message = nullptr;
-  return document;
+  if (format == MessageFormat::kText) message.parsed = nullptr;
+  return message;
 }
 
 }  // namespace
 
 extern const MessageType kRunMetadataType = {.name = "RunMetadata",
                                              .read = ReadRunMetadata,
+                                             .outline = OutlineTrace,
                                              .recognizes = HasDeviceStats,
                                              .first_fields = {"step_stats"}};
 

@@ -13,6 +13,7 @@ std::span<const MessageType* const> MessageTypeTable() {
       TW_ROW(MessageType, kTypeSpecProtoType),
       TW_ROW(MessageType, kTensorSpecProtoType),
       TW_ROW(MessageType, kStructuredValueType),
+      TW_ROW(MessageType, kDatasetSpecType),
       TW_ROW(MessageType, kSignatureDefMapType),
       TW_ROW(MessageType, kPredictRequestType),
       TW_ROW(MessageType, kPredictResponseType),

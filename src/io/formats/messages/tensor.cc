@@ -21,15 +21,15 @@ absl::StatusOr<Document> TensorDocument(const Tensor& tensor, int64_t filled,
                                         const ReadOptions& options) {
   const std::optional<CompositeForm> form = DetectCompositeForm(tensor);
   if (!form && !IsExpectedSparse(tensor, options)) {
-    Document document = LoneValue(tensor);
-    document.entries[0].filled = filled;
-    return document;
+    Values lone = LoneValue(tensor);
+    lone.entries[0].filled = filled;
+    return lone;
   }
   TW_ASSIGN_OR_RETURN(Composite composite,
                       DeserializeComposite(tensor, InPlace(options)));
-  Document document = LoneValue(std::move(composite));
-  document.entries[0].form = form;
-  return document;
+  Values lone = LoneValue(std::move(composite));
+  lone.entries[0].form = form;
+  return lone;
 }
 
 absl::StatusOr<Document> ReadTensorProto(const SharedBytes& bytes,
@@ -45,13 +45,13 @@ absl::StatusOr<Document> ReadTensorProto(const SharedBytes& bytes,
     return TensorDocument(
         tensor, fields.content.empty() ? CountFilled(fields) : 0, options);
   }
-  TW_ASSIGN_OR_RETURN(const Document parsed,
-                      ReadGenerated<v1::TensorProto>(bytes, format, options));
+  TW_ASSIGN_OR_RETURN(const Message message,
+                      ParseGenerated<v1::TensorProto>(bytes, format, options));
   TW_ASSIGN_OR_RETURN(const Tensor tensor,
-                      DecodeOwned(MessageIn<v1::TensorProto>(parsed),
-                                  parsed.message, InPlace(options)));
-  return TensorDocument(tensor, CountFilled(MessageIn<v1::TensorProto>(parsed)),
-                        options);
+                      DecodeOwned(MessageIn<v1::TensorProto>(message),
+                                  message.parsed, InPlace(options)));
+  return TensorDocument(
+      tensor, CountFilled(MessageIn<v1::TensorProto>(message)), options);
 }
 
 }  // namespace

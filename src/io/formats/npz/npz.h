@@ -15,7 +15,7 @@ inline constexpr std::string_view kArraySuffix = ".npy";
 // Takes over `source`.
 absl::StatusOr<zip_t*> OpenZip(zip_source_t* source, int flags);
 
-absl::Status WriteNpz(const Document& document, Sink& sink,
+absl::Status WriteNpz(const Values& values, Sink& sink,
                       const WriteOptions& options);
 
 }  // namespace tensorwire::internal

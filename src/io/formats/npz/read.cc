@@ -191,8 +191,7 @@ absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
   TW_RETURN_IF_ERROR(OpenDirectory(*npz));
   zip_t* const zip = npz->zip.get();
   TW_RETURN_IF_ERROR(RefuseOtherZip(zip));
-  Document document = {.named = true,
-                       .metadata = ReadComment(zip, options.limits)};
+  Values values = {.named = true, .metadata = ReadComment(zip, options.limits)};
   std::set<std::string> names;
   uint64_t unclaimed = file.size();
   for (int64_t i = 0; i < zip_get_num_entries(zip, 0); ++i) {
@@ -212,7 +211,7 @@ absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
     if (!names.insert(name).second) {
       return Damaged("the name ", Quote(name), " is used twice");
     }
-    document.entries.push_back(
+    values.entries.push_back(
         {name, [npz, stat, name]() -> absl::StatusOr<Value> {
            absl::StatusOr<Tensor> array = ReadArray(*npz, stat);
            if (array.ok()) return *std::move(array);
@@ -220,7 +219,7 @@ absl::StatusOr<Document> ReadNpz(const RandomAccessFile& file,
                            EntryLabel(name));
          }});
   }
-  return document;
+  return values;
 }
 
 }  // namespace
@@ -247,7 +246,7 @@ extern const Format kNpzFormat = {.name = "npz",
                                                head.starts_with("PK\5\6");
                                       },
                                   .read = ReadInParts<ReadNpz>,
-                                  .write = WriteNpz,
+                                  .write = WriteValuesWith<WriteNpz>,
                                   .checksummed = true};
 
 }  // namespace tensorwire::internal

@@ -144,15 +144,14 @@ absl::Status AddArray(zip_t* zip, const std::string& name, ArraySource& array,
 
 }  // namespace
 
-absl::Status WriteNpz(const Document& document, Sink& sink,
+absl::Status WriteNpz(const Values& values, Sink& sink,
                       const WriteOptions& options) {
-  const std::string comment = document.metadata.empty()
-                                  ? ""
-                                  : Json(document.metadata).dump(-1, ' ', true);
+  const std::string comment =
+      values.metadata.empty() ? "" : Json(values.metadata).dump(-1, ' ', true);
   if (comment.size() > UINT16_MAX) {
     return Invalid(".npz holds at most 64 KiB of metadata");
   }
-  if (document.entries.empty()) {
+  if (values.entries.empty()) {
     // libzip writes no file for an empty archive, which is only an end record.
     std::string end = "PK\5\6" + std::string(16, '\0');
     AppendNumber(static_cast<uint16_t>(comment.size()), end);
@@ -169,7 +168,7 @@ absl::Status WriteNpz(const Document& document, Sink& sink,
   std::unique_ptr<zip_t, decltype(&zip_discard)> zip(opened, zip_discard);
   const bool deflate =
       options.compression.value_or(Compression::kNone) != Compression::kNone;
-  for (const Entry& entry : document.entries) {
+  for (const Entry& entry : values.entries) {
     TW_RETURN_IF_ERROR(Annotate(
         AddArray(zip.get(), entry.name,
                  arrays.emplace_back(entry, options.limits, failure), deflate),

@@ -7,10 +7,12 @@
 
 #include "absl/strings/str_split.h"
 #include "io/document/format.h"
+#include "io/document/message_type.h"
+#include "io/document/record_source.h"
 #include "io/jobs/check/request_kind.h"
 #include "io/jobs/rest_form.h"
 #include "io/records/compression.h"
-#include "io/records/feed.h"
+#include "io/records/reading.h"
 #include "io/records/warmup.h"
 #include "io/rest/body.h"
 #include "proto/message/reflection.h"
@@ -122,15 +124,18 @@ class FileCheck {
     if (input.ok()) read_.features = AllFeaturesOf(**input);
     TW_ASSIGN_OR_RETURN(const Document stream,
                         ReadSource(std::move(source), read_, ""));
-    RecordReader& records = *stream.records;
-    if (stream.record_type != "Example") return CheckWarmupStream(records);
+    RecordSource& records = stream.records()->source();
+    if (records.batches() == nullptr)
+      return CheckWarmupStream(*records.stored());
     TW_RETURN_IF_ERROR(input.status());
     NoteWhatDatasetSkips(**input, StartChecker(Route::kDirect).remarks());
     ExampleChecker checker(**input, read_.limits);
+    int64_t count = 0;
     TW_RETURN_IF_ERROR(ForEachRecord(records, [&](std::string_view record) {
+      ++count;
       return checker.Check(record);
     }));
-    return Counted(records.records_read(), "Example");
+    return Counted(count, "Example");
   }
 
   void NoteWhatDatasetSkips(const Parameter& input, Remarks& remarks) const {
@@ -210,13 +215,13 @@ class FileCheck {
       TW_ASSIGN_OR_RETURN(document,
                           ReadDocument(InputFile(bytes), name, read_));
     }
-    const std::string type = document->message != nullptr
-                                 ? TypeName(*document->message)
+    const std::string type = document->message() != nullptr
+                                 ? document->message()->type
                                  : document->format;
     if (type == "PredictionLog") return UnframedLog();
     if (!type.ends_with("Request"))
       return Invalid("it is ", type, ", not a request or a warmup file");
-    return CheckBinary(Deterministic(*document->message));
+    return CheckBinary(Deterministic(*ParsedIn(*document)));
   }
 
   const Signatures& signatures_;

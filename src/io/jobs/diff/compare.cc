@@ -1,9 +1,12 @@
 #include <map>
+#include <optional>
 
 #include "absl/strings/str_split.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "io/document/message_type.h"
+#include "io/document/record_source.h"
 #include "io/jobs/diff/models.h"
+#include "io/jobs/diff/tables.h"
 #include "io/jobs/diff/weights.h"
 #include "tensorwire/chunk.h"
 #include "tensorwire/report.h"
@@ -34,8 +37,8 @@ class Differ {
     }
     if (options_.signatures)
       return Invalid("only two models have signatures to compare");
-    TW_ASSIGN_OR_RETURN(const auto old_graph, GraphIn(a, options_.limits));
-    TW_ASSIGN_OR_RETURN(const auto new_graph, GraphIn(b, options_.limits));
+    const std::optional<StoredGraph> old_graph = GraphIn(a);
+    const std::optional<StoredGraph> new_graph = GraphIn(b);
     if (old_graph && new_graph && !options_.weights)
       return CompareGraphs(*old_graph, *new_graph, findings);
     if (old_graph || new_graph)
@@ -45,24 +48,37 @@ class Differ {
                                  findings.NameOf(a.kind() == kModel),
                                  " is a model"));
     }
-    if (a.metadata != b.metadata)
+    if (a.values().metadata != b.values().metadata)
       findings.NoteUnchecked("the metadata, which is not the same");
     if (HoldsWeights(a) && HoldsWeights(b)) {
-      TW_RETURN_IF_ERROR(NoteOtherExtras(a.extras, b.extras, findings));
-      return CompareWeights(a.entries, b.entries, WeightsOf::kCheckpoint,
-                            findings);
+      TW_RETURN_IF_ERROR(
+          NoteOtherExtras(a.values().extras, b.values().extras, findings));
+      return CompareWeights(a.values().entries, b.values().entries,
+                            WeightsOf::kCheckpoint, findings);
     }
-    if (both(kRecords) && !(a.read_columns && b.read_columns))
-      return CompareStreams(a, b);
-    if (a.read_columns || b.read_columns) {
-      TW_ASSIGN_OR_RETURN(const Document first, ColumnsIfAny(a));
-      TW_ASSIGN_OR_RETURN(const Document second, ColumnsIfAny(b));
-      return Compare(first, second, where);
+    if (both(kRecords)) {
+      RecordSource& first = a.records()->source();
+      RecordSource& second = b.records()->source();
+      if (first.batches() != nullptr && second.batches() != nullptr)
+        return CompareTables(*first.batches(), *second.batches(), report_,
+                             options_);
+      if (!HasColumns(a) || !HasColumns(b))
+        return CompareStreams(first, second);
     }
-    if (a.message != nullptr && b.message != nullptr) {
-      CompareMessages(a, b, where);
+    if (HasColumns(a) || HasColumns(b)) {
+      TW_ASSIGN_OR_RETURN(const Document columns,
+                          AsEntries(HasColumns(a) ? a : b, options_.limits));
+      return HasColumns(a) ? Compare(columns, b, where)
+                           : Compare(a, columns, where);
+    }
+    if (ParsedIn(a) != nullptr && ParsedIn(b) != nullptr) {
+      CompareMessages(*a.message(), *b.message(), where);
       if (HoldsNoValues(a) || HoldsNoValues(b)) return absl::OkStatus();
     } else if (HoldsNoValues(a) || HoldsNoValues(b)) {
+      for (const Document* side : {&a, &b}) {
+        if (side->kind() == kModel)
+          TW_RETURN_IF_ERROR(AsEntries(*side).status());
+      }
       const absl::Status error = Invalid(
           "the inputs are of different kinds; compare values with values, or a "
           "model with a model");
@@ -70,16 +86,24 @@ class Differ {
                  ? Advise(error, Remedy::Kind::kChooseRecord)
                  : error;
     }
-    if (a.named && b.named) return CompareByName(a, b, where);
+    if (HasOwnNames(a.values()) && HasOwnNames(b.values()))
+      return CompareByName(a.values(), b.values(), where);
     TW_ASSIGN_OR_RETURN(const Value first, a.OnlyValue());
     TW_ASSIGN_OR_RETURN(const Value second, b.OnlyValue());
-    CompareValues(first, second, where);
+    if (const auto difference =
+            FindDifference(first, second, options_.tolerance))
+      report_({where, *difference});
     return absl::OkStatus();
   }
 
  private:
   static bool HoldsNoValues(const Document& document) {
-    return !document.named && document.entries.empty();
+    return !document.values().named && document.values().entries.empty();
+  }
+
+  static bool HasColumns(const Document& document) {
+    return document.records() != nullptr &&
+           document.records()->source().has_columns();
   }
 
   // Such as an object graph, which has the names that one run gave its layers.
@@ -99,9 +123,9 @@ class Differ {
   }
 
   // The tensors in a message are entries, and are compared by value instead.
-  void CompareMessages(const Document& a, const Document& b,
+  void CompareMessages(const Message& a, const Message& b,
                        const std::string& where) {
-    if (a.message->GetDescriptor() != b.message->GetDescriptor()) {
+    if (a.parsed->GetDescriptor() != b.parsed->GetDescriptor()) {
       return report_({where, "the messages are of different types"});
     }
     std::string lines;
@@ -115,14 +139,12 @@ class Differ {
     }
   }
 
-  void CompareValues(const Value& a, const Value& b, const std::string& where) {
-    if (const auto difference = FindDifference(a, b, options_.tolerance)) {
-      report_({where, *difference});
-    }
-  }
-
-  absl::Status CompareByName(const Document& a, const Document& b,
+  absl::Status CompareByName(const Values& a, const Values& b,
                              const std::string& where) {
+    if (a.entries.empty() && b.entries.empty() &&
+        a.rows.value_or(0) != b.rows.value_or(0))
+      report_({where, Cat(Counted(a.rows.value_or(0), "row"), ", expected ",
+                          b.rows.value_or(0))});
     for (const auto& [name, pair] : PairByName(a.entries, b.entries)) {
       const std::string label =
           Cat(where, where.empty() ? "" : ": ", Quote(name));
@@ -130,19 +152,23 @@ class Differ {
         report_({label, OnlyIn(pair.first != nullptr)});
         continue;
       }
-      TW_ASSIGN_OR_RETURN(const Value first, pair.first->load());
-      TW_ASSIGN_OR_RETURN(const Value second, pair.second->load());
-      CompareValues(first, second, label);
+      TW_ASSIGN_OR_RETURN(const Column first, pair.first->load());
+      TW_ASSIGN_OR_RETURN(const Column second, pair.second->load());
+      std::optional<std::string> difference =
+          FindDifference(first.value(), second.value(), options_.tolerance);
+      if (!difference) {
+        TW_ASSIGN_OR_RETURN(difference,
+                            FindMissingRow(first, second, options_));
+      }
+      if (difference) report_({label, *difference});
     }
     return absl::OkStatus();
   }
 
-  absl::Status CompareStreams(const Document& a, const Document& b) {
+  absl::Status CompareStreams(RecordSource& a, RecordSource& b) {
     for (int64_t number = 0;; ++number) {
-      TW_ASSIGN_OR_RETURN(const auto first,
-                          Annotate(a.records->Next(), options_.actual_name));
-      TW_ASSIGN_OR_RETURN(const auto second,
-                          Annotate(b.records->Next(), options_.expected_name));
+      TW_ASSIGN_OR_RETURN(const auto first, a.Next());
+      TW_ASSIGN_OR_RETURN(const auto second, b.Next());
       if (!first && !second) return absl::OkStatus();
       if (first == second) continue;
       const std::string where = Cat("record ", number);
@@ -157,9 +183,10 @@ class Differ {
                  "compare their values"});
       }
       TW_ASSIGN_OR_RETURN(const Document one,
-                          Annotate(a.read_record({*first, nullptr}), where));
-      TW_ASSIGN_OR_RETURN(const Document other,
-                          Annotate(b.read_record({*second, nullptr}), where));
+                          Annotate(a.parser().Parse({*first, nullptr}), where));
+      TW_ASSIGN_OR_RETURN(
+          const Document other,
+          Annotate(b.parser().Parse({*second, nullptr}), where));
       TW_RETURN_IF_ERROR(Compare(one, other, where));
     }
   }

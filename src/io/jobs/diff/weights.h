@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "io/jobs/diff/findings.h"
 
@@ -18,7 +19,8 @@ std::map<std::string_view, std::pair<const Entry*, const Entry*>> PairByName(
 
 // True of a checkpoint, a graph, and a model with variables.
 inline bool HoldsWeights(const Document& document) {
-  return !document.entries.empty() && document.entries[0].spec.has_value();
+  const std::vector<Entry>& entries = document.values().entries;
+  return !entries.empty() && entries[0].spec.has_value();
 }
 
 // What the weights belong to decides which changes break something. A new NaN

@@ -22,14 +22,15 @@ std::optional<int64_t> KnownBytes(const TensorSpec& spec) {
   return *bytes;
 }
 
-Listing PlanListing(const Document& document, const SummaryOptions& options) {
+Listing PlanListing(const Document& document, bool has_outline,
+                    const SummaryOptions& options) {
   constexpr int64_t kBytesReadUnasked = 64 << 20;
   constexpr size_t kShownBelowAnOutline = 30;
   Listing listing;
   int64_t indexed = 0;
   int64_t elements = 0;
   int64_t bytes = 0;
-  for (const Entry& entry : document.entries) {
+  for (const Entry& entry : document.values().entries) {
     if (!MatchesPattern(entry.name, options.match)) continue;
     listing.entries.push_back(&entry);
     if (!entry.spec) continue;
@@ -44,11 +45,10 @@ Listing PlanListing(const Document& document, const SummaryOptions& options) {
       {"entries", indexed}, {"parameters", elements}, {"bytes", bytes}};
   if (options.read_values) return listing;
   // Signatures and outlines must not scroll away.
-  const bool is_cut = (document.model || document.outliner != nullptr) &&
-                      !options.json && options.match.empty() &&
+  const bool is_cut = has_outline && !options.json && options.match.empty() &&
                       listing.entries.size() > kShownBelowAnOutline;
   listing.reads_values =
-      !document.model && !is_cut && bytes <= kBytesReadUnasked;
+      document.model() == nullptr && !is_cut && bytes <= kBytesReadUnasked;
   if (is_cut) {
     listing.omission =
         Advise(Invalid("... and ",

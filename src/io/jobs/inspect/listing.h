@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/document/outliner.h"
+#include "io/json/report.h"
 #include "tensorwire/report.h"
 
 namespace tensorwire::internal {
@@ -20,7 +20,9 @@ struct Listing {
   absl::Status omission;     // What is left out, with the remedy.
 };
 
-Listing PlanListing(const Document& document, const SummaryOptions& options);
+// `has_outline` says that signatures or tables come before the entries.
+Listing PlanListing(const Document& document, bool has_outline,
+                    const SummaryOptions& options);
 
 // Empty for strings, whose spec does not tell.
 std::optional<int64_t> KnownBytes(const TensorSpec& spec);

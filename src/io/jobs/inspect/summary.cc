@@ -3,6 +3,7 @@
 #include "absl/strings/str_replace.h"
 #include "io/document/entries.h"
 #include "io/document/message_type.h"
+#include "io/document/record_source.h"
 #include "io/jobs/inspect/chunk_census.h"
 #include "io/jobs/inspect/listing.h"
 #include "io/jobs/inspect/summary_text.h"
@@ -13,8 +14,6 @@
 namespace tensorwire {
 namespace internal {
 namespace {
-
-constexpr size_t kRecordsShown = 5;
 
 void AddSpec(const ValueSpec& spec, Report& report) {
   report["type"] = ToString(spec);
@@ -117,19 +116,17 @@ Report ModelReport(const Model& model) {
   return graphs;
 }
 
-absl::Status AddMessage(const Document& document, Report& report) {
-  report["message"] = TypeName(*document.message);
-  if (const MessageType* type = FindMessageType(TypeName(*document.message));
-      type != nullptr && type->describe != nullptr) {
-    report["describes"] = type->describe(*document.message);
-  }
-  if (document.kind() == Document::Kind::kModel || document.outliner != nullptr)
-    return absl::OkStatus();
-  TW_ASSIGN_OR_RETURN(
-      report["text"],
-      SerializeMessage(*WithoutEntries(document), MessageFormat::kText,
-                       {.drop_unknown_fields = true}));
-  return absl::OkStatus();
+Report SizesReport(const RecordSizes& sizes) {
+  constexpr std::array kCompressions = {"none", "gzip", "zlib"};
+  Report first = Report::array();
+  for (const int64_t size : sizes.first)
+    first.push_back({{"index", first.size()}, {"bytes", size}});
+  return {
+      {"count", sizes.count},
+      {"bytes", sizes.bytes},
+      {"largest", sizes.largest},
+      {"compression", kCompressions[static_cast<size_t>(sizes.compression)]},
+      {"first", std::move(first)}};
 }
 
 std::string JsonText(const Report& report) {
@@ -144,8 +141,10 @@ class Summarizer {
   // Entries come last, and are written one by one: there may be millions.
   absl::Status Write(const Document& document, Sink& sink) {
     Report head = {{"path", options_.path}, {"format", document.format}};
-    AddAllButEntries(document, head);
-    const Listing listing = PlanListing(document, options_);
+    TW_RETURN_IF_ERROR(AddAllButEntries(document, head));
+    const Listing listing = PlanListing(
+        document, head.contains("holds") || document.model() != nullptr,
+        options_);
     if (!listing.totals.is_null()) head["totals"] = listing.totals;
     std::string text = options_.json ? JsonText(head) : ReportText(head);
     const bool splices = options_.json && HasEntries(document);
@@ -175,90 +174,114 @@ class Summarizer {
 
  private:
   static bool HasEntries(const Document& document) {
-    return document.named || !document.entries.empty();
+    return document.values().named || !document.values().entries.empty();
   }
 
   std::string Explain(const absl::Status& error) const {
     return options_.explain ? options_.explain(error) : Cat(error.message());
   }
 
-  void AddAllButEntries(const Document& document, Report& report) {
-    if (document.message != nullptr) {
+  // Returns what leaves nothing to show. Other faults wait for the end.
+  absl::Status AddAllButEntries(const Document& document, Report& report) {
+    if (document.message() != nullptr)
       fault_.Update(AddMessage(document, report));
-    }
     if (!document.doubt.ok()) report["note"] = Explain(document.doubt);
-    if (document.model) report["meta_graphs"] = ModelReport(*document.model);
-    if (!document.metadata.empty()) report["metadata"] = document.metadata;
-    if (document.kind() == Document::Kind::kRecords)
-      AddStream(document, report);
-    if (document.outliner == nullptr) return;
-    const absl::StatusOr<Report> outline = document.outliner->Finish();
-    fault_.Update(outline.status());
-    if (!outline.ok()) return;
-    report.update(*outline);
-    for (Report& table : report["tables"]) {
+    if (const StoredModel* stored = document.model()) {
+      report["meta_graphs"] = ModelReport(stored->model);
+      if (const absl::Status& fault = stored->variables.status();
+          !fault.ok() && !absl::IsNotFound(fault)) {
+        report["entries"] = {
+            {{"name", "variables"}, {"error", Explain(fault)}}};
+        if (options_.read_values) fault_.Update(fault);
+      }
+    }
+    if (!document.values().metadata.empty())
+      report["metadata"] = document.values().metadata;
+    if (document.records() == nullptr) return absl::OkStatus();
+    RecordSource& stream = document.records()->source();
+    if (!stream.has_columns()) {
+      AddMessages(stream, report);
+      return absl::OkStatus();
+    }
+    TW_ASSIGN_OR_RETURN(StreamOutline columns, stream.Outline());
+    fault_.Update(columns.fault);
+    report["records"] = SizesReport(columns.sizes);
+    AddOutline(std::move(columns.outline), report);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddMessage(const Document& document, Report& report) const {
+    const Message& message = *document.message();
+    const MessageType* const type = FindMessageType(message.type);
+    if (message.parsed != nullptr)
+      report["message"] = TypeName(*message.parsed);
+    if (type != nullptr && type->describe != nullptr)
+      report["describes"] = type->describe(*message.parsed);
+    if (type != nullptr && type->outline != nullptr) {
+      TW_ASSIGN_OR_RETURN(Report outline,
+                          type->outline(message, options_.limits));
+      AddOutline(std::move(outline), report);
+    } else if (document.model() == nullptr) {
+      TW_ASSIGN_OR_RETURN(
+          report["text"],
+          SerializeMessage(*WithoutEntries(message), MessageFormat::kText,
+                           {.drop_unknown_fields = true}));
+    }
+    return absl::OkStatus();
+  }
+
+  void AddOutline(Report outline, Report& report) const {
+    for (Report& table : outline["tables"]) {
       std::erase_if(table.get_ref<Report::array_t&>(), [&](const Report& row) {
         return !MatchesPattern(row["name"], options_.match);
       });
     }
+    report["holds"] = std::move(outline["holds"]);
+    report["tables"] = std::move(outline["tables"]);
   }
 
   Report EntryReport(const Document& document, const Entry& entry) {
-    const absl::StatusOr<Value> value = entry.load();
+    const absl::StatusOr<Column> value = entry.load();
     // A model's signatures stand without its variables.
-    if (!document.model || options_.read_values) fault_.Update(value.status());
+    if (document.model() == nullptr || options_.read_values)
+      fault_.Update(value.status());
     if (!value.ok()) {
       return {{"name", entry.name}, {"error", Explain(value.status())}};
     }
-    Report report = ValueReport(document.named ? entry.name : "", *value);
+    Report report =
+        ValueReport(HasOwnNames(document.values()) ? entry.name : "", *value);
+    if (value->present && report.contains("components"))
+      report["components"].push_back(ValueReport("present", *value->present));
     if (entry.filled > 0) report["filled"] = entry.filled;
     return report;
   }
 
   // Records may be of any type, so one that we cannot read is no fault.
-  void AddRecord(const absl::StatusOr<Document>& document, Report& report) {
-    if (!document.ok()) {
-      report["error"] = Explain(document.status());
-      return;
-    }
-    AddAllButEntries(*document, report);
+  Report RecordReport(const absl::StatusOr<Document>& document) {
+    if (!document.ok()) return {{"error", Explain(document.status())}};
+    Report report = Report::object();
+    fault_.Update(AddAllButEntries(*document, report));
     if (HasEntries(*document)) report["entries"] = Report::array();
-    for (const Entry& entry : document->entries) {
+    for (const Entry& entry : document->values().entries)
       report["entries"].push_back(EntryReport(*document, entry));
-    }
+    return report;
   }
 
-  void AddStream(const Document& stream, Report& report) {
-    int64_t bytes = 0;
-    int64_t largest = 0;
+  void AddMessages(RecordSource& stream, Report& report) {
     ChunkCensus chunks;
-    Report first = Report::array();
-    auto next = stream.records->Next();
-    for (; next.ok() && *next; next = stream.records->Next()) {
-      const std::string_view record = **next;
-      bytes += std::ssize(record);
-      largest = std::max(largest, std::ssize(record));
-      if (stream.outliner == nullptr) {
-        chunks.Add(record);
-      } else if (const absl::Status status = stream.outliner->Add(record);
-                 !status.ok() && fault_.ok()) {
-        fault_ = Annotate(status, Cat(Printable(options_.path), ": ",
-                                      stream.records->Where()));
-      }
-      if (first.size() == kRecordsShown) continue;
-      first.push_back({{"index", first.size()}, {"bytes", record.size()}});
-      if (stream.outliner == nullptr)
-        AddRecord(stream.read_record({record, nullptr}), first.back());
-    }
-    fault_.Update(next.status());
-    constexpr std::array kCompressions = {"none", "gzip", "zlib"};
-    report["records"] = {
-        {"count", stream.records->records_read()},
-        {"bytes", bytes},
-        {"largest", largest},
-        {"compression",
-         kCompressions[static_cast<size_t>(stream.records->compression())]},
-        {"first", std::move(first)}};
+    std::vector<Report> first;
+    const StreamOutline scanned =
+        ScanRecords(*stream.stored(), [&](std::string_view record) {
+          chunks.Add(record);
+          if (first.size() < RecordSizes::kFirstKept)
+            first.push_back(
+                RecordReport(stream.parser().Parse({record, nullptr})));
+          return absl::OkStatus();
+        });
+    fault_.Update(scanned.fault);
+    report["records"] = SizesReport(scanned.sizes);
+    for (size_t i = 0; i < first.size(); ++i)
+      report["records"]["first"][i].update(first[i]);
     if (chunks.count == 0) return;
     AddSpec(chunks.whole, report["chunks"]);
     report["chunks"]["count"] = chunks.count;

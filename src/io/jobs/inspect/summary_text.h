@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "io/document/outliner.h"
+#include "io/json/report.h"
 
 namespace tensorwire::internal {
 

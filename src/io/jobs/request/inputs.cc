@@ -6,7 +6,9 @@
 #include "core/codec/tensor_scan.h"
 #include "core/tensor/tensor_builder.h"
 #include "io/document/format.h"
-#include "io/records/feed.h"
+#include "io/document/message_type.h"
+#include "io/document/record_source.h"
+#include "io/records/reading.h"
 #include "proto/message/reflection.h"
 #include "proto/serving/examples/example_checker.h"
 #include "proto/serving/fields.h"
@@ -59,17 +61,16 @@ absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
   TW_ASSIGN_OR_RETURN(const Document document,
                       ReadDocument(file.path, options));
   if (!takes_strings) return internal::PickInput(document, file);
-  if (document.record_type == "Example") {
+  if (document.records() != nullptr && document.records()->is_table()) {
     const auto keep = [&](std::string_view record) {
       strings.AppendCopy(record);
       return internal::CheckMessageSize(strings.copied_bytes(), options.limits);
     };
     TW_RETURN_IF_ERROR(
-        Annotate(internal::ForEachRecord(*document.records, keep),
-                 Printable(file.path)));
-  } else if (document.message != nullptr &&
-             internal::TypeName(*document.message).ends_with("Example")) {
-    strings.AppendCopy(internal::Deterministic(*document.message));
+        internal::ForEachRecord(document.records()->source(), keep));
+  } else if (document.message() != nullptr &&
+             internal::IsExample(*document.message())) {
+    strings.AppendCopy(internal::Deterministic(*document.message()->parsed));
   } else {
     return internal::PickInput(document, file);
   }
@@ -84,9 +85,10 @@ absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
                       ReadDocument(path, {.aliasing = options.aliasing,
                                           .limits = options.limits}));
   // A SavedModel under another name can pass for a tensor.
-  TW_ASSIGN_OR_RETURN(
-      const Model model,
-      document.model ? *document.model : Model::Load(path, {options.limits}));
+  TW_ASSIGN_OR_RETURN(const Model model,
+                      document.model() != nullptr
+                          ? document.model()->model
+                          : Model::Load(path, {options.limits}));
   TW_ASSIGN_OR_RETURN(const MetaGraph* graph,
                       Annotate(model.Select(options.tags), Printable(path)));
   return graph->signatures;

@@ -84,7 +84,7 @@ absl::Status WriteCall(const Segments& segments, const internal::Format& format,
       ParseMessage(bytes, MessageFormat::kBinary, message.get()));
   WriteOptions as_is = options;
   as_is.encode = {};
-  return WriteDocument({.message = message}, path, as_is);
+  return WriteDocument(Message::Of(message), path, as_is);
 }
 
 }  // namespace

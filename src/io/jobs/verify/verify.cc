@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/document/format.h"
+#include "io/document/record_source.h"
 #include "io/jobs/inspect/chunk_census.h"
 #include "io/jobs/model_parts.h"
 #include "io/jobs/verify/folder.h"
@@ -27,25 +28,31 @@ bool IsDamage(const absl::Status& error, const ReadOptions& options) {
 // Returns how many records or entries there are.
 absl::StatusOr<std::string> ReadEverything(const Document& document,
                                            const ReadOptions& options) {
-  if (document.kind() == Document::Kind::kRecords) {
-    ChunkCensus chunks;
-    while (true) {
-      TW_ASSIGN_OR_RETURN(const auto record, document.records->Next());
-      if (!record) break;
-      chunks.Add(*record);
+  if (const Records* records = document.records()) {
+    if (records->source().stored() == nullptr) {
+      TW_ASSIGN_OR_RETURN(const Census census,
+                          records->source().batches()->Survey());
+      return Counted(census.rows, "record");
     }
+    ChunkCensus chunks;
+    RecordReader& reader = *records->source().stored();
+    TW_RETURN_IF_ERROR(ForEachRecord(reader, [&](std::string_view record) {
+      chunks.Add(record);
+      return absl::OkStatus();
+    }));
     TW_RETURN_IF_ERROR(chunks.CheckCount());
-    return Counted(document.records->records_read(), "record");
+    return Counted(reader.records_read(), "record");
   }
+  TW_ASSIGN_OR_RETURN(const Values values, AsEntries(document));
   int64_t bytes = 0;
-  for (const Entry& entry : document.extras)
+  for (const Entry& entry : values.extras)
     TW_RETURN_IF_ERROR(entry.load().status());
-  for (const Entry& entry : document.entries) {
+  for (const Entry& entry : values.entries) {
     TW_ASSIGN_OR_RETURN(const Value value, entry.load());
     for (const Tensor& part : Flatten(value)) bytes += part.view().size_bytes();
     if (options.on_progress) options.on_progress(bytes);
   }
-  return Counted(std::ssize(document.entries), "entry", "entries");
+  return Counted(std::ssize(values.entries), "entry", "entries");
 }
 
 absl::Status VerifyWarmup(const ModelParts& model, const ReadOptions& options,
@@ -116,10 +123,8 @@ absl::Status VerifySource(Source source, const ReadOptions& options,
     unfinished = Damaged("it is truncated: ", note);
   };
   const bool is_folder = source.is_folder();
-  const std::string path = source.path();
-  TW_ASSIGN_OR_RETURN(Document document,
+  TW_ASSIGN_OR_RETURN(const Document document,
                       ReadSource(std::move(source), whole, ""));
-  document.label = document.model ? path : "";
   if (document.kind() == Document::Kind::kRecords) {
     report.unchecked = {"what the records hold"};
   } else if (is_folder) {

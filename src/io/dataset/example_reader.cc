@@ -1,10 +1,10 @@
 #include <filesystem>
 
 #include "core/base/errors.h"
+#include "io/records/reading.h"
 #include "proto/example/census.h"
 #include "proto/example/feature_rules.h"
-#include "io/records/feed.h"
-#include "proto/example/columns.h"
+#include "proto/example/gatherer.h"
 #include "tensorwire/dataset.h"
 
 namespace tensorwire {
@@ -21,10 +21,10 @@ absl::StatusOr<ExampleSpec> InferSpec(const std::vector<std::string>& paths,
   }
   RecordReader records =
       RecordReader::OfShards(paths, internal::ForSecondReading(options));
-  internal::ExampleCensus census(/*reads_values=*/false, options.limits);
+  internal::ExampleCounter counter(/*reads_values=*/false, options.limits);
   TW_RETURN_IF_ERROR(internal::ForEachRecord(
-      records, [&](std::string_view record) { return census.Add(record); }));
-  return census.spec();
+      records, [&](std::string_view record) { return counter.Add(record); }));
+  return counter.census().spec();
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ absl::StatusOr<ExampleReader> ExampleReader::Open(
                        std::move(settled));
 }
 
-absl::StatusOr<std::optional<NamedValues>> ExampleReader::ReadBatch() {
+absl::StatusOr<std::optional<Table>> ExampleReader::ReadBatch() {
   internal::ColumnGatherer gatherer({.spec = &spec(),
                                      .expected_rows = options_.batch_size,
                                      .limits = options_.records.limits});
@@ -57,10 +57,10 @@ absl::StatusOr<std::optional<NamedValues>> ExampleReader::ReadBatch() {
       return Annotate(status, records_.Where());
   }
   if (gatherer.rows() == 0) return std::nullopt;
-  return FinishColumns(gatherer);
+  return gatherer.TakeTable();
 }
 
-absl::StatusOr<std::optional<NamedValues>> ExampleReader::Next() {
+absl::StatusOr<std::optional<Table>> ExampleReader::Next() {
   TW_RETURN_IF_ERROR(status_);
   auto batch = internal::CatchOutOfMemory([&] { return ReadBatch(); });
   status_ = batch.status();

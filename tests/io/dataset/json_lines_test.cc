@@ -1,7 +1,8 @@
-#include <fstream>
+
+#include <cmath>
+#include <string>
 
 #include "io/documents.h"
-#include "tensorwire/dataset.h"
 #include "tensorwire/testing/message_matchers.h"
 #include "test_helpers.h"
 
@@ -45,27 +46,36 @@ TEST(JsonLinesTest, NamesTheLineAndTheFeature) {
   EXPECT_ERROR(ColumnOfLines("{\"x\": {\"y\": 1}}"), kInvalidArgument, "'x'");
 }
 
-TEST(ExampleReaderTest, BatchesRunAcrossShardsAndShareTheirColumns) {
-  const TemporaryFolder folder;
-  for (const auto& [name, lines] :
-       {std::pair("a.gz", "{\"x\": 1}\n{\"x\": 2}\n{\"x\": 3}"),
-        {"b.tfrecord", ""},
-        {"c.tfrecord", "{\"x\": 4, \"y\": 5}"}}) {
-    Must(WriteDocument(Must(ReadBytes(lines, {.format = "jsonl"})),
-                       folder.Path(name)));
-  }
-  const std::vector<std::string> shards = Must(FindShards(folder.Path("*")));
-  ExampleReader reader = Must(ExampleReader::Open(shards, {.batch_size = 2}));
-  EXPECT_THAT(Must(Must(reader.Next())).at("y"),
-              TensorEq(Composite::Ragged(Int64s({}), {Int64s({0, 0, 0})})));
-  EXPECT_THAT(Must(Must(reader.Next())).at("x"), TensorEq(Int64s({3, 4})));
-  EXPECT_FALSE(Must(reader.Next()));
+TEST(JsonLinesTest, FloatsAreFloat32IfThatPrintsThemBack) {
+  EXPECT_THAT(ColumnOfLines(R"({"x": [0.1, 16777216]})"),
+              TensorEq(Literal<float>({1, 2}, {0.1F, 16777216})));
+}
 
-  reader = Must(ExampleReader::Open(
-      shards, {ExampleSpec{{{"y", FeatureSpec::Ragged(DType::kString)}}}}));
-  EXPECT_ERROR(reader.Next(), kInvalidArgument,
-               "c.tfrecord: record 0: feature 'y'");
-  EXPECT_ERROR(FindShards(folder.Path("none-*")), kNotFound, "none-*");
+TEST(JsonLinesTest, FloatsThatFloat32WouldChangeAreFloat64) {
+  EXPECT_THAT(ColumnOfLines(R"({"x": [0.1, 1700000001.5]})"),
+              TensorEq(Literal<double>({1, 2}, {0.1, 1700000001.5})));
+}
+
+TEST(JsonLinesTest, ANanAmongIdsDoesNotRoundThem) {
+  EXPECT_THAT(ColumnOfLines("{\"x\": 16777217}\n{\"x\": NaN}"),
+              TensorEq(Literal<double>({2}, {16777217, NAN})));
+}
+
+TEST(JsonLinesTest, RefusesAnIdThatNoFloatHoldsAmongFloats) {
+  EXPECT_ERROR(ColumnOfLines("{\"x\": 9007199254740993}\n{\"x\": 0.5}"),
+               kInvalidArgument, "9007199254740993");
+}
+
+TEST(JsonLinesTest, OneRowKeepsItsExactNumbers) {
+  EXPECT_THAT(ValueIn("{\"x\": 1.5}\n{\"x\": 1700000001.5}",
+                      {.format = "jsonl", .index = 1, .name = "x"}),
+              TensorEq(Literal<double>({1}, {1700000001.5})));
+}
+
+TEST(JsonLinesTest, EmptyListsKeepTheirKind) {
+  const std::string lines =
+      "{\"a\": {\"int64_list\": []}, \"b\": [1]}\n{\"b\": {}}\n";
+  EXPECT_EQ(LinesAgain(lines), lines);
 }
 
 }  // namespace

@@ -1,0 +1,38 @@
+// JSON Lines: one object of features on each line.
+
+#ifndef TENSORWIRE_IO_DATASET_JSON_LINES_H_
+#define TENSORWIRE_IO_DATASET_JSON_LINES_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "io/dataset/batch_reader.h"
+#include "io/dataset/feature_survey.h"
+#include "io/dataset/line_reader.h"
+#include "io/dataset/name_filter.h"
+#include "io/json/values_writer.h"
+#include "tensorwire/table.h"
+
+namespace tensorwire::internal {
+
+struct JsonLinesOptions {
+  FeatureSurvey::Options survey = {};  // Without `wants`.
+  FeatureFilter filter = {};
+  std::function<void(int64_t)> on_progress = nullptr;
+};
+
+// Nothing is read before the first batch is asked for.
+std::unique_ptr<BatchReader> ReadJsonLines(std::vector<TextFile> files,
+                                           JsonLinesOptions options);
+
+// A value is written without a list only if every row has exactly one.
+absl::Status PutJsonLines(BatchReader& batches, ValuesWriter& json);
+// The columns keep their shapes, as nested lists.
+absl::Status PutJsonLines(const Table& table, ValuesWriter& json);
+
+}  // namespace tensorwire::internal
+
+#endif  // TENSORWIRE_IO_DATASET_JSON_LINES_H_

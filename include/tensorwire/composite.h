@@ -193,17 +193,31 @@ std::optional<std::string> FindDifference(const Composite& actual,
                                           const Tolerance& tolerance = {});
 std::string ToString(const Composite& composite);
 
-// Templates, so that a Tensor still chooses the overload for views.
+namespace internal {
+std::optional<std::string> FindValueDifference(const Value& actual,
+                                               const Value& expected,
+                                               const Tolerance& tolerance);
+absl::StatusOr<Value> CastValue(const Value& value, DType dtype);
+}  // namespace internal
+
+// Templates, so that a Tensor still chooses the overload for views. They are
+// inline because compilers disagree about the symbol of a constrained template.
 template <std::same_as<Value> V>
-std::string ToString(const V& value);
+std::string ToString(const V& value) {
+  return std::visit([](const auto& one) { return ToString(one); }, value);
+}
 template <std::same_as<Value> V>
 std::optional<std::string> FindDifference(const V& actual, const V& expected,
-                                          const Tolerance& tolerance = {});
+                                          const Tolerance& tolerance = {}) {
+  return internal::FindValueDifference(actual, expected, tolerance);
+}
 
 // As Cast in copy.h, for the values of a dense, sparse, ragged or IndexedSlices
 // value. One that has the dtype already is shared, not copied.
 template <std::same_as<Value> V>
-absl::StatusOr<Value> Cast(const V& value, DType dtype);
+absl::StatusOr<Value> Cast(const V& value, DType dtype) {
+  return internal::CastValue(value, dtype);
+}
 
 // The tensors in which TensorFlow serializes a composite.
 enum class CompositeForm {

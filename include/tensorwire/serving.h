@@ -50,27 +50,29 @@ struct PredictResponse {
   std::string other_fields = {};
 };
 
-template <typename T>
-concept PredictMessage =
-    std::same_as<T, PredictRequest> || std::same_as<T, PredictResponse>;
-
 // One line for the model, and one for each tensor, cut short.
-template <PredictMessage T>
-std::string ToString(const T& message);
+std::string ToString(const PredictRequest& request);
+std::string ToString(const PredictResponse& response);
 
 // As their namesakes in wire.h, but EncodeTo allocates for more than four
 // tensors or for long names.
-template <PredictMessage T>
-absl::StatusOr<std::string> Encode(const T& message,
+absl::StatusOr<std::string> Encode(const PredictRequest& request,
                                    const EncodeOptions& options = {});
-template <PredictMessage T>
-absl::StatusOr<size_t> EncodedSize(const T& message,
+absl::StatusOr<std::string> Encode(const PredictResponse& response,
                                    const EncodeOptions& options = {});
-template <PredictMessage T>
-absl::StatusOr<size_t> EncodeTo(const T& message, std::span<char> out,
+absl::StatusOr<size_t> EncodedSize(const PredictRequest& request,
+                                   const EncodeOptions& options = {});
+absl::StatusOr<size_t> EncodedSize(const PredictResponse& response,
+                                   const EncodeOptions& options = {});
+absl::StatusOr<size_t> EncodeTo(const PredictRequest& request,
+                                std::span<char> out,
                                 const EncodeOptions& options = {});
-template <PredictMessage T>
-absl::StatusOr<Segments> EncodeSegments(const T& message,
+absl::StatusOr<size_t> EncodeTo(const PredictResponse& response,
+                                std::span<char> out,
+                                const EncodeOptions& options = {});
+absl::StatusOr<Segments> EncodeSegments(const PredictRequest& request,
+                                        const EncodeOptions& options = {});
+absl::StatusOr<Segments> EncodeSegments(const PredictResponse& response,
                                         const EncodeOptions& options = {});
 
 // As DecodeOptions, but with the limits of a server by default.

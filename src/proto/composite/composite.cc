@@ -125,8 +125,7 @@ absl::StatusOr<Value> Unflatten(const ValueSpec& spec,
   return std::move(components[0]);
 }
 
-template <std::same_as<Value> V>
-absl::StatusOr<Value> Cast(const V& value, DType dtype) {
+absl::StatusOr<Value> internal::CastValue(const Value& value, DType dtype) {
   if (const auto* dense = std::get_if<Tensor>(&value)) {
     return dense->dtype() == dtype ? *dense : Cast(*dense, dtype);
   }
@@ -146,7 +145,6 @@ absl::StatusOr<Value> Cast(const V& value, DType dtype) {
   }
   return Invalid(spec, " has no one dtype to change");
 }
-template absl::StatusOr<Value> Cast(const Value&, DType);
 
 std::optional<std::string> FindDifference(const Composite& actual,
                                           const Composite& expected,
@@ -172,9 +170,8 @@ std::optional<std::string> FindDifference(const Composite& actual,
   return absl::StrJoin(reports, "\n");
 }
 
-template <std::same_as<Value> V>
-std::optional<std::string> FindDifference(const V& actual, const V& expected,
-                                          const Tolerance& tolerance) {
+std::optional<std::string> internal::FindValueDifference(
+    const Value& actual, const Value& expected, const Tolerance& tolerance) {
   if (actual.index() != expected.index()) {
     return Cat("types differ: ", SpecOf(actual), " vs ", SpecOf(expected));
   }
@@ -184,14 +181,6 @@ std::optional<std::string> FindDifference(const V& actual, const V& expected,
       },
       actual);
 }
-template std::optional<std::string> FindDifference(const Value&, const Value&,
-                                                   const Tolerance&);
-
-template <std::same_as<Value> V>
-std::string ToString(const V& value) {
-  return std::visit([](const auto& one) { return ToString(one); }, value);
-}
-template std::string ToString(const Value&);
 
 std::string ToString(const Composite& composite) {
   const std::vector<std::string> names =

@@ -201,50 +201,59 @@ class PredictReader {
   PredictRequest result_;
 };
 
+// Calls `finish`, a member of MessagePlan, on the plan of `message`.
+template <typename Call, typename Finish, typename... Arguments>
+std::invoke_result_t<Finish, MessagePlan&, Arguments...> PlanAndFinish(
+    const Call& message, const EncodeOptions& options, Finish finish,
+    Arguments... arguments) {
+  MessagePlan plan;
+  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
+  return (plan.*finish)(arguments...);
+}
+
 }  // namespace
 
-template <PredictMessage T>
-absl::StatusOr<std::string> Encode(const T& message,
+absl::StatusOr<std::string> Encode(const PredictRequest& request,
                                    const EncodeOptions& options) {
-  MessagePlan plan;
-  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
-  return plan.ToBytes();
+  return PlanAndFinish(request, options, &MessagePlan::ToBytes);
 }
 
-template <PredictMessage T>
-absl::StatusOr<size_t> EncodedSize(const T& message,
+absl::StatusOr<std::string> Encode(const PredictResponse& response,
                                    const EncodeOptions& options) {
-  MessagePlan plan;
-  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
-  return plan.CheckedSize();
+  return PlanAndFinish(response, options, &MessagePlan::ToBytes);
 }
 
-template <PredictMessage T>
-absl::StatusOr<size_t> EncodeTo(const T& message, std::span<char> out,
+absl::StatusOr<size_t> EncodedSize(const PredictRequest& request,
+                                   const EncodeOptions& options) {
+  return PlanAndFinish(request, options, &MessagePlan::CheckedSize);
+}
+
+absl::StatusOr<size_t> EncodedSize(const PredictResponse& response,
+                                   const EncodeOptions& options) {
+  return PlanAndFinish(response, options, &MessagePlan::CheckedSize);
+}
+
+absl::StatusOr<size_t> EncodeTo(const PredictRequest& request,
+                                std::span<char> out,
                                 const EncodeOptions& options) {
-  MessagePlan plan;
-  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
-  return plan.WriteTo(out);
+  return PlanAndFinish(request, options, &MessagePlan::WriteTo, out);
 }
 
-template <PredictMessage T>
-absl::StatusOr<Segments> EncodeSegments(const T& message,
+absl::StatusOr<size_t> EncodeTo(const PredictResponse& response,
+                                std::span<char> out,
+                                const EncodeOptions& options) {
+  return PlanAndFinish(response, options, &MessagePlan::WriteTo, out);
+}
+
+absl::StatusOr<Segments> EncodeSegments(const PredictRequest& request,
                                         const EncodeOptions& options) {
-  MessagePlan plan;
-  TW_RETURN_IF_ERROR(PlanMessage(message, options, plan));
-  return plan.ToSegments();
+  return PlanAndFinish(request, options, &MessagePlan::ToSegments);
 }
 
-#define TW_INSTANTIATE(T)                                                      \
-  template absl::StatusOr<std::string> Encode(const T&, const EncodeOptions&); \
-  template absl::StatusOr<size_t> EncodedSize(const T&, const EncodeOptions&); \
-  template absl::StatusOr<size_t> EncodeTo(const T&, std::span<char>,          \
-                                           const EncodeOptions&);              \
-  template absl::StatusOr<Segments> EncodeSegments(const T&,                   \
-                                                   const EncodeOptions&)
-TW_INSTANTIATE(PredictRequest);
-TW_INSTANTIATE(PredictResponse);
-#undef TW_INSTANTIATE
+absl::StatusOr<Segments> EncodeSegments(const PredictResponse& response,
+                                        const EncodeOptions& options) {
+  return PlanAndFinish(response, options, &MessagePlan::ToSegments);
+}
 
 absl::StatusOr<PredictRequest> DecodeRequest(
     std::span<const SharedBytes> pieces, const RequestDecodeOptions& options) {

@@ -23,16 +23,13 @@ std::string CallToString(std::string_view type, const ModelSpec& model,
 
 }  // namespace
 
-template <PredictMessage T>
-std::string ToString(const T& message) {
-  if constexpr (std::same_as<T, PredictRequest>) {
-    return CallToString("PredictRequest", message.model_spec, message.inputs,
-                        message.output_filter);
-  } else {
-    return CallToString("PredictResponse", message.model_spec, message.outputs);
-  }
+std::string ToString(const PredictRequest& request) {
+  return CallToString("PredictRequest", request.model_spec, request.inputs,
+                      request.output_filter);
 }
-template std::string ToString(const PredictRequest&);
-template std::string ToString(const PredictResponse&);
+
+std::string ToString(const PredictResponse& response) {
+  return CallToString("PredictResponse", response.model_spec, response.outputs);
+}
 
 }  // namespace tensorwire

@@ -75,7 +75,7 @@ template <typename From, typename To, typename Convert>
 Callback<From> Then(Convert convert, Callback<To> done) {
   return [convert = std::move(convert),
           done = std::move(done)](absl::StatusOr<From> result) {
-    if (!result.ok()) return done(result.status());
+    if (!result.ok()) return done(std::move(result).status());
     done(convert(*std::move(result)));
   };
 }

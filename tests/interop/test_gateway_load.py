@@ -96,8 +96,8 @@ def test_a_thousand_calls_time_out_and_harm_nobody(flags):
             await setup.until_hanging(2)
             threads, peak_mib = zip(*[await wave(setup) for _ in range(5)], strict=True)
             print(f"threads: {idle_threads} idle, then {threads}; peak MiB: {peak_mib}")
-            # gRPC may add up to two threads for each core.
-            assert max(threads) <= idle_threads + 2 * os.cpu_count() + 4
+            # gRPC may add two threads for each core, and a few for its timers.
+            assert max(threads) <= idle_threads + 2 * os.cpu_count() + 16
             assert peak_mib[-1] <= peak_mib[0] + 16
             await setup.until_hanging(2)  # The others were cancelled there.
 

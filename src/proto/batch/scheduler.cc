@@ -26,6 +26,17 @@ bool MayComeFromOneRequest(const absl::Status& failure) {
   }
 }
 
+// Copies of a status share a count that an installed abseil changes out of
+// ThreadSanitizer's sight. Handing one to another thread would look like a
+// race.
+absl::Status Unshared(const absl::Status& status) {
+  absl::Status own(status.code(), status.message());
+  status.ForEachPayload([&](absl::string_view url, const absl::Cord& payload) {
+    own.SetPayload(url, payload);
+  });
+  return own;
+}
+
 absl::Status ShuttingDown() {
   return absl::UnavailableError("the server is shutting down");
 }
@@ -260,6 +271,7 @@ void BatchScheduler::Answer(const std::shared_ptr<PendingCall>& call,
       abandoned = std::move(flight);
     }
   }
+  if (!result.ok()) result = Unshared(result.status());
   std::exchange(call->done, nullptr)(std::move(result));
   if (abandoned != nullptr) abandoned->cancellation.request_stop();
   EndTask();

@@ -101,9 +101,10 @@ absl::StatusOr<std::vector<ExampleCall>> CallsOfTasks(
       return Invalid("two tasks have the signature ", Quote(signature));
     const bool classifies = method == "tensorflow/serving/classify";
     if (!classifies && method != "tensorflow/serving/regress") {
-      return Invalid("a task has the method ", Quote(method),
-                     "; expected tensorflow/serving/classify or "
-                     "tensorflow/serving/regress");
+      return absl::UnimplementedError(
+          Cat("a task has the method ", Quote(method),
+              "; expected tensorflow/serving/classify or "
+              "tensorflow/serving/regress"));
     }
     calls.push_back(classifies ? ExampleCall::kClassify
                                : ExampleCall::kRegress);

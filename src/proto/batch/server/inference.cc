@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -55,30 +54,17 @@ absl::StatusOr<ExampleTask> PlanExampleTask(const Signatures& signatures,
 absl::StatusOr<std::vector<ExampleTask>> PlanInference(
     const Signatures& signatures, const ModelServerOptions& options,
     const MultiInferenceRequest& request) {
-  if (request.tasks.empty()) return Invalid("the call has no tasks");
+  TW_ASSIGN_OR_RETURN(const std::vector<ExampleCall> calls,
+                      CallsOfTasks(request.tasks));
   TW_ASSIGN_OR_RETURN(const Tensor examples,
                       ExamplesToFeed(request.input, options.decode.limits));
   std::vector<ExampleTask> tasks;
-  std::set<std::string> signatures_used;
-  for (const auto& [spec, method] : request.tasks) {
+  for (size_t i = 0; i < calls.size(); ++i) {
     ModelSpec model = request.tasks[0].model_spec;
-    if (spec.name != model.name)
-      return Invalid("the tasks must all name the same model");
-    const bool classifies = method == "tensorflow/serving/classify";
-    if (!classifies && method != "tensorflow/serving/regress") {
-      return absl::UnimplementedError(
-          Cat("a task has the method ", Quote(method),
-              "; expected tensorflow/serving/classify or "
-              "tensorflow/serving/regress"));
-    }
-    model.signature_name = spec.signature_name;
-    TW_ASSIGN_OR_RETURN(tasks.emplace_back(),
-                        PlanExampleTask(signatures, options, model, examples,
-                                        classifies ? ExampleCall::kClassify
-                                                   : ExampleCall::kRegress));
-    const std::string name = SignatureNameOf(tasks.back().request);
-    if (!signatures_used.insert(name).second)
-      return Invalid("two tasks have the signature ", Quote(name));
+    model.signature_name = request.tasks[i].model_spec.signature_name;
+    TW_ASSIGN_OR_RETURN(
+        tasks.emplace_back(),
+        PlanExampleTask(signatures, options, model, examples, calls[i]));
   }
   return tasks;
 }
@@ -155,13 +141,14 @@ void ModelServer::RunNextTask(const std::shared_ptr<Inference>& inference) {
     request.model_spec.version_label.clear();
   }
   Predict(request, inference->context,
-          [this, inference,
-           index](const absl::StatusOr<PredictResponse>& response) {
-            if (!response.ok()) return inference->done(response.status());
+          [this, inference, index](absl::StatusOr<PredictResponse> response) {
+            if (!response.ok())
+              return inference->done(std::move(response).status());
             auto result = internal::CatchOutOfMemory([&] {
               return internal::ResultOfTask(inference->tasks[index], *response);
             });
-            if (!result.ok()) return inference->done(result.status());
+            if (!result.ok())
+              return inference->done(std::move(result).status());
             *inference->response.add_results() = *std::move(result);
             RunNextTask(inference);
           });

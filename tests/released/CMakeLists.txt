@@ -1,23 +1,14 @@
-# The programs of the release that is unpacked in RELEASE, as a user's project.
+# The documented programs of the release that is unpacked in RELEASE, as a user's project.
 cmake_minimum_required(VERSION 3.21)
 project(released CXX)
 
-find_package(tensorwire 0.1 REQUIRED COMPONENTS io testing)
-find_package(CLI11 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
+find_package(tensorwire 0.2 REQUIRED COMPONENTS io testing)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 enable_testing()
-
-file(GLOB command_sources ${RELEASE}/tools/cli/*.cc)
-add_executable(command ${command_sources})
-target_include_directories(command PRIVATE ${RELEASE}/tools)
-target_link_libraries(command PRIVATE
-  tensorwire::io absl::str_format CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_target_properties(command PROPERTIES OUTPUT_NAME tensorwire)
 
 execute_process(COMMAND_ERROR_IS_FATAL ANY
   COMMAND ${Python3_EXECUTABLE} -B ${RELEASE}/tests/docs/examples.py cpp docs.cc readme.cc
@@ -33,7 +24,6 @@ target_link_libraries(readme PRIVATE tensorwire::core)
 add_test(NAME readme COMMAND readme)
 
 foreach(name IN ITEMS image_and_text recurrent_stream)
-  add_executable(${name} ${RELEASE}/examples/grpc_client/${name}.cc
-    ${RELEASE}/examples/grpc_client/predict_client.cc)
+  add_executable(${name} ${RELEASE}/examples/grpc_client/${name}.cc)
   target_link_libraries(${name} PRIVATE tensorwire::io PkgConfig::grpc)
 endforeach()

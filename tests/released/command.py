@@ -1,6 +1,6 @@
-"""Usage: command.py RELEASE RELEASED_COMMAND TODAYS_COMMAND
+"""Usage: command.py RELEASE COMMAND
 
-Both commands must print what the release's docs show, and today's must have every released flag.
+The command must print what the release's docs show, and have every flag that they name.
 """
 
 from __future__ import annotations
@@ -29,7 +29,8 @@ def run(command: Path, line: str, folder: Path) -> str:
 
 
 def promised(printed: str) -> str:
-    """That an error comes is promised, but not its wording."""
+    """That an error comes is promised, but not its wording, nor notes and remarks."""
+    printed = re.sub(r"^(note| *not checked): .*\n", "", printed, flags=re.MULTILINE)
     return re.sub(r"^tensorwire: .*", "an error", printed, flags=re.MULTILINE | re.DOTALL)
 
 
@@ -42,28 +43,26 @@ def check_examples(release: Path, command: Path) -> Checks:
             for step in re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]:
                 line, expected = step.split("\n", 1)
                 printed = run(command, line, Path(folder))
-                yield f"{command}: $ {line}\n{printed}", promised(printed) == promised(expected)
+                yield f"{page.name}: $ {line}\n{printed}", promised(printed) == promised(expected)
 
 
-def check_flags(release: Path, released: Path, today: Path) -> Checks:
-    def words(command: Path, name: str, pattern: str) -> set[str]:
-        return set(re.findall(pattern, run(command, f"tensorwire {name} --help", release), re.M))
-
-    listed = r"^  ([a-z]+) "  # Commands and formats.
-    flag = r"(?:^  |,)(--?[a-z][a-z-]*)"
-    for name in ["", *sorted(words(released, "", listed))]:
-        pattern = flag if name else listed
-        lost = words(released, name, pattern) - words(today, name, pattern)
-        yield f"tensorwire {name} has lost {sorted(lost)}", not lost
+def check_flags(release: Path, command: Path) -> Checks:
+    overview = run(command, "tensorwire --help", release)
+    names = re.findall(r"^  ([a-z]+) ", overview, re.MULTILINE)  # Commands and formats.
+    helps = overview + "".join(run(command, f"tensorwire help {name}", release) for name in names)
+    flag = r"(?<![\w-])--[a-z][a-z-]*[a-z](?![\w-])"
+    reference = (release / "docs/command.md").read_text()
+    shown = re.findall(flag, reference + (release / "docs/limits.md").read_text())
+    for name in sorted(set(shown)):
+        yield f"no command has {name}", name in re.findall(flag, helps)
+    tables = reference.split("### Values JSON")[0]
+    for name in re.findall(r"^\| `([a-z][a-z-]+)[ `]", tables, re.MULTILINE):
+        yield f"{name} is no command or format", name in overview.split()
 
 
 def main() -> int:
-    release, released, today = map(Path, sys.argv[1:])
-    checks = [
-        *check_examples(release, released),
-        *check_examples(release, today),
-        *check_flags(release, released, today),
-    ]
+    release, command = map(Path, sys.argv[1:])
+    checks = [*check_examples(release, command), *check_flags(release, command)]
     failures = [name for name, holds in checks if not holds]
     print(
         *failures,

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "io/dataset/table_spool.h"
@@ -32,6 +33,10 @@ class BatchReader {
   absl::StatusOr<Census> Survey();
   // Of the records or lines that were read so far.
   virtual RecordSizes sizes() const { return {}; }
+
+  // Of a row of the last batch, such as "a.jsonl: line 3". Empty if the source
+  // has no better place than the row's number.
+  virtual std::string PlaceOf(int64_t /*row*/) const { return {}; }
 
  protected:
   virtual NextTable ReadBatch() = 0;

@@ -115,8 +115,12 @@ NextRecord ExampleEncoder::Next() {
   return std::exchange(waiting_, waiting_.subspan(1)).front();
 }
 
-std::string ExampleEncoder::Where() const {
-  return Cat("record ", records_given_ - 1);
+std::string ExampleEncoder::Where(const std::string& label) const {
+  const std::string place =
+      batches_.PlaceOf(rows_encoded_ - std::ssize(waiting_) - 1);
+  return place.empty() ? Cat(label, label.empty() ? "" : ": ", "record ",
+                             records_given_ - 1)
+                       : place;
 }
 
 }  // namespace tensorwire::internal

@@ -42,7 +42,7 @@ class ExampleEncoder {
 
   // As RecordReader's.
   NextRecord Next();
-  std::string Where() const;
+  std::string Where(const std::string& label) const;
 
  private:
   absl::Status StartBatch(const Table& batch);

@@ -1,6 +1,8 @@
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
@@ -23,6 +25,11 @@ class JsonLinesReader final : public BatchReader {
         lines_(files_, options_.survey.limits) {}
 
   RecordSizes sizes() const override { return sizes_; }
+
+  std::string PlaceOf(int64_t row) const override {
+    const auto& [file, line] = places_[row];
+    return Cat(file, file.empty() ? "" : ": ", "line ", line);
+  }
 
  private:
   FeatureSurvey::Options WithFilter(FeatureSurvey::Options options) {
@@ -72,11 +79,13 @@ class JsonLinesReader final : public BatchReader {
 
   NextTable ReadBatch() override {
     if (!reader_) TW_RETURN_IF_ERROR(SurveyAhead().status());
+    places_.clear();
     for (int64_t bytes = 0;
          !IsBatchFull(reader_->rows(), reader_->column_count(), bytes);) {
       TW_ASSIGN_OR_RETURN(const int64_t size, AddLine(lines_, *reader_));
       if (size == 0) break;
       sizes_.Add(size);
+      places_.emplace_back(lines_.file_name(), lines_.line_number());
       bytes += size;
     }
     sizes_.compression = lines_.compression();
@@ -92,6 +101,7 @@ class JsonLinesReader final : public BatchReader {
   JsonCursor cursor_;
   LineReader lines_;
   RecordSizes sizes_;
+  std::vector<std::pair<std::string_view, int64_t>> places_;  // By row.
   int64_t bytes_read_ = 0;
 };
 

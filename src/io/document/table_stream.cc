@@ -55,9 +55,7 @@ TableStream::TableStream(std::shared_ptr<BatchReader> batches,
       batches_(std::move(batches)),
       encoder_(*batches_, options.limits, options.on_note) {}
 
-std::string TableStream::Where() const {
-  return Cat(label(), label().empty() ? "" : ": ", encoder_.Where());
-}
+std::string TableStream::Where() const { return encoder_.Where(label()); }
 
 absl::StatusOr<Document> TableStream::Pick(int64_t index) {
   for (int64_t first = 0;;) {

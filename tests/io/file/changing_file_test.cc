@@ -25,7 +25,7 @@ Tensor BytesThatAreAll(uint8_t byte) {
 }
 
 void SaveAsOnlyEntry(const Tensor& tensor, const std::string& path) {
-  Must(WriteDocument({.entries = {Entry::Of("a", tensor)}, .named = true}, path,
+  Must(WriteDocument({.entries = {Entry::Of("a", tensor)}}, path,
                      {.output = {.sync = false}}));
 }
 

@@ -102,11 +102,14 @@ class RecordReader {
 };
 
 // The files that a pattern such as "train-*" matches, in the order of their
-// names. It fails for none. Any other path stands for itself.
+// names. It fails for none, and with kDataLoss if it would have matched a
+// missing shard of a set such as "train-00000-of-00004". Any other path stands
+// for itself.
 absl::StatusOr<std::vector<std::string>> FindShards(const std::string& pattern);
 
 // Refuses an output that the pattern of its own input matches, as a second run
-// would then read every record twice.
+// would then read every record twice; and one that is another shard of its
+// input.
 absl::Status CheckOutsidePattern(const std::string& output,
                                  const std::string& pattern);
 
@@ -132,6 +135,7 @@ class RecordWriter {
  private:
   Sink* sink_;
   std::unique_ptr<internal::Deflater> deflater_;
+  std::string block_;  // The part of a record that is about to be written.
   absl::Status status_;
 };
 

@@ -277,22 +277,28 @@ absl::Status RecordWriter::Write(std::string_view record) {
 
 absl::Status RecordWriter::Write(std::span<const SharedBytes> pieces) {
   Sink& out = deflater_ != nullptr ? *deflater_ : *sink_;
-  const auto write = [&](std::string_view bytes) {
-    if (status_.ok()) status_ = out.Write(bytes);
-  };
-  const uint64_t size = internal::TotalSize(pieces);
-  std::string frame;
-  internal::AppendNumber(size, frame);
-  internal::AppendNumber(MaskCrc(Crc32c(frame)), frame);
-  write(frame);
+  TW_RETURN_IF_ERROR(status_);
+  block_.clear();
+  internal::AppendNumber(static_cast<uint64_t>(internal::TotalSize(pieces)),
+                         block_);
+  internal::AppendNumber(MaskCrc(Crc32c(block_)), block_);
+  // The checksum is of a copy, so that it fits what is written even if another
+  // thread changes the pieces.
+  constexpr size_t kCachedBlock = 256 << 10;
   uint32_t crc = 0;
   for (const SharedBytes& piece : pieces) {
-    crc = Crc32c(piece.bytes, crc);
-    write(piece.bytes);
+    for (size_t at = 0; at < piece.bytes.size(); at += kCachedBlock) {
+      if (block_.size() >= kCachedBlock) {
+        TW_RETURN_IF_ERROR(status_ = out.Write(block_));
+        block_.clear();
+      }
+      const size_t start = block_.size();
+      block_ += piece.bytes.substr(at, kCachedBlock);
+      crc = Crc32c(std::string_view(block_).substr(start), crc);
+    }
   }
-  crc = MaskCrc(crc);
-  write(internal::AsText(&crc, kCrcSize));
-  return status_;
+  internal::AppendNumber(MaskCrc(crc), block_);
+  return status_ = out.Write(block_);
 }
 
 absl::Status RecordWriter::Close() {

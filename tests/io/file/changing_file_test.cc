@@ -174,13 +174,13 @@ TEST_P(ChangingArrayTest, TheChecksumFitsWhatWasWritten) {
   };
   const Tensor tensor =
       Tensor::Borrow(Must(TensorView::Of(array, {kLongerThanABuffer})));
-  Must(WriteDocument({.entries = {Entry::Of("a", tensor)}, .named = true}, path,
+  Must(WriteDocument({.entries = {Entry::Of("a", tensor)}}, path,
                      {.output = {.sync = false, .observer = change_array}}));
   EXPECT_OK(Must(ReadDocument(path)).OnlyValue());
 }
 
 INSTANTIATE_TEST_SUITE_P(Formats, ChangingArrayTest,
-                         ::testing::Values("twa", "index", "npz"));
+                         ::testing::Values("twa", "index", "npz", "tfrecord"));
 
 }  // namespace
 }  // namespace tensorwire::testing

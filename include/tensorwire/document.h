@@ -94,6 +94,9 @@ struct ReadOptions {
   // Called with each warning, such as that an event file is still being
   // written. If unset, warnings are dropped.
   std::function<void(std::string_view)> on_note = nullptr;
+  // Called with Document::doubt, if that is set. It also serves the functions
+  // that open files without returning their documents.
+  std::function<void(const absl::Status&)> on_doubt = nullptr;
 };
 
 // `path` may be a folder, the prefix of a checkpoint, a pattern for the shards

@@ -61,13 +61,18 @@ PyObject* ExceptionFor(const absl::Status& error, PyObject* if_missing) {
 
 }  // namespace
 
-void Raise(const absl::Status& error, PyObject* if_missing) {
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+std::string Explain(const absl::Status& error) {
   std::string text(error.message());
   for (const Remedy& remedy : RemediesOf(error)) {
     if (const std::string advice = KeywordAdvice(remedy); !advice.empty())
       text += "; " + advice;
   }
+  return text;
+}
+
+void Raise(const absl::Status& error, PyObject* if_missing) {
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  const std::string text = Explain(error);
   const nb::object words = nb::steal(
       PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
   if (words.is_valid())

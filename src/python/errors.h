@@ -14,6 +14,9 @@
 
 namespace tensorwire::python {
 
+// The message, and its remedies as keywords.
+std::string Explain(const absl::Status& error);
+
 // Raises the exception that is already pending in this thread, if there is one.
 // Otherwise kNotFound becomes `if_missing`.
 [[noreturn]] void Raise(const absl::Status& error,

@@ -48,7 +48,8 @@ class OpenDocument {
         .limits = LimitsOf(limits),
         .on_progress = SignalWatch(),
         .on_damage = OnDamage(skip_damaged),
-        .on_note = Warn};
+        .on_note = Warn,
+        .on_doubt = [](const absl::Status& doubt) { Warn(Explain(doubt)); }};
     values_ = OrRaise(
         WithoutGil([&]() -> absl::StatusOr<Values> {
           TW_ASSIGN_OR_RETURN(const Document read, ReadDocument(name, options));

@@ -70,6 +70,25 @@ class OtherFiles(CommandTest):
     def test_an_onnx_tensor(self):
         for tensor in ONNX_TENSORS:
             self.refuses(tensor, "ONNX tensor", "a.pb")
+            self.call("inspect a.pb --lenient", 2, "ONNX tensor")
+
+    def test_the_marker_of_a_hub_module(self):
+        self.refuses(b"\x08\x03", "TensorFlow Hub", "tfhub_module.pb")
+
+    def test_every_command_says_when_two_types_fit(self):
+        self.write("a.json", "[[1, 2, 3, 4]]")
+        self.call("describe a.json --dtype float32 --as description -o a.pb")
+        for command in (
+            "inspect a.pb",
+            "convert a.pb b.npy",
+            "describe a.pb",
+            "diff a.pb a.pb",
+            "verify a.pb",
+            "pack b.twa a=a.pb",
+            "split a.pb b.tfrecord --max-bytes 1024",
+            "unpack a.pb folder --name a",
+        ):
+            self.call(command, says="is also a valid TensorDescription")
 
     def test_a_tensorflow_js_model_and_its_folder(self):
         model = {"format": "graph-model", "modelTopology": {"node": []}, "weightsManifest": []}

@@ -48,6 +48,22 @@ def test_checkpoints_both_ways(tensorwire, entry, tmp_path, seed, max_shard_size
             np.testing.assert_array_equal(got, value.numpy(), strict=True)
 
 
+def test_a_part_of_a_checkpoint_restores_that_part(tensorwire, tmp_path):
+    def objects(value):
+        net = tf.Module()
+        net.kernel, net.bias = tf.Variable([value] * 2), tf.Variable(value)
+        return tf.train.Checkpoint(net=net, step=tf.Variable(value))
+
+    objects(7.0).write(str(tmp_path / "in"))
+    tensorwire("convert", tmp_path / "in", tmp_path / "out.index", "--match", "kernel")
+    restored = objects(0.0)
+    status = restored.read(str(tmp_path / "out"))
+    assert restored.net.kernel.numpy().tolist() == [7, 7]
+    assert (restored.net.bias.numpy(), restored.step.numpy()) == (0, 0)
+    with pytest.raises(AssertionError, match="not bound"):
+        status.assert_existing_objects_matched()
+
+
 def test_variants_and_an_index_of_many_blocks(tensorwire, tmp_path):
     names = ["rows", *(f"layer_{i}/kernel" for i in range(3000))]
     rows = tf.ragged.constant([[1, 2], [3]])

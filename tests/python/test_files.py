@@ -170,3 +170,19 @@ def test_a_check_says_what_it_left_out():
     }
     with pytest.warns(UserWarning, match="not checked: .* flat keys only"):
         model.check(json.dumps({"inputs": body}).encode())
+
+
+def test_load_warns_when_two_types_fit(tmp_path):
+    path = tmp_path / "a.pb"
+    # A TensorDescription of float32[1, 4] whose allocation has the length of its content.
+    path.write_bytes(bytes.fromhex("0801120812020801120208042210081010101a0a74656e736f7277697265"))
+    with pytest.warns(UserWarning, match="type='TensorDescription'"):
+        tw.load(path)
+
+
+def test_a_missing_shard_is_an_error(tmp_path):
+    tw.write_examples(tmp_path / "a-00000-of-00002.tfrecord", {"id": [1]})
+    with pytest.raises(ValueError, match="a-00001-of-00002"):
+        tw.load(tmp_path / "a-*")
+    with pytest.raises(ValueError, match="a-00001-of-00002"):
+        tw.read_examples(tmp_path / "a-*")

@@ -20,6 +20,7 @@ Command::Command(Help help) : help_(std::move(help)) {
     Progress::Clear();
     std::cerr << "note: " << what << "\n";
   };
+  read_.on_doubt = [this](const absl::Status& doubt) { Warn(Explain(doubt)); };
 }
 
 void Command::Add(const Flags& flags) {
@@ -28,8 +29,6 @@ void Command::Add(const Flags& flags) {
 
 absl::StatusOr<Document> Command::ReadAsDType(const std::string& path) const {
   TW_ASSIGN_OR_RETURN(Document document, ReadDocument(path, read_));
-  if (!document.doubt.ok())
-    Warn(Printable(path) + ": " + Explain(document.doubt));
   if (!read_.dtype) return document;
   return CastEntries(std::move(document), *read_.dtype);
 }

@@ -4,12 +4,15 @@
 // A format is one constant in src/io/formats, and one row of table.cc there.
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "io/document/entries.h"
 #include "io/document/source.h"
+#include "tensorwire/message.h"
+#include "tensorwire/rest.h"
 
 namespace tensorwire::internal {
 
@@ -38,6 +41,9 @@ struct Format {
   bool keeps_extras = false;
   bool keeps_row_count = false;  // Of a table without columns.
   bool checksummed = false;
+  std::optional<MessageFormat> encoding = {};  // If it is one protobuf message.
+  std::optional<RestForm> rest_form =
+      {};  // If it is a body of Serving's REST API.
 };
 
 // Format::read, from a function that takes all the bytes at once.
@@ -84,9 +90,6 @@ absl::Status RefuseUnsupported(std::string_view bytes);
 
 // Likewise by its name, for a file that could not be read.
 absl::Status RefuseUnsupportedName(const std::string& path);
-
-// Likewise for the whole binary message of another framework.
-absl::Status RefuseUnsupportedMessage(std::string_view message);
 
 // Also by its end, for a file that no format claims: a V1 checkpoint ends as
 // the index of any other does.

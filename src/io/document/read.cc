@@ -16,13 +16,15 @@ absl::StatusOr<Document> ReadAsItsFormat(Source& source, ReadOptions options) {
   if (options.type.empty()) options.type = TypeNamedBy(source.path());
   const std::string head(source.Head().value_or(""));
   absl::StatusOr<Document> document = format->read(source, options);
-  if (!document.ok()) {
-    // Whatever a stranger tripped over, its name says more.
-    TW_RETURN_IF_ERROR(RefuseUnsupported(head));
-    if (options.format.empty() && options.type.empty())
-      TW_RETURN_IF_ERROR(RefuseUnsupportedName(source.path()));
-    return document;
+  // What a file is says more than where another format's reader failed on it.
+  if (!document.ok()) TW_RETURN_IF_ERROR(RefuseUnsupported(head));
+  if ((!document.ok() || !document->doubt.ok()) && options.format.empty() &&
+      options.type.empty()) {
+    TW_RETURN_IF_ERROR(RefuseUnsupportedName(source.path()));
   }
+  TW_RETURN_IF_ERROR(document.status());
+  if (!document->doubt.ok() && options.on_doubt)
+    options.on_doubt(Annotate(document->doubt, source.label()));
   document->format = format->name;
   GuardLoads(options.aliasing, source.label(), *document);
   if (options.index && document->records() == nullptr)

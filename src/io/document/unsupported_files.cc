@@ -248,11 +248,7 @@ absl::Status RefuseUnsupportedWhole(std::string_view file) {
         "again");
   }
   TW_RETURN_IF_ERROR(RefuseUnsupported(file));
-  return RefuseUnsupportedMessage(file);
-}
-
-absl::Status RefuseUnsupportedMessage(std::string_view message) {
-  const FieldNumbers fields(message);
+  const FieldNumbers fields(file);
   if (IsOnnxModel(fields)) return LooksLike(kOnnxModel);
   if (!IsOnnxTensor(fields)) return absl::OkStatus();
   return LooksLike(

@@ -73,6 +73,7 @@ bool StartsLikeTextMessage(std::string_view head) {
 
 template <MessageFormat kFormat>
 constexpr Format Encoded(Format format) {
+  format.encoding = kFormat;
   format.read = [](Source& source,
                    const ReadOptions& options) -> absl::StatusOr<Document> {
     TW_ASSIGN_OR_RETURN(const SharedBytes bytes, source.ReadAll());

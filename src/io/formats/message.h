@@ -9,6 +9,11 @@
 
 namespace tensorwire::internal {
 
+extern const Format kRecordsFormat;  // A TFRecord of binary messages.
+
+// What passes for a tensor by chance is metadata, which is small.
+inline constexpr size_t kLargestLookalike = 4096;
+
 // For bytes that read as a TensorProto: the other types that they fit too.
 absl::Status DoubtType(const SharedBytes& bytes, MessageFormat format,
                        const ReadOptions& options);
@@ -18,11 +23,10 @@ absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
                                      MessageFormat format,
                                      const ReadOptions& options);
 
-// As RecordParser::Read.
-inline absl::StatusOr<Document> ReadBinaryMessage(const SharedBytes& bytes,
-                                                  const ReadOptions& options) {
-  return ReadMessage(bytes, MessageFormat::kBinary, options);
-}
+// As RecordParser::Read. A record that has only a dtype is not taken for a
+// tensor.
+absl::StatusOr<Document> ReadBinaryMessage(const SharedBytes& bytes,
+                                           const ReadOptions& options);
 
 // Whether the document is written as a message, and not as values.
 inline bool HoldsMessage(const Document& document) {

@@ -106,7 +106,8 @@ extern const Format kRestRowsFormat = {
     .holds = Holds::kValue,
     .resembles = StartsLikeRestRows,
     .read = ReadWhole<ReadRestFile>,
-    .write = WriteRestFile<RestForm::kRows>};
+    .write = WriteRestFile<RestForm::kRows>,
+    .rest_form = RestForm::kRows};
 
 extern const Format kRestColumnsFormat = {
     .name = "rest-columns",
@@ -115,6 +116,7 @@ extern const Format kRestColumnsFormat = {
     .holds = Holds::kValue,
     .resembles = StartsLikeRestColumns,
     .read = ReadWhole<ReadRestFile>,
-    .write = WriteRestFile<RestForm::kColumns>};
+    .write = WriteRestFile<RestForm::kColumns>,
+    .rest_form = RestForm::kColumns};
 
 }  // namespace tensorwire::internal

@@ -34,10 +34,21 @@ class RecordTypeFinder {
                         }));
     is_settled_ = telling.has_value();
     if (telling) type_ = RecognizeMessage(*telling);
+    if (telling && telling->size() <= kLargestLookalike) sample_ = *telling;
     return absl::OkStatus();
   }
 
   bool is_settled() const { return is_settled_; }
+
+  // As DoubtType, for the record that was looked at.
+  absl::Status Doubt(const ReadOptions& options) const {
+    const SharedBytes sample = {sample_, nullptr};
+    const absl::StatusOr<Document> read = ReadBinaryMessage(sample, options);
+    if (sample_.empty() || !read.ok() || read->kind() != Document::Kind::kValue)
+      return absl::OkStatus();
+    return Annotate(DoubtType(sample, MessageFormat::kBinary, options),
+                    "a record");
+  }
 
   // Null if the records may be any messages.
   const MessageType* type() const {
@@ -56,6 +67,7 @@ class RecordTypeFinder {
 
   bool is_settled_;
   const MessageType* type_;
+  std::string sample_;
   bool saw_blank_ = false;
   bool saw_other_ = false;
 };
@@ -117,8 +129,10 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   if (const MessageType* type = finder.type();
       type != nullptr && type->stream != nullptr)
     return Records(type->stream(file, options));
-  return Records(std::make_unique<MessageStream>(
+  Document stream = Records(std::make_unique<MessageStream>(
       file.reader, RecordParser(ReadBinaryMessage, options), file.label));
+  stream.doubt = finder.Doubt(options);
+  return stream;
 }
 
 bool AreNumbered(const Values& values) {

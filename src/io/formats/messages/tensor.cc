@@ -4,6 +4,7 @@
 
 #include "core/codec/decode.h"
 #include "core/codec/tensor_scan.h"
+#include "core/wire/wire_format.h"
 #include "proto/composite/components.h"
 
 namespace tensorwire::internal {
@@ -32,14 +33,44 @@ absl::StatusOr<Document> TensorDocument(const Tensor& tensor, int64_t filled,
   return lone;
 }
 
+// Many messages start with a small number, which passes for a dtype. So a
+// scalar that lacks its shape or its value must have nothing that TensorFlow
+// would not write.
+absl::Status RefuseChanceTensor(std::string_view bytes,
+                                const TensorFields& fields) {
+  if (!fields.dims.empty() || fields.unknown_rank) return absl::OkStatus();
+  bool has_shape = false;
+  bool is_odd = !fields.mistyped.empty();
+  WireReader reader(bytes, Limits().max_depth);
+  for (WireField field; reader.Next(field);) {
+    if (field.tag == BytesTag(kShapeField)) {
+      has_shape = true;
+      is_odd |= !field.bytes.empty();
+    } else if (field.tag == VarintTag(kVersionField)) {
+      is_odd |= field.varint != 0;
+    } else {
+      is_odd |= field.number() > kFloat8Field;
+    }
+  }
+  const bool has_value = fields.present != 0 || !fields.content.empty();
+  if (!is_odd || (has_shape && has_value)) return absl::OkStatus();
+  return Invalid(
+      "it is a message of a type that tensorwire does not know: it "
+      "lacks the ",
+      has_shape ? "values" : "shape",
+      " of a TensorProto, and has other fields");
+}
+
 absl::StatusOr<Document> ReadTensorProto(const SharedBytes& bytes,
                                          MessageFormat format,
                                          const ReadOptions& options) {
+  if (bytes.bytes.empty()) return Invalid("it is empty");
   if (format == MessageFormat::kBinary) {
-    if (bytes.bytes.empty()) return Invalid("it is empty");
     TensorFields fields;
     TW_RETURN_IF_ERROR(
         ScanTensor(bytes.bytes, options.limits, ScanDepth::kWhole, fields));
+    if (options.type.empty())
+      TW_RETURN_IF_ERROR(RefuseChanceTensor(bytes.bytes, fields));
     TW_ASSIGN_OR_RETURN(const Tensor tensor,
                         DecodeFields(fields, bytes.owner, InPlace(options)));
     return TensorDocument(

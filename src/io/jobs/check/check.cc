@@ -10,7 +10,6 @@
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
 #include "io/jobs/check/request_kind.h"
-#include "io/jobs/rest_form.h"
 #include "io/records/compression.h"
 #include "io/records/reading.h"
 #include "io/records/warmup.h"
@@ -81,7 +80,7 @@ class FileCheck {
     read_.format = format->name;
     if (format->holds == Holds::kRecords) return CheckStream(std::move(source));
     TW_ASSIGN_OR_RETURN(const SharedBytes bytes, ReadBytes(source));
-    if (RestFormOf(*format)) return CheckRestBody(bytes.bytes);
+    if (format->rest_form) return CheckRestBody(bytes.bytes);
     if (format == FormatTable()[0]) return CheckBinary(bytes.bytes);
     return CheckOtherEncoding(bytes, source.path());
   }

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "io/document/format.h"
+#include "io/formats/message.h"
 #include "io/jobs/request/write.h"
-#include "io/jobs/rest_form.h"
 #include "proto/serving/request_checker.h"
 #include "tensorwire/proto.h"
 #include "tensorwire/request.h"
@@ -56,7 +57,7 @@ class RequestMaker {
 
   void WarnAboutWarmupFile() const {
     const auto format = FormatNamed(write_.format);
-    if (format.ok() && *format != FormatNamed("tfrecord").value_or(nullptr))
+    if (format.ok() && *format != &kRecordsFormat)
       Warn("a warmup file is a TFRecord, whatever format is asked for");
     if (CompressionOf(path_) != Compression::kNone)
       Warn(
@@ -158,7 +159,7 @@ class RequestMaker {
 
   absl::Status WritePredict(PredictRequest request) const {
     TW_ASSIGN_OR_RETURN(const Format* format, FormatOfRequest(path_, write_));
-    const std::optional<RestForm> form = RestFormOf(*format);
+    const std::optional<RestForm> form = format->rest_form;
     if (!form) {
       if (request.model_spec.name.empty())
         Warn("the request has no model name, so a server cannot route it");
@@ -200,8 +201,7 @@ class RequestMaker {
     }
     if (warmup_) return WriteWarmup(calls);
     TW_ASSIGN_OR_RETURN(const Format* format, FormatOfRequest(path_, write_));
-    if (!RestFormOf(*format))
-      return WriteExampleRequest(calls[0], path_, write_);
+    if (!format->rest_form) return WriteExampleRequest(calls[0], path_, write_);
     TW_ASSIGN_OR_RETURN(const std::string json, ToRestJson(calls[0]));
     return WriteAcceptedBody(json);
   }

@@ -6,7 +6,6 @@
 
 #include "io/document/format.h"
 #include "io/file/output_path.h"
-#include "io/jobs/rest_form.h"
 #include "proto/serving/warmup_rules.h"
 #include "tensorwire/request.h"
 
@@ -117,7 +116,7 @@ absl::Status WriteRequest(const PredictRequest& request,
                           const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const internal::Format* format,
                       internal::FormatOfRequest(path, options));
-  if (const auto form = internal::RestFormOf(*format)) {
+  if (const auto form = format->rest_form) {
     TW_ASSIGN_OR_RETURN(const std::string json,
                         internal::RestBodyOf(request, *form, options));
     return internal::WriteRestBody(json, path, options);
@@ -132,7 +131,7 @@ absl::Status WriteExampleRequest(const ExampleRequest& request,
                                  const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const internal::Format* format,
                       internal::FormatOfRequest(path, options));
-  if (internal::RestFormOf(*format)) {
+  if (format->rest_form) {
     TW_ASSIGN_OR_RETURN(const std::string json, ToRestJson(request));
     return internal::WriteRestBody(json, path, options);
   }

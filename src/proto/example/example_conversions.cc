@@ -35,11 +35,14 @@ absl::StatusOr<NamedValues> ReadOneRecord(
   TW_ASSIGN_OR_RETURN(TensorView records,
                       TensorView::Of(std::span(&record->second, 1), {1}));
   TW_ASSIGN_OR_RETURN(
-      NamedValues row,
+      const Table table,
       ParseExamples(Tensor(std::move(records), record),
                     {.aliasing = Aliasing::kAlways, .limits = limits}));
-  for (auto& [name, value] : row) {
-    TW_ASSIGN_OR_RETURN(value, WithoutBatchAxis(value));
+  NamedValues row;
+  for (const auto& [name, column] : table) {
+    // A feature of no kind is missing, as it is for TensorFlow.
+    if (column.present && !*column.present->view().At<bool>({0})) continue;
+    TW_ASSIGN_OR_RETURN(row[name], WithoutBatchAxis(column));
   }
   return row;
 }

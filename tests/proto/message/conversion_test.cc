@@ -110,6 +110,12 @@ TEST(ConversionTest, AFeatureIsAVectorAndAFeatureListIsRagged) {
   EXPECT_ERROR(ToProto(row, &example), kInvalidArgument, "SequenceExample");
 }
 
+TEST(ConversionTest, AFeatureOfNoKindIsMissingNotEmpty) {
+  EXPECT_THAT(Must(FromProto(FromText<v1::Example>(
+                  "features { feature { key: 'a' value {} } }"))),
+              ::testing::IsEmpty());
+}
+
 TEST(ConversionTest, ConvertMessageRefusesAnotherType) {
   v1::TensorInfo info;
   EXPECT_ERROR(ConvertMessage(v1::TensorSpecProto(), &info), kInvalidArgument,

@@ -1,6 +1,8 @@
 #include "tensorwire/testing/message_matchers.h"
 
-#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "core/base/errors.h"
 #include "proto/message/reflection.h"
@@ -23,28 +25,26 @@ absl::StatusOr<MessageParts> PartsOfCall(absl::StatusOr<Message> call,
                       Cat(*call, Printable(call->other_fields))};
 }
 
-// The bytes of most messages parse as an Example that has only unknown fields.
-absl::Status CheckIsExample(std::string_view bytes) {
+absl::StatusOr<MessageParts> PartsOfExample(std::string_view bytes) {
   v1::SequenceExample record;
   TW_RETURN_IF_ERROR(ParseMessage(bytes, MessageFormat::kBinary, &record));
+  TW_ASSIGN_OR_RETURN(NamedValues features, FromProto(record));
+  // Most messages parse as an Example that has only unknown fields.
   const std::string unknown = FindUnknownField(record);
-  const bool has_features = !record.context().feature().empty() ||
-                            !record.feature_lists().feature_list().empty();
-  if (unknown.empty() || has_features) return absl::OkStatus();
-  return Invalid("it is not an Example: ", unknown, " is unknown");
+  if (features.empty() && !unknown.empty()) {
+    return Invalid("it is not an Example: ", unknown, " is unknown");
+  }
+  return MessageParts{std::move(features), ""};
 }
 
 absl::StatusOr<MessageParts> PartsOf(MessageKind kind,
                                      const absl::StatusOr<std::string>& bytes) {
   TW_RETURN_IF_ERROR(bytes.status());
-  if (kind == MessageKind::kExample) TW_RETURN_IF_ERROR(CheckIsExample(*bytes));
   if (kind == MessageKind::kRequest)
     return PartsOfCall(DecodeRequest(*bytes), &PredictRequest::inputs);
   if (kind == MessageKind::kResponse)
     return PartsOfCall(DecodeResponse(*bytes), &PredictResponse::outputs);
-  TW_ASSIGN_OR_RETURN(NamedValues features,
-                      ParseExamples(std::array{std::string_view(*bytes)}));
-  return MessageParts{std::move(features), ""};
+  return PartsOfExample(*bytes);
 }
 
 std::string FindDifferences(const MessageParts& actual,

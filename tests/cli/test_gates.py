@@ -117,6 +117,15 @@ class VerifyTest(GateTest):
         self.model("m")
         self.call("verify m", says=["OK, 1 entry", "not checked: the graph"])
 
+    def test_a_model_that_loads_nothing_needs_no_variables(self):
+        (self.folder / "m").mkdir()
+        self.write("m/saved_model.pbtxt", 'meta_graphs { meta_info_def { tags: "serve" } }')
+        self.call("verify m", says="OK")
+
+    def test_a_lone_file_is_not_the_model(self):
+        self.model("m")
+        self.call("verify m/saved_model.pbtxt", says="not checked: the variables and assets")
+
     def test_a_model_without_its_index(self):
         self.model("m")
         (self.folder / "m/variables/variables.index").unlink()
@@ -227,6 +236,18 @@ class CheckTest(GateTest):
         report = self.report("check data/models/with_default body.json")
         self.assertIn("TensorFlow Serving refuses it", report["subject"])
         self.assertIn("'gain'", report["warnings"][0])
+
+    def test_a_model_under_another_name(self):
+        shutil.copy(DATA / "models/with_default/saved_model.pb", self.folder / "m.pb")
+        self.call("check m.pb data/formats/request.pb")
+
+    def test_a_model_beside_a_checkpoint(self):
+        shutil.copytree(DATA / "training/run", self.folder / "m")
+        shutil.copy(DATA / "models/with_default/saved_model.pb", self.folder / "m")
+        self.call("check m data/formats/request.pb")
+
+    def test_a_checkpoint_is_no_model(self):
+        self.call("check data/training/run data/formats/request.pb", 2, "not a SavedModel")
 
     def test_a_folder_is_a_mistake(self):
         self.call(f"{self.CHECK} data/models", 2, "folder")

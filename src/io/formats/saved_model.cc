@@ -1,23 +1,15 @@
 // The folder of a SavedModel.
 
+#include <filesystem>
+#include <string>
+
 #include "io/document/entries.h"
 #include "io/formats/checkpoint/checkpoint.h"
 #include "io/formats/message.h"
-#include "proto/model/versions.h"
+#include "proto/model/model_file.h"
 
 namespace tensorwire::internal {
 namespace {
-
-absl::StatusOr<Source> OpenModelFile(const Source& folder) {
-  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
-    absl::StatusOr<Source> file = folder.OpenSibling(name);
-    if (!absl::IsNotFound(file.status())) return file;
-  }
-  TW_RETURN_IF_ERROR(folder.OpenSibling("saved_model.cpb").status());
-  return Invalid(
-      "it is a chunked SavedModel (saved_model.cpb), which tensorwire does not "
-      "read");
-}
 
 absl::StatusOr<std::string> LocateModel(const std::string& path) {
   return path.empty() ? "" : FindModelFile(path).parent_path().string();
@@ -25,14 +17,13 @@ absl::StatusOr<std::string> LocateModel(const std::string& path) {
 
 absl::StatusOr<Document> ReadModelFolder(Source& folder,
                                          const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(Source file, OpenModelFile(folder));
+  const std::filesystem::path name = ModelFileIn(folder.path()).filename();
+  TW_ASSIGN_OR_RETURN(const MessageFormat encoding, EncodingOfModelFile(name));
+  TW_ASSIGN_OR_RETURN(Source file, folder.OpenSibling(name.string()));
   TW_ASSIGN_OR_RETURN(const SharedBytes bytes, file.ReadAll());
-  TW_ASSIGN_OR_RETURN(
-      Document model,
-      ReadMessage(bytes,
-                  file.path().ends_with(".pb") ? MessageFormat::kBinary
-                                               : MessageFormat::kText,
-                  {.type = "SavedModel", .limits = options.limits}));
+  TW_ASSIGN_OR_RETURN(Document model, ReadMessage(bytes, encoding,
+                                                  {.type = "SavedModel",
+                                                   .limits = options.limits}));
   StoredModel& stored = std::get<StoredModel>(model.content);
   stored.folder = folder.path();
   absl::StatusOr<Source> index =
@@ -52,7 +43,7 @@ extern const Format kSavedModelFormat = {
     .holds = Holds::kValueOrMessage,
     .takes_folder =
         [](const Source& folder) {
-          return !absl::IsNotFound(OpenModelFile(folder).status());
+          return !ModelFileIn(folder.path()).empty();
         },
     .locate = LocateModel,
     .read = ReadModelFolder};

@@ -8,16 +8,17 @@
 
 namespace tensorwire::internal {
 
-absl::StatusOr<ModelParts> ModelParts::Of(const Document& document,
+absl::StatusOr<ModelParts> ModelParts::Of(const StoredModel& stored,
                                           const Limits& limits) {
-  const StoredModel& stored = *document.model();
   ModelParts parts = {stored.model};
   if (stored.message.parsed != nullptr) return parts;
   parts.folder = stored.folder;
-  if (!absl::IsNotFound(stored.variables.status()))
+  if (stored.variables.ok()) {
+    parts.variables = stored.variables->entries;
+    parts.extras = stored.variables->extras;
+  } else if (!absl::IsNotFound(stored.variables.status())) {
     parts.variables_fault = stored.variables.status();
-  parts.variables = document.values().entries;
-  parts.extras = document.values().extras;
+  }
   TW_ASSIGN_OR_RETURN(
       std::vector<SavedGraph> all,
       ReadSavedGraphs(stored.message.bytes, stored.message.encoding, limits));

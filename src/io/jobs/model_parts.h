@@ -15,9 +15,9 @@
 
 namespace tensorwire::internal {
 
-// Borrows the document.
+// Borrows the stored model.
 struct ModelParts {
-  static absl::StatusOr<ModelParts> Of(const Document& document,
+  static absl::StatusOr<ModelParts> Of(const StoredModel& stored,
                                        const Limits& limits);
 
   // The files that its graphs need and its folder lacks, as "assets/NAME".

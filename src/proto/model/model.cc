@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/base/regular_file.h"
 #include "proto/model/input_recovery.h"
+#include "proto/model/model_file.h"
 #include "proto/model/parse_spec.h"
 #include "proto/model/saved_graph.h"
-#include "proto/model/versions.h"
 #include "tensorwire/signature.h"
 #include "tensorwire/v1/saved_model.pb.h"
 
@@ -41,17 +40,16 @@ absl::StatusOr<Model> LoadModelFile(std::filesystem::path path,
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     path = internal::FindModelFile(path);
-    if (path.empty() || path.extension() == ".cpb") {
+    if (path.empty()) {
       return absl::NotFoundError(
           "the folder has no saved_model.pb or saved_model.pbtxt, and no "
           "numbered version that has one");
     }
   }
+  TW_ASSIGN_OR_RETURN(const MessageFormat format,
+                      internal::EncodingOfModelFile(path));
   TW_ASSIGN_OR_RETURN(const SharedBytes file, internal::ReadWholeFile(path));
-  const bool text = absl::EqualsIgnoreCase(path.extension().string(), ".pbtxt");
-  return Model::Parse(file.bytes,
-                      text ? MessageFormat::kText : MessageFormat::kBinary,
-                      {limits});
+  return Model::Parse(file.bytes, format, {limits});
 }
 
 }  // namespace

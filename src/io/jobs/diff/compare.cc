@@ -30,9 +30,9 @@ class Differ {
     const Findings findings = {report_, options_};
     if (both(kModel)) {
       TW_ASSIGN_OR_RETURN(const ModelParts x,
-                          ModelParts::Of(a, options_.limits));
+                          ModelParts::Of(*a.model(), options_.limits));
       TW_ASSIGN_OR_RETURN(const ModelParts y,
-                          ModelParts::Of(b, options_.limits));
+                          ModelParts::Of(*b.model(), options_.limits));
       return CompareModels(x, y, findings);
     }
     if (options_.signatures)

@@ -81,16 +81,22 @@ absl::StatusOr<Value> ReadInput(const Parameter& input, const NamedFile& file,
 
 absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
                                           const ReadOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Document document,
-                      ReadDocument(path, {.aliasing = options.aliasing,
-                                          .limits = options.limits}));
-  // A SavedModel under another name can pass for a tensor.
-  TW_ASSIGN_OR_RETURN(const Model model,
-                      document.model() != nullptr
-                          ? document.model()->model
-                          : Model::Load(path, {options.limits}));
-  TW_ASSIGN_OR_RETURN(const MetaGraph* graph,
-                      Annotate(model.Select(options.tags), Printable(path)));
+  ReadOptions read = {.aliasing = options.aliasing, .limits = options.limits};
+  TW_ASSIGN_OR_RETURN(Document document, ReadDocument(path, read));
+  if (document.kind() == Document::Kind::kValue && path != "-") {
+    read.type = "SavedModel";  // Under another name, it can pass for a tensor.
+    TW_ASSIGN_OR_RETURN(document, ReadDocument(path, read));
+  }
+  if (document.model() == nullptr) {
+    return internal::Invalid(Printable(path), ": it is ",
+                             document.message() != nullptr
+                                 ? document.message()->type
+                                 : document.format,
+                             ", not a SavedModel or a server's metadata");
+  }
+  TW_ASSIGN_OR_RETURN(
+      const MetaGraph* graph,
+      Annotate(document.model()->model.Select(options.tags), Printable(path)));
   return graph->signatures;
 }
 

@@ -82,10 +82,10 @@ absl::Status VerifyWarmup(const ModelParts& model, const ReadOptions& options,
 
 // What loading the model needs, beyond the variables that are there being
 // sound.
-absl::Status VerifyModel(const Document& document, const ReadOptions& options,
+absl::Status VerifyModel(const StoredModel& stored, const ReadOptions& options,
                          CheckReport& report) {
   TW_ASSIGN_OR_RETURN(const ModelParts model,
-                      ModelParts::Of(document, options.limits));
+                      ModelParts::Of(stored, options.limits));
   if (model.folder.empty()) {
     if (!model.graphs.empty())
       report.unchecked.emplace_back(
@@ -132,9 +132,10 @@ absl::Status VerifySource(Source source, const ReadOptions& options,
   } else if (!FormatInfoOf(document.format)->checksummed) {
     report.unchecked = {"the values: this format has no checksums of its data"};
   }
-  const absl::Status model = document.kind() == Document::Kind::kModel
-                                 ? VerifyModel(document, options, report)
-                                 : absl::OkStatus();
+  const absl::Status model =
+      document.kind() == Document::Kind::kModel
+          ? VerifyModel(*document.model(), options, report)
+          : absl::OkStatus();
   TW_ASSIGN_OR_RETURN(const std::string count,
                       ReadEverything(document, options));
   TW_RETURN_IF_ERROR(model);

@@ -1,11 +1,13 @@
-#include "proto/model/versions.h"
+#include "proto/model/model_file.h"
 
 #include <cstdint>
+#include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "core/base/errors.h"
 
 namespace tensorwire::internal {
-namespace {
 
 std::filesystem::path ModelFileIn(const std::filesystem::path& folder) {
   for (const char* name :
@@ -16,8 +18,6 @@ std::filesystem::path ModelFileIn(const std::filesystem::path& folder) {
   }
   return {};
 }
-
-}  // namespace
 
 std::filesystem::path FindModelFile(const std::filesystem::path& folder) {
   std::filesystem::path found = ModelFileIn(folder);
@@ -36,6 +36,19 @@ std::filesystem::path FindModelFile(const std::filesystem::path& folder) {
     }
   }
   return found;
+}
+
+absl::StatusOr<MessageFormat> EncodingOfModelFile(
+    const std::filesystem::path& file) {
+  const std::string extension = file.extension();
+  if (absl::EqualsIgnoreCase(extension, ".cpb")) {
+    return Invalid(
+        "it is a chunked SavedModel (saved_model.cpb), which tensorwire does "
+        "not "
+        "read");
+  }
+  return absl::EqualsIgnoreCase(extension, ".pbtxt") ? MessageFormat::kText
+                                                     : MessageFormat::kBinary;
 }
 
 }  // namespace tensorwire::internal

@@ -106,6 +106,12 @@ def test_rest_calls_of_examples(fetch):
     assert results("regress", "size") == (200, {"results": [-1]})
 
 
+def test_an_empty_list_takes_the_default_of_its_feature(fetch):
+    examples = [{"box": [2.0, 1.0], "shift": shift} for shift in ([], 1)]
+    body = json.dumps({"signature_name": "size", "examples": examples})
+    assert fetch("/v1/models/m:regress", body) == (200, {"results": [-1, 1]})
+
+
 def test_status_and_metadata_are_the_backends(call, fetch):
     versions = call("GetModelStatus", model_spec={"name": "m"}).model_version_status
     assert [one.version for one in versions] == [2, 1]

@@ -63,8 +63,9 @@ absl::Status FeatureReader::AddFeature(size_t id, JsonCursor& cursor) {
     column.index.AddRow(rows_, column.steps);
     return absl::OkStatus();
   }
-  return form == FeatureForm::kEitherForm ? column.OnList(0, std::nullopt)
-                                          : absl::OkStatus();
+  if (form != FeatureForm::kEitherForm) return absl::OkStatus();
+  return bare_empty_ == BareEmpty::kKindless ? column.OnList(0, DType::kInvalid)
+                                             : column.OnList(0, std::nullopt);
 }
 
 absl::Status FeatureReader::Add(JsonCursor& cursor) {

@@ -20,8 +20,14 @@ namespace tensorwire::internal {
 // objects, which has been finished. Throws std::bad_alloc.
 class FeatureReader {
  public:
-  explicit FeatureReader(FeatureSurvey& survey)
-      : survey_(survey), columns_(survey.features().size()) {}
+  // What "[]" is: an empty list of its column's kind, or a feature of no kind.
+  enum class BareEmpty { kTyped, kKindless };
+
+  explicit FeatureReader(FeatureSurvey& survey,
+                         BareEmpty bare_empty = BareEmpty::kTyped)
+      : survey_(survey),
+        bare_empty_(bare_empty),
+        columns_(survey.features().size()) {}
 
   // Takes one object from the cursor.
   absl::Status Add(JsonCursor& cursor);
@@ -49,6 +55,7 @@ class FeatureReader {
   absl::Status AddFeature(size_t id, JsonCursor& cursor);
 
   FeatureSurvey& survey_;
+  BareEmpty bare_empty_;
   std::vector<std::unique_ptr<GrowingColumn>> columns_;  // By id.
   std::vector<size_t> used_;
   int64_t rows_ = 0;

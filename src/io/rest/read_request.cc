@@ -6,6 +6,7 @@
 #include "io/dataset/batch_reader.h"
 #include "io/dataset/feature_reader.h"
 #include "io/rest/columns.h"
+#include "proto/serving/examples/example_checker.h"
 #include "proto/serving/fields.h"
 #include "tensorwire/example.h"
 
@@ -176,7 +177,7 @@ absl::StatusOr<ExampleRequest> ReadExampleBody(RestBody& body,
                       FindSignature(signatures, body.signature_name()));
   FeatureSurvey survey({.spec = signature->inputs.empty()
                                     ? std::nullopt
-                                    : signature->inputs[0].examples,
+                                    : AllFeaturesOf(signature->inputs[0]),
                         .float_dtype = DType::kFloat32,
                         .limits = limits});
   TW_RETURN_IF_ERROR(ForEachRestExample(
@@ -185,7 +186,8 @@ absl::StatusOr<ExampleRequest> ReadExampleBody(RestBody& body,
 
   ExampleRequest request = {{.signature_name = body.signature_name()}};
   TensorBuilder records(DType::kString);
-  FeatureReader rows(survey);
+  // As in Serving, so that "[]" takes the default of a feature.
+  FeatureReader rows(survey, FeatureReader::BareEmpty::kKindless);
   TW_RETURN_IF_ERROR(
       ForEachRestExample(body, [&](bool is_context) -> absl::Status {
         if (is_context ||

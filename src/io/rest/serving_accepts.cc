@@ -7,6 +7,7 @@
 
 #include "core/base/errors.h"
 #include "io/rest/body.h"
+#include "proto/serving/examples/example_checker.h"
 
 namespace tensorwire {
 namespace internal {
@@ -110,6 +111,7 @@ DType KindThatServingGives(const JsonToken& token) {
 const char* RefusalOfFeature(DType wanted, JsonCursor& cursor) {
   const char* refusal = nullptr;
   int lists = 0;
+  bool after_brace = false;
   cursor
       .Skip(
           cursor.Next(),
@@ -118,6 +120,9 @@ const char* RefusalOfFeature(DType wanted, JsonCursor& cursor) {
               refusal = "refuses null; leave the feature out";
             if (token.kind == JsonToken::Kind::kListStart && ++lists > 1)
               refusal = "refuses a list of lists";
+            if (after_brace && token.text != "b64")
+              refusal = R"(refuses any object but {"b64": "..."})";
+            after_brace = token.kind == JsonToken::Kind::kObjectStart;
             const DType kind = KindThatServingGives(token);
             if (kind == DType::kInvalid) return;
             if (wanted == DType::kInvalid) wanted = kind;
@@ -131,18 +136,14 @@ const char* RefusalOfFeature(DType wanted, JsonCursor& cursor) {
   return refusal;
 }
 
-void FindRefusedFeatures(const Signature& signature, JsonCursor& cursor,
-                         ServingRefusals& refusals) {
-  const bool has_spec =
-      !signature.inputs.empty() && signature.inputs[0].examples;
+void FindRefusedFeatures(const std::optional<ExampleSpec>& spec,
+                         JsonCursor& cursor, ServingRefusals& refusals) {
   cursor.Next();
   while (cursor.Peek().kind == JsonToken::Kind::kKey) {
     const std::string name(cursor.Next().text);
-    const bool is_parsed =
-        has_spec && signature.inputs[0].examples->features.contains(name);
-    const DType wanted =
-        is_parsed ? signature.inputs[0].examples->features.at(name).dtype
-                  : DType::kInvalid;
+    const DType wanted = spec && spec->features.contains(name)
+                             ? spec->features.at(name).dtype
+                             : DType::kInvalid;
     if (const char* const refusal = RefusalOfFeature(wanted, cursor))
       refusals.emplace("feature " + Quote(name), refusal);
   }
@@ -155,6 +156,9 @@ absl::Status FindServingRefusals(RestBody& body, const Signatures& signatures,
   TW_ASSIGN_OR_RETURN(const Signature* signature,
                       FindSignature(signatures, body.signature_name()));
   const bool has_examples = keys.contains("examples");
+  const std::optional<ExampleSpec> spec =
+      signature->inputs.empty() ? std::nullopt
+                                : AllFeaturesOf(signature->inputs[0]);
   JsonCursor& cursor = body.cursor();
   return body.ForEachMember([&](const std::string& key) {
     if (!has_examples && (key == "instances" || key == "inputs")) {
@@ -164,10 +168,10 @@ absl::Status FindServingRefusals(RestBody& body, const Signatures& signatures,
           refusals);
     }
     if (has_examples && key == "context") {
-      FindRefusedFeatures(*signature, cursor, refusals);
+      FindRefusedFeatures(spec, cursor, refusals);
     } else if (key == "examples") {
       for (cursor.Next(); cursor.Peek().kind == JsonToken::Kind::kObjectStart;)
-        FindRefusedFeatures(*signature, cursor, refusals);
+        FindRefusedFeatures(spec, cursor, refusals);
       cursor.Next();
     } else {
       return cursor.Skip(cursor.Next());

@@ -3,6 +3,7 @@
 #include "io/documents.h"
 #include "io/rest/body.h"
 #include "tensorwire/testing/message_matchers.h"
+#include "tensorwire/v1/example.pb.h"
 #include "test_helpers.h"
 
 namespace tensorwire::testing {
@@ -145,6 +146,21 @@ TEST(RestTest, RawBytesDoNotExcuseMalformedJson) {
 TEST(RestTest, AFaultInASavedRequestNamesAnInput) {
   EXPECT_ERROR(internal::ReadUntypedRest(R"({"instances": [{"a": null}]})", {}),
                kInvalidArgument, "input 'a'");
+}
+
+TEST(RestTest, AnEmptyListIsAFeatureOfNoKindAndTakesTheDefault) {
+  const Signatures signatures = LoadSignatures("classifier");
+  const std::string body = R"({"examples": [{"box": [1.0, 2.0], "label": []}, )"
+                           R"({"box": [1.0, 2.0], "label": 3}]})";
+  const ExampleRequest request = Must(ReadRestExamples(body, signatures));
+  const std::string first(
+      Must(request.input.examples.view().At<std::string_view>({0})));
+  v1::Example example;
+  ASSERT_TRUE(example.ParseFromString(first));
+  EXPECT_EQ(example.features().feature().at("label").kind_case(),
+            v1::Feature::KIND_NOT_SET);
+  EXPECT_OK(CheckExamples(signatures, request));
+  EXPECT_EQ(Must(ToRestJson(request)), body);
 }
 
 TEST(RestTest, ClassifyAndRegress) {

@@ -78,5 +78,11 @@ TEST(ServingAcceptsTest, RefusesAnIntegerOrNullForAFloatFeature) {
                "null");
 }
 
+TEST(ServingAcceptsTest, RefusesTheKindsThatJsonLinesSpellOut) {
+  for (const char* example :
+       {R"({"ids": {}})", R"({"ids": {"int64_list": []}})"})
+    EXPECT_ERROR(ServingOnExample(example), kInvalidArgument, "any object");
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

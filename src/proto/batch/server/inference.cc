@@ -13,6 +13,13 @@
 
 namespace tensorwire {
 namespace internal {
+
+// One Classify or Regress, as a Predict call.
+struct ExampleTask {
+  PredictRequest request;
+  ExampleCall call;
+};
+
 namespace {
 
 // The version that will answer, if the server lists its models.
@@ -23,12 +30,6 @@ absl::StatusOr<std::optional<int64_t>> ServedVersionOf(
                       FindServedModel(options.models, spec));
   return model->version;
 }
-
-// One Classify or Regress, as a Predict call.
-struct ExampleTask {
-  PredictRequest request;
-  ExampleCall call;
-};
 
 absl::StatusOr<Tensor> ExamplesToFeed(const ExampleInput& input,
                                       const Limits& limits) {

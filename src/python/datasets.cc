@@ -40,27 +40,41 @@ std::optional<ExampleSpec> ExampleSpecOf(nb::handle pair) {
   return spec;
 }
 
-nb::dict ParseRecords(nb::handle records, nb::handle spec,
-                      const nb::dict& limits) {
+nb::object TableObject(const Table& table) {
+  if (table.size() == 0)
+    return Call(Import("tensorwire._tables", "NoColumns"), table.rows());
+  nb::dict columns;
+  for (const auto& [name, column] : table)
+    columns[NameObject(name)] = ColumnObject(column, Memory::kTake);
+  return columns;
+}
+
+nb::object ParseRecords(nb::handle records, nb::handle spec,
+                        const nb::dict& limits) {
   const Tensor strings = DenseOf(records, DType::kString);
   const ExampleOptions options = {ExampleSpecOf(spec), Aliasing::kAlways,
                                   LimitsOf(limits)};
-  return DictOf(
-      OrRaise(WithoutGil([&] { return ParseExamples(strings, options); })),
-      Memory::kTake);
+  return TableObject(
+      OrRaise(WithoutGil([&] { return ParseExamples(strings, options); })));
 }
 
+// From the result of table_of, in Python.
 Table TableOf(const nb::dict& mapping) {
   Table::Columns columns;
-  for (auto& [name, value] : ValuesOf(mapping))
-    columns.emplace(name, std::move(value));
-  return OrRaise(Table::Make(std::move(columns)));
+  for (const nb::handle item : mapping.items())
+    columns.emplace(NameOf(item[0]), ColumnOf(item[1]));
+  std::optional<int64_t> rows;
+  if (nb::hasattr(mapping, "rows"))
+    rows = nb::cast<int64_t>(mapping.attr("rows"));
+  return OrRaise(Table::Make(std::move(columns), rows));
 }
 
 Tensor EncodeColumns(const nb::dict& mapping) {
   const Table table = TableOf(mapping);
-  return OrRaise(
-      WithoutGil([&] { return EncodeExamples(table, {.on_note = Warn}); }));
+  absl::StatusOr<Tensor> records =
+      WithoutGil([&] { return EncodeExamples(table, {.on_note = Warn}); });
+  if (!records.ok()) RaiseFromWriting(records.status());
+  return *std::move(records);
 }
 
 // `next_batch` returns a dict of columns, and None at the end.
@@ -79,8 +93,9 @@ void WriteBatches(const nb::bytes& path, nb::handle next_batch) {
       .format = FormatOfPath(file).ok() ? "" : "tfrecord",
       .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
       .on_omission = Warn};
-  OrRaise(WithoutGil([&] { return WriteDocument(dataset, file, options); }),
-          PyExc_FileNotFoundError);
+  const absl::Status status =
+      WithoutGil([&] { return WriteDocument(dataset, file, options); });
+  if (!status.ok()) RaiseFromWriting(status);
 }
 
 // For one thread at a time. Batches, in Python, holds the lock.
@@ -99,9 +114,10 @@ class OpenExamples {
   }
 
   nb::object Next() {
-    const std::optional<NamedValues> batch = OrRaise(
+    const std::optional<Table> batch = OrRaise(
         WithoutGil([&] { return reader_.Next(); }), PyExc_FileNotFoundError);
-    return batch ? nb::object(DictOf(*batch, Memory::kTake)) : nb::none();
+    if (!batch) return nb::none();
+    return TableObject(*batch);
   }
 
  private:

@@ -80,6 +80,17 @@ void Raise(const absl::Status& error, PyObject* if_missing) {
   throw nb::python_error();
 }
 
+void RaiseFromWriting(const absl::Status& error) {
+  for (const Remedy& remedy : RemediesOf(error)) {
+    if (remedy.kind != Remedy::Kind::kSetDType || remedy.choices.empty())
+      continue;
+    Raise(absl::InvalidArgumentError(std::string(error.message()) +
+                                     "; to accept that, pass an array of " +
+                                     remedy.choices[0]));
+  }
+  Raise(error, PyExc_FileNotFoundError);
+}
+
 absl::Status SignalWatch::Check() {
   // Taking the GIL can mean waiting for another thread, so not too often.
   const auto now = std::chrono::steady_clock::now();

@@ -32,6 +32,9 @@ T OrRaise(absl::StatusOr<T> result, PyObject* if_missing = PyExc_KeyError) {
   return *std::move(result);
 }
 
+// For the functions that write columns. They have no keyword that casts.
+[[noreturn]] void RaiseFromWriting(const absl::Status& error);
+
 // Unwinds the library from a callback that cannot return a status.
 struct Interrupted {};
 

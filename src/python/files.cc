@@ -1,6 +1,9 @@
 // load and save.
 
 #include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "nanobind/stl/map.h"
 #include "nanobind/stl/optional.h"
@@ -12,9 +15,8 @@
 namespace tensorwire::python {
 namespace {
 
-void SaveValues(const nb::bytes& path, Values values, const std::string& format,
-                const nb::dict& limits) {
-  const Document document(std::move(values));
+void SaveDocument(const nb::bytes& path, const Document& document,
+                  const std::string& format, const nb::dict& limits) {
   SignalWatch watch;
   std::vector<std::string> omissions;
   const WriteOptions options = {
@@ -25,8 +27,9 @@ void SaveValues(const nb::bytes& path, Values values, const std::string& format,
         omissions.emplace_back(what);
       }};
   const std::string file = PathOf(path);
-  OrRaise(WithoutGil([&] { return WriteDocument(document, file, options); }),
-          PyExc_FileNotFoundError);
+  const absl::Status status =
+      WithoutGil([&] { return WriteDocument(document, file, options); });
+  if (!status.ok()) RaiseFromWriting(status);
   for (const std::string& what : omissions)
     Call(Import("warnings", "warn"), NameObject(what), nb::none(), 2);
 }
@@ -37,8 +40,7 @@ class OpenDocument {
   OpenDocument(const nb::bytes& path, const std::string& format,
                const std::string& type, nb::handle dtype, bool lenient,
                bool skip_damaged, bool copy, const nb::dict& limits)
-      : copy_(copy) {
-    const std::string name = PathOf(path);
+      : path_(PathOf(path)), copy_(copy) {
     const ReadOptions options = {
         .format = format,
         .type = type,
@@ -52,7 +54,8 @@ class OpenDocument {
         .on_doubt = [](const absl::Status& doubt) { Warn(Explain(doubt)); }};
     values_ = OrRaise(
         WithoutGil([&]() -> absl::StatusOr<Values> {
-          TW_ASSIGN_OR_RETURN(const Document read, ReadDocument(name, options));
+          TW_ASSIGN_OR_RETURN(const Document read,
+                              ReadDocument(path_, options));
           TW_ASSIGN_OR_RETURN(Values values, AsEntries(read, options.limits));
           if (!options.dtype) return values;
           TW_ASSIGN_OR_RETURN(const Document cast,
@@ -69,7 +72,9 @@ class OpenDocument {
             const nb::dict& limits) const {
     Values values = values_;
     if (metadata) values.metadata = *metadata;
-    SaveValues(path, std::move(values), format, limits);
+    Document document(std::move(values));
+    document.path = path_;
+    SaveDocument(path, document, format, limits);
   }
 
   nb::list Names() const {
@@ -88,37 +93,37 @@ class OpenDocument {
     if (entry == nullptr) throw nb::key_error();
     const Column value = OrRaise(WithoutGil([&] { return entry->load(); }),
                                  PyExc_FileNotFoundError);
-    if (!copy_) return ObjectOf(value, Memory::kBorrow);
+    if (!copy_) return ColumnObject(value, Memory::kBorrow);
     // A tensor that was read for this call alone needs no second copy.
-    const auto* dense = std::get_if<Tensor>(&value);
+    const auto* dense = std::get_if<Tensor>(&value.value());
     const bool is_unshared =
         dense != nullptr && dense->owner().use_count() == 1 &&
         dense->view().is_contiguous() && dense->view().is_aligned();
-    return ObjectOf(value, is_unshared ? Memory::kTake : Memory::kCopy);
+    return ColumnObject(value, is_unshared ? Memory::kTake : Memory::kCopy);
   }
 
  private:
+  std::string path_;
   Values values_;
   EntryIndex index_{values_};
   bool copy_;
 };
 
-// Each value is asked of the mapping when it is written.
-void SaveDocument(const nb::bytes& path, const nb::list& names,
-                  nb::handle mapping, bool named, const std::string& format,
-                  const Metadata& metadata, const nb::dict& limits) {
+// `value_of` is called with each name when that entry is written.
+void SaveValues(const nb::bytes& path, const nb::list& names,
+                nb::handle value_of, bool named, const std::string& format,
+                const Metadata& metadata, const nb::dict& limits) {
   Values values = {.named = named, .metadata = metadata};
   for (const nb::handle name : names) {
-    const auto load = [mapping, key = Keep(nb::borrow(name))] {
+    const auto load = [value_of, key = Keep(nb::borrow(name))] {
       return WithGil([&] {
-        return ValueOf(
-            Call(Import("operator", "getitem"), mapping,
-                 nb::handle(static_cast<const PyObject*>(key.get()))));
+        return ColumnOf(Call(
+            value_of, nb::handle(static_cast<const PyObject*>(key.get()))));
       });
     };
     values.entries.push_back({NameOf(name), load});
   }
-  SaveValues(path, std::move(values), format, limits);
+  SaveDocument(path, Document(std::move(values)), format, limits);
 }
 
 }  // namespace
@@ -136,7 +141,7 @@ void DefineFiles(nb::module_& native) {
       .def("load", &OpenDocument::Load)
       .def("save", &OpenDocument::Save, arg("path"), arg("format"),
            arg("metadata").none(), arg("limits"));
-  native.def("save", SaveDocument);
+  native.def("save", SaveValues);
 }
 
 }  // namespace tensorwire::python

@@ -12,6 +12,7 @@ NB_MODULE(_native, native) {
   python::DefineCodec(native);
   python::DefineFiles(native);
   python::DefineDatasets(native);
+  python::DefineReports(native);
   python::DefineSpecs(native);
   python::DefineModels(native);
   python::DefineCalls(native);

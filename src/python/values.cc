@@ -99,6 +99,27 @@ nb::object ObjectOf(const Value& value, Memory memory) {
               BytesObject(composite.spec().proto().SerializeAsString()), parts);
 }
 
+Column ColumnOf(nb::handle object) {
+  Column column = ValueOf(object);
+  if (!nb::isinstance(object, FromValuesModule("Rows"))) return column;
+  if (const nb::object mask = object.attr("_present"); !mask.is_none())
+    column.present = PositionsOf(mask);
+  if (const nb::object mask = object.attr("_kindless"); !mask.is_none())
+    column.kindless = PositionsOf(mask);
+  return column;
+}
+
+nb::object ColumnObject(const Column& column, Memory memory) {
+  nb::object value = ObjectOf(column, memory);
+  if (!column.has_gaps()) return value;
+  const auto array_of = [](const std::optional<Tensor>& mask) -> nb::object {
+    if (!mask) return nb::none();
+    return ArrayOf(*mask, Memory::kCopy);
+  };
+  return Call(Import("tensorwire._tables", "with_gaps"), value,
+              array_of(column.present), array_of(column.kindless));
+}
+
 nb::object ShapeObject(const PartialShape& shape) {
   if (!shape.has_rank()) return nb::none();
   nb::list dims;

@@ -9,6 +9,7 @@
 #include "python/arrays.h"
 #include "tensorwire/composite.h"
 #include "tensorwire/feature.h"
+#include "tensorwire/table.h"
 
 namespace tensorwire::python {
 
@@ -18,6 +19,10 @@ Tensor DenseOf(nb::handle object, std::optional<DType> dtype = {});
 NamedValues ValuesOf(const nb::dict& mapping);
 
 nb::object ObjectOf(const Value& value, Memory memory);
+
+// These two also carry the record of which rows are present.
+Column ColumnOf(nb::handle object);
+nb::object ColumnObject(const Column& column, Memory memory);
 
 // Names are bytes in files. Those that are not UTF-8 survive as surrogates.
 nb::object NameObject(std::string_view name);
@@ -52,6 +57,7 @@ nb::object SpecObject(const ValueSpec& spec);
 void DefineCodec(nb::module_& native);
 void DefineFiles(nb::module_& native);
 void DefineDatasets(nb::module_& native);
+void DefineReports(nb::module_& native);
 void DefineSpecs(nb::module_& native);
 void DefineModels(nb::module_& native);
 void DefineCalls(nb::module_& native);

@@ -42,9 +42,10 @@ def test_checkpoints_streams_and_lone_values(tmp_path):
     assert list(weights) == ["bias", "kernel", "step"]
     assert weights["step/.ATTRIBUTES/VARIABLE_VALUE"] == 200
     tw.save(tmp_path / "out.index", weights)
-    assert tf.train.load_variable(str(tmp_path / "out"), "bias").tolist() == [0.25, 1]
+    bias = tf.train.load_variable(str(tmp_path / "out"), "bias/.ATTRIBUTES/VARIABLE_VALUE")
+    assert bias.tolist() == [0.25, 1]
     assert tw.load(DATA / "training/logs")["loss/step"][-1] == 50
-    assert tw.load(DATA / "records/gzip.tfrecord", dtype="float16")["2"].dtype == np.float16
+    assert tw.load(DATA / "records/gzip.tfrecord", dtype="int8")["2"].dtype == np.int8
     tw.save(tmp_path / "one.pb", COLUMNS["ids"])
     tw.assert_equal(tw.load(tmp_path / "one.pb"), {"one": COLUMNS["ids"]})
     tw.save(tmp_path / "m.twa", {}, metadata={"a": "b"})

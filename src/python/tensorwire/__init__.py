@@ -20,6 +20,7 @@ from tensorwire._examples import (
 from tensorwire._files import Entries, load, save
 from tensorwire._messages import describe, from_proto, to_proto
 from tensorwire._models import Model, Parameter, Signature
+from tensorwire._reports import Difference, DiffReport, VerifyReport, diff, verify
 from tensorwire._specs import Spec, spec_of
 from tensorwire._testing import assert_equal
 from tensorwire._values import Composite, Ragged, Sparse
@@ -29,6 +30,8 @@ __all__ = [
     "Batches",
     "Client",
     "Composite",
+    "DiffReport",
+    "Difference",
     "Entries",
     "ExampleReader",
     "Feature",
@@ -38,11 +41,13 @@ __all__ = [
     "Signature",
     "Sparse",
     "Spec",
+    "VerifyReport",
     "VersionStatus",
     "__version__",
     "assert_equal",
     "decode",
     "describe",
+    "diff",
     "encode",
     "encode_examples",
     "from_proto",
@@ -52,5 +57,6 @@ __all__ = [
     "save",
     "spec_of",
     "to_proto",
+    "verify",
     "write_examples",
 ]

@@ -52,6 +52,32 @@ def split_nulls(column: Any) -> tuple[Any, Array | None]:
     return column[present] if library_of(column) == "pandas" else column.filter(present), present
 
 
+def split_lists(column: Any) -> tuple[Any, Array | int] | None:
+    """The items of a column of lists, and each list's length, or the one that its type gives.
+
+    None for any other column. The column must have no nulls.
+    """
+    import numpy as np
+
+    if library_of(column) == "pandas" and hasattr(column.dtype, "pyarrow_dtype"):
+        column = getattr(column, "array", column).__arrow_array__()
+    if library_of(column) == "polars" and column.dtype.base_type().__name__ == "List":
+        lengths = np.asarray(column.list.len())
+        try:
+            return column.explode(empty_as_null=False), lengths
+        except TypeError:  # Before that keyword, an empty list always became a null.
+            return column.filter(lengths > 0).explode(), lengths
+    if library_of(column) != "pyarrow":
+        return None
+    if hasattr(column, "combine_chunks"):
+        column = column.combine_chunks()
+    if not hasattr(column, "value_lengths"):
+        return None
+    if hasattr(column.type, "list_size"):
+        return column.flatten(), column.type.list_size
+    return column.flatten(), np.asarray(column.value_lengths())
+
+
 def _column_array(column: Any, name: str) -> Array:
     import numpy as np
 

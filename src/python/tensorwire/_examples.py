@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorwire import _native
 from tensorwire._arguments import Path, encode_path, integer, named, wrong_type
+from tensorwire._tables import is_table, table_of
 from tensorwire._turns import Turns
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from tensorwire._types import DTypeLike, Value, ValueLike
+    from tensorwire._types import DTypeLike, TableLike, Value
 
 
 class Feature(NamedTuple):
@@ -141,7 +142,8 @@ def read_examples(
         **limits: Such as max_message_bytes.
 
     Returns:
-        An iterable of batches, each a dict of columns.
+        An iterable of batches, each a dict of columns. A ragged or sparse column says in
+        `present` which records have its feature.
 
     Example:
         >>> tw.write_examples("ids.tfrecord", {"id": [1, 2, 3]})
@@ -182,11 +184,13 @@ def parse_examples(
     return _native.parse_examples(records, _spec_of(features, feature_lists), limits)
 
 
-def encode_examples(columns: Mapping[str, ValueLike]) -> list[bytes]:
+def encode_examples(columns: TableLike) -> list[bytes]:
     """Serializes each row of a table as an Example.
 
     Args:
-        columns: Values with equally many rows. A column with two ragged dims is a feature list.
+        columns: A mapping of values with equally many rows, or a table of pyarrow, Polars or
+            pandas. A column with two ragged dims is a feature list. A record lacks the feature
+            where a row is None, null, masked or not `present`.
 
     Returns:
         A record for each row.
@@ -195,16 +199,15 @@ def encode_examples(columns: Mapping[str, ValueLike]) -> list[bytes]:
         >>> len(tw.encode_examples({"id": [1, 2], "name": ["a", "b"]}))
         2
     """
-    return list(_native.encode_examples(named(columns, "columns")))
+    return list(_native.encode_examples(table_of(columns, "columns")))
 
 
-def write_examples(
-    path: Path, batches: Mapping[str, ValueLike] | Iterable[Mapping[str, ValueLike]]
-) -> None:
-    """Writes a TFRecord file of Examples, whole or not at all.
+def write_examples(path: Path, batches: TableLike | Iterable[TableLike]) -> None:
+    """Writes a dataset, whole or not at all.
 
     Args:
-        path: The extension ".gz" compresses.
+        path: Its extension chooses the format, as in save, and ".gz" compresses. Any other name
+            gives a TFRecord file of Examples.
         batches: Columns as for encode_examples, or an iterable of them.
 
     Example:
@@ -212,8 +215,8 @@ def write_examples(
         >>> tw.load("train.tfrecord.gz")["id"].tolist()
         [0, 1, 2, 3]
     """
-    if not isinstance(batches, Iterable):
+    every: Any = [batches] if is_table(batches) else batches
+    if not isinstance(every, Iterable):
         raise wrong_type("batches", "a mapping or an iterable of mappings", batches)
-    every: Iterable[Any] = [batches] if hasattr(batches, "keys") else batches
-    columns = (named(batch, "each of batches") for batch in every)
+    columns = (table_of(batch, "each of batches") for batch in every)
     _native.write_examples(encode_path(path), lambda: next(columns, None))

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from tensorwire import _native
 from tensorwire._arguments import Path, checked, encode_path, named, text
+from tensorwire._tables import column_of
 from tensorwire._turns import inheritable_turns
 
 if TYPE_CHECKING:
-    from tensorwire._types import DTypeLike, Value, ValueLike
+    from tensorwire._types import ColumnLike, DTypeLike, Value, ValueLike
 
 
 class Entries(Mapping[str, "Value"]):
@@ -96,7 +97,7 @@ def load(
 
 def save(
     path: Path,
-    values: Mapping[str, ValueLike] | ValueLike,
+    values: Mapping[str, ColumnLike] | ValueLike,
     *,
     format: str = "",
     metadata: Mapping[str, str] | None = None,
@@ -107,7 +108,8 @@ def save(
     Args:
         path: Its extension chooses the format.
         values: A mapping from names to values, or one value. What load returns keeps its
-            metadata, and the keys and the object graph of a checkpoint.
+            metadata, and the keys and the object graph of a checkpoint. Named values may have
+            missing rows, as in encode_examples, if the format can record them.
         format: As the command's --to. It overrules the extension.
         metadata: Strings to keep beside the values, in the formats that can.
         **limits: Such as max_fill_bytes.
@@ -129,4 +131,9 @@ def save(
         values._turns.run(save_whole, encode_path(path), text(format, "format"), kept, limits)
         return
     is_named = entries is values
-    _native.save(encode_path(path), names, entries, is_named, text(format, "format"), notes, limits)
+
+    def value_of(name: str) -> object:
+        return column_of(name, entries[name]) if is_named else values
+
+    file = encode_path(path)
+    _native.save(file, names, value_of, is_named, text(format, "format"), notes, limits)

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -45,13 +45,19 @@ class Document:
 def save(
     path: _Path,
     names: list[str],
-    values: Mapping[str, Any],
+    value_of: Callable[[str], object],
     named: bool,
     format: str,
     metadata: dict[str, str],
     limits: _Limits,
     /,
 ) -> None: ...
+def diff(
+    first: _Path, second: _Path, keywords: dict[str, object], limits: _Limits, /
+) -> tuple[list[tuple[str, str, str, bool, str]], tuple[str, ...]]: ...
+def verify(
+    path: _Path, format: str, limits: _Limits, /
+) -> tuple[bool, str, str, tuple[str, ...], tuple[str, ...]]: ...
 def find_shards(pattern: _Path, /) -> list[bytes]: ...
 def parse_examples(records: Any, spec: _Spec | None, limits: _Limits) -> dict[str, Any]: ...
 def encode_examples(columns: dict[str, Any], /) -> NDArray[Any]: ...

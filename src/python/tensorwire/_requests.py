@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tensorwire._arguments import integer, message_view, named, text, wrong_type
-from tensorwire._columns import columns_of
 from tensorwire._examples import encode_examples
+from tensorwire._tables import is_table
 
 if TYPE_CHECKING:
     from tensorwire._types import Example, Examples
@@ -33,7 +33,7 @@ def _serialized(example: Any, name: str) -> bytes:
 
 def example_input(examples: Examples, context: Example | None) -> tuple[list[bytes], bytes | None]:
     table: Any = examples
-    if hasattr(table, "keys") or columns_of(table) is not None:
+    if is_table(table):
         records = encode_examples(table)
     elif isinstance(examples, Iterable) and not isinstance(examples, str | bytes):
         records = [_serialized(example, "each of examples") for example in examples]

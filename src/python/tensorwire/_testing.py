@@ -11,7 +11,7 @@ from tensorwire._arguments import non_negative
 from tensorwire._conversion import normalize
 from tensorwire._lists import exact_array, is_plain
 from tensorwire._messages import from_proto, is_tensor_proto
-from tensorwire._values import Composite, Ragged, Sparse
+from tensorwire._values import Composite, Ragged, Rows, Sparse
 
 if TYPE_CHECKING:
     from tensorwire._types import Message, ValueLike
@@ -58,6 +58,14 @@ def _comparable(actual: Any, expected: Any) -> tuple[Any, Any]:
     return actual, expected
 
 
+def _first_missing_row(actual: Rows, expected: Rows) -> Iterator[str]:
+    if actual._present is None and expected._present is None:
+        return
+    for row in (actual.present != expected.present).nonzero()[0][:1]:
+        found, wanted = ("present", "missing") if actual.present[row] else ("missing", "present")
+        yield f"row {row} is {found}, but should be {wanted}"
+
+
 def _differences(actual: Any, expected: Any, rtol: float, atol: float) -> Iterator[str]:
     if isinstance(actual, Mapping) != isinstance(expected, Mapping):
         yield "only one of the two is a mapping"
@@ -71,6 +79,8 @@ def _differences(actual: Any, expected: Any, rtol: float, atol: float) -> Iterat
                 yield f"{name!r}: {report}"
     elif difference := _native.find_difference(*_comparable(actual, expected), rtol, atol):
         yield difference
+    elif isinstance(actual, Rows) and isinstance(expected, Rows):
+        yield from _first_missing_row(actual, expected)
 
 
 def assert_equal(
@@ -84,6 +94,7 @@ def assert_equal(
 
     Dtypes and shapes must be equal too, and NaN equals NaN. Two lists are compared in 64 bits. A
     list takes the dtype of an array, unless a number would move by 1 or more, or become zero.
+    Between two of our Ragged or Sparse values, a missing row differs from an empty one.
 
     Args:
         actual: A value, a TensorProto, or a mapping of them.

@@ -1,6 +1,6 @@
 """The types that the annotations use. Only type checkers import this, as it needs NumPy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
@@ -36,6 +36,12 @@ class Message(Protocol):
     def ParseFromString(self, serialized: bytes, /) -> object: ...
 
 
+class SupportsArrowStream(Protocol):
+    """A table of pyarrow, Polars or pandas."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
 Array: TypeAlias = NDArray[Any]
 # An array, a Ragged, a Sparse or a Composite. Only the data says which, and a union of the four
 # would make the caller prove it at each use.
@@ -44,6 +50,8 @@ ValueLike: TypeAlias = (
     ArrayLike | SupportsDLPack | Ragged | Sparse | Composite | TensorFlowComposite
 )
 DTypeLike: TypeAlias = NumpyDTypeLike | ForeignDType
-Examples: TypeAlias = Mapping[str, ValueLike] | Iterable[bytes | Message]
+ColumnLike: TypeAlias = ValueLike | Sequence[object]
+TableLike: TypeAlias = Mapping[str, ColumnLike] | SupportsArrowStream
+Examples: TypeAlias = TableLike | Iterable[bytes | Message]
 Example: TypeAlias = Mapping[str, ValueLike] | bytes | Message
 Encoding: TypeAlias = Literal["content", "fields", "smallest"]

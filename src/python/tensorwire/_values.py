@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,23 +14,90 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Ragged:
+class Rows:
+    """What Ragged and Sparse share: a record of which rows are present. The extension reads it."""
+
+    # None if every row is present.
+    _present: NDArray[Any] | None = None
+    # The rows, or the steps of a feature list, where an Example has a Feature of no kind.
+    _kindless: NDArray[Any] | None = None
+
+    @property
+    def present(self) -> NDArray[Any]:
+        """A read-only bool for each row. A row that is not present is missing, and looks empty."""
+        import numpy as np
+
+        mask = True if self._present is None else self._present
+        return np.broadcast_to(mask, self._row_count())
+
+    def _row_count(self) -> int:
+        raise NotImplementedError
+
+    def _set_present(self, present: Any, filled_rows: NDArray[Any]) -> None:
+        import numpy as np
+
+        mask = np.array(present)
+        if mask.shape != (self._row_count(),) or (mask.size > 0 and mask.dtype != bool):
+            raise ValueError(
+                f"present must be bool[{self._row_count()}], not {mask.dtype}{list(mask.shape)}"
+            )
+        if mask.all():
+            return
+        if (hidden := filled_rows[~mask[filled_rows]]).size > 0:
+            raise ValueError(f"row {hidden[0]} has values, so it must be present")
+        self._present = mask
+
+    def _chosen(self, key: Any) -> NDArray[Any]:
+        """The numbers of the rows that a slice, a list of numbers or a mask chooses."""
+        import numpy as np
+
+        count = self._row_count()
+        if isinstance(key, slice):
+            return np.arange(*key.indices(count))
+        rows = np.asarray(key)
+        if isinstance(key, tuple) or rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
+            raise TypeError(f"choose rows with a slice, a list of numbers or a mask, not {key!r}")
+        if rows.dtype == bool:
+            if len(rows) != count:
+                raise IndexError(f"the mask has {len(rows)} elements, but there are {count} rows")
+            return np.flatnonzero(rows)
+        if (outside := rows[(rows < -count) | (rows >= count)]).size > 0:
+            raise IndexError(f"there is no row {outside[0]} among {count}")
+        rows = rows.astype(np.int64)
+        return np.where(rows < 0, rows + count, rows)
+
+    def _take_masks(self, source: Rows, rows: NDArray[Any], lists: NDArray[Any]) -> None:
+        """`lists` numbers the innermost lists of those rows."""
+        self._present = None if source._present is None else source._present[rows]
+        self._kindless = None if source._kindless is None else source._kindless[lists]
+
+
+class Ragged(Rows):
     """Rows of different lengths, as in tf.RaggedTensor.
 
-    `row_splits` is one vector, or several from the outermost dim inwards.
+    `row_splits` is one vector, or several from the outermost dim inwards. `present` has a bool for
+    each row; a row that is not present must be empty. A number chooses one row, and a slice, a
+    list of numbers or a mask copies several.
+
+    Example:
+        >>> ids = tw.Ragged.from_list([[1, 2], None, []])
+        >>> ids[1:].to_list(), ids[1:].present.tolist()
+        ([[], []], [False, True])
     """
 
     __module__ = "tensorwire"
     values: NDArray[Any]
     row_splits: tuple[NDArray[Any], ...]
 
-    def __init__(self, values: Any, row_splits: Any) -> None:
+    def __init__(self, values: Any, row_splits: Any, *, present: Any = None) -> None:
         import numpy as np
 
         levels = row_splits if len(row_splits) > 0 and np.ndim(row_splits[0]) else [row_splits]
         self.values = _as_array(values)
         self.row_splits = tuple(_as_array(splits, "int64") for splits in levels)
         _native.spec_of(self)
+        if present is not None:
+            self._set_present(present, np.flatnonzero(np.diff(self.row_splits[0])))
 
     @classmethod
     def _of(cls, values: NDArray[Any], row_splits: tuple[NDArray[Any], ...]) -> Self:
@@ -46,16 +114,18 @@ class Ragged:
         ragged_rank: int | None = None,
         splits_dtype: Any = "int64",
     ) -> Self:
-        """From nested lists. By default every inner dim is ragged."""
+        """From nested lists. By default every inner dim is ragged. A row of None is missing."""
+        present = [row is not None for row in rows]
+        rows = [() if row is None else row for row in rows]
         levels: list[NDArray[Any]] = []
-        while len(levels) < (ragged_rank or 1) or (not ragged_rank and any(map(_is_row, rows))):
-            if not all(map(_is_row, rows)) or len(levels) > 254:
+        while len(levels) < (ragged_rank or 1) or (not ragged_rank and any(map(is_row, rows))):
+            if not all(map(is_row, rows)) or len(levels) > 254:
                 raise ValueError("the values must all be at one depth, in lists")
             levels.append(
                 _native.to_array([0, *itertools.accumulate(map(len, rows))], splits_dtype)
             )
             rows = list(itertools.chain.from_iterable(rows))
-        return cls(_native.to_array(rows, dtype), levels)
+        return cls(_native.to_array(rows, dtype), levels, present=present)
 
     @classmethod
     def from_tensorflow(cls, ragged: Any) -> Self:
@@ -69,7 +139,7 @@ class Ragged:
         return tf.RaggedTensor.from_nested_row_splits(self.values, self.row_splits)
 
     def to_list(self) -> list[Any]:
-        """Nested lists of Python's own values."""
+        """Nested lists of Python's own values. A missing row is empty."""
         rows: list[Any] = self.values.tolist()
         for splits in reversed(self.row_splits):
             rows = [rows[begin:end] for begin, end in itertools.pairwise(splits.tolist())]
@@ -79,29 +149,56 @@ class Ragged:
         """Each row is padded to the longest, by default with zeros or empty strings."""
         return _native.to_dense(self, padding, limits)
 
-    def __len__(self) -> int:
+    def _row_count(self) -> int:
         return len(self.row_splits[0]) - 1
 
+    def __len__(self) -> int:
+        return self._row_count()
+
+    def __getitem__(self, key: Any) -> Any:
+        if hasattr(key, "__index__") and getattr(key, "ndim", 0) == 0:
+            row = self[[operator.index(key)]]
+            if len(row.row_splits) == 1:
+                return row.values
+            return self._of(row.values, row.row_splits[1:])
+        rows = lists = items = self._chosen(key)
+        levels = []
+        for splits in self.row_splits:
+            lists = items
+            items, ends = _concatenated_ranges(splits[lists], splits[lists + 1])
+            levels.append(_native.to_array(ends, splits.dtype))
+        chosen = self._of(self.values[items], tuple(levels))
+        chosen._take_masks(self, rows, lists)
+        return chosen
+
     def __repr__(self) -> str:
-        is_short = self.values.size + len(self) < 40
-        return f"<Ragged: {self.to_list() if is_short else _native.spec_of(self)}>"
+        if self.values.size + len(self) >= 40:
+            return f"<Ragged: {_native.spec_of(self)}>"
+        pairs = zip(self.to_list(), self.present, strict=True)
+        return f"<Ragged: {[row if is_present else None for row, is_present in pairs]}>"
 
 
-class Sparse:
-    """Values at some places of a shape, as in tf.SparseTensor."""
+class Sparse(Rows):
+    """Values at some places of a shape, as in tf.SparseTensor.
+
+    `present` has a bool for each row; a row that is not present must have no values. A slice, a
+    list of numbers or a mask copies some rows.
+    """
 
     __module__ = "tensorwire"
     indices: NDArray[Any]
     values: NDArray[Any]
     dense_shape: NDArray[Any]
 
-    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+    def __init__(self, indices: Any, values: Any, dense_shape: Any, *, present: Any = None) -> None:
         self.dense_shape = _native.to_array(dense_shape, "int64")
         self.indices = _native.to_array(indices, "int64")
         if self.indices.shape == (0,):
             self.indices = self.indices.reshape(0, self.dense_shape.size)
         self.values = _as_array(values)
         _native.spec_of(self)
+        if present is not None:
+            self._set_present(present, self.indices[:, :1].ravel())
 
     @classmethod
     def _of(cls, parts: tuple[NDArray[Any], ...]) -> Self:
@@ -125,6 +222,27 @@ class Sparse:
         """With `padding`, by default zero or the empty string, where there is no value."""
         return _native.to_dense(self, padding, limits)
 
+    def _row_count(self) -> int:
+        if self.dense_shape.size == 0:
+            raise ValueError("a scalar has no rows")
+        return int(self.dense_shape[0])
+
+    def __getitem__(self, key: Any) -> Self:
+        import numpy as np
+
+        rows = self._chosen(key)
+        order = np.argsort(self.indices[:, 0], kind="stable")
+        row_of = self.indices[order, 0]
+        items, ends = _concatenated_ranges(
+            row_of.searchsorted(rows), row_of.searchsorted(rows, "right")
+        )
+        indices = self.indices[order[items]]
+        indices[:, 0] = np.repeat(np.arange(len(rows)), np.diff(ends))
+        shape = np.array([len(rows), *self.dense_shape[1:]], np.int64)
+        chosen = self._of((indices, self.values[order[items]], shape))
+        chosen._take_masks(self, rows, rows)
+        return chosen
+
     def __repr__(self) -> str:
         return f"<Sparse: {_native.spec_of(self)}>"
 
@@ -142,8 +260,26 @@ class Composite:
         return f"<Composite: {_native.spec_of(self)}>"
 
 
-def _is_row(item: Any) -> bool:
+def is_row(item: Any) -> bool:
     return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
+
+
+def splits_of(lengths: Any) -> NDArray[Any]:
+    import numpy as np
+
+    splits = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=splits[1:])
+    return splits
+
+
+def _concatenated_ranges(
+    begins: NDArray[Any], ends: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The numbers in each range in turn, and the splits between the ranges."""
+    import numpy as np
+
+    splits = splits_of(ends - begins)
+    return np.arange(splits[-1]) + np.repeat(begins - splits[:-1], ends - begins), splits
 
 
 def _as_array(value: Any, plain_dtype: str | None = None) -> NDArray[Any]:

@@ -24,6 +24,14 @@ UPGRADES = [
         "tensorwire::Values document = {",
         "`tw::Values values = {.named = true}`",
     ),
+    Upgrade(
+        "docs/rest.md",
+        "--to rest-rows -o -\n"
+        '{"signature_name": "serving_default", "instances": [{"x": [0.0, 0.0, 0.0]}]}',
+        "--to rest-columns -o -\n"
+        '{"signature_name": "serving_default", "inputs": {"gain": 2.0, "x": [[0.0, 0.0, 0.0]]}}',
+        "With a scalar default, write `--to rest-columns`.",
+    ),
 ]
 
 

@@ -205,6 +205,14 @@ def test_json_lines_keep_large_floats_and_missing_rows(tmp_path):
     assert given == [{"time": [1700000001.5]}, {}, {"id": [LARGE]}]
 
 
+def test_a_list_of_floats_keeps_its_digits(tmp_path):
+    tw.write_examples(tmp_path / "a.jsonl", {"lat": [37.7749295], "p": [1e-60], "x": [0.1]})
+    expected = {"lat": np.float64([37.7749295]), "p": np.float64([1e-60]), "x": np.float32([0.1])}
+    tw.assert_equal(tw.load(tmp_path / "a.jsonl"), expected)
+    with pytest.warns(UserWarning, match="'lat' is rounded"):
+        tw.encode_examples({"lat": [37.7749295]})
+
+
 def test_a_list_of_timestamps_is_not_rounded_unasked():
     with pytest.raises(ValueError, match="pass an array of float32"):
         tw.encode_examples({"time": [1700000001.5]})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tensorwire import _columns, _native
@@ -12,6 +13,8 @@ from tensorwire._values import Ragged, Rows, Sparse, is_row, splits_of
 
 if TYPE_CHECKING:
     from tensorwire._types import Array
+
+_Typing = Callable[[list[Any]], "Array"]
 
 
 class NoColumns(dict[str, Any]):
@@ -65,15 +68,27 @@ def _typed(rows: list[Any]) -> Array:
     return array
 
 
-def _from_rows(rows: list[Any], is_exact: bool) -> Any:
+def _typed_as_json_lines(rows: list[Any]) -> Array:
+    """The same, but also float64 unless float32 holds or prints back each number."""
+    import numpy as np
+
+    array = _typed(rows)
+    if array.dtype != np.float32:
+        return array
+    exact = exact_array(rows)
+    rounded = (exact != array) & ~np.isnan(array)
+    printed = array[rounded].astype(str).astype(np.float64)
+    return array if np.array_equal(printed, exact[rounded]) else exact
+
+
+def _from_rows(rows: list[Any], array_of: _Typing) -> Any:
     """Each row is None, an element, or a list that becomes one feature."""
     import numpy as np
 
     kinds = set(map(type, rows))
     if type(None) in kinds:
         given = [row for row in rows if row is not None]
-        return _spread(_from_rows(given, is_exact), np.array([row is not None for row in rows]))
-    array_of = exact_array if is_exact else _typed
+        return _spread(_from_rows(given, array_of), np.array([row is not None for row in rows]))
     if not rows or not is_row(rows[0]) or not all(map(is_row, rows)):
         return array_of(rows)
     lengths = [len(row) for row in rows]
@@ -101,7 +116,7 @@ def _from_masked(array: Any) -> Any:
 def _from_objects(array: Array) -> Any:
     if array.ndim != 1 or set(map(type, array)) <= {str, bytes}:
         return array
-    return _from_rows(array.tolist(), is_exact=True)
+    return _from_rows(array.tolist(), exact_array)
 
 
 def _from_library(column: Any) -> Any:
@@ -125,13 +140,13 @@ def _from_library(column: Any) -> Any:
     return Ragged(inner, splits)
 
 
-def column_of(name: str, value: Any) -> Any:
+def column_of(name: str, value: Any, array_of: _Typing = _typed) -> Any:
     """What the extension takes: None, nulls and masked rows are the missing rows of a Ragged."""
     import numpy as np
 
     try:
         if isinstance(value, list | tuple):
-            return _from_rows(list(value), is_exact=False)
+            return _from_rows(list(value), array_of)
         if type(value) is np.ndarray:
             return _from_objects(value) if value.dtype == object else value
         if isinstance(value, np.ma.MaskedArray):
@@ -163,5 +178,5 @@ def table_of(table: Any, argument: str) -> dict[str, Any]:
     for name, column in pairs:
         if checked(name, f"each column name of {argument}", str) in columns:
             raise ValueError(f"two columns are called {name!r}")
-        columns[name] = column_of(name, column)
+        columns[name] = column_of(name, column, _typed_as_json_lines)
     return columns

@@ -163,6 +163,13 @@ class VerifyTest(GateTest):
         self.flip("m/1/variables/variables.data-00000-of-00001")
         self.call("verify m", 1, "m/1: ")
 
+    def test_a_half_copied_version_fails(self):
+        self.model("m/1")
+        self.model("m/2")
+        (self.folder / "m/2/saved_model.pb").unlink()
+        self.call("verify m", 1, "m/2: this version")
+        self.call("diff m/1 m", 2, "saved_model.pb")
+
     def test_every_checkpoint_of_a_run(self):
         self.copy_run()
         self.write("run/notes.txt", "")

@@ -280,3 +280,19 @@ def test_verify_says_no_where_tensorflow_cannot_load(ranker, tmp_path, lost):
     assert verifies() == 1
     with pytest.raises((tf.errors.OpError, OSError)):
         tf.saved_model.load(str(tmp_path / "copy"))
+
+
+@pytest.mark.parametrize("other", [tf.ones([3, 2]), tf.ones([2, 2], tf.float16)])
+def test_variables_that_tensorflow_cannot_load_fail_the_gates(tmp_path, other):
+    for name, value in [("old", tf.ones([2, 2])), ("new", tf.ones([2, 2])), ("other", other)]:
+        module = tf.Module()
+        module.kernel = tf.Variable(value)
+        tf.saved_model.save(module, str(tmp_path / name))
+    shutil.copytree(tmp_path / "other/variables", tmp_path / "new/variables", dirs_exist_ok=True)
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError)):
+        tf.saved_model.load(str(tmp_path / "new"))
+    for words in ["verify new", "diff old new --fail-on breaking"]:
+        command = [BUILD / "bin/tensorwire", *words.split()]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert done.returncode == 1
+        assert "the graph restores float32[2, 2]" in done.stdout

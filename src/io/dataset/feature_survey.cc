@@ -20,6 +20,10 @@ namespace {
 bool FitsFloat32(const JsonToken& token) {
   const auto narrow = static_cast<float>(token.real);
   if (narrow == token.real || std::isnan(narrow)) return true;
+  // 1700000100.0 states every digit of a timestamp, which 1.7000001e9 does not.
+  if (std::abs(narrow - token.real) >= 1 &&
+      token.text.find_first_of("eE") == std::string_view::npos)
+    return false;
   // Any FLT_DIG digits survive, and the text has at least a point or an "e".
   if (std::isnormal(narrow) && token.text.size() <= FLT_DIG + 1) return true;
   std::array<char, 32> text = {};

@@ -1,6 +1,7 @@
 #include "io/jobs/model_parts.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/errors.h"
 #include "io/document/source.h"
@@ -59,20 +60,29 @@ std::set<std::string> ModelParts::MissingAssets() const {
   return missing;
 }
 
-absl::StatusOr<std::set<std::string>> ModelParts::MissingVariables(
+absl::StatusOr<ModelParts::Shortfall> ModelParts::CheckVariables(
     const Limits& limits) const {
   TW_RETURN_IF_ERROR(variables_fault);
-  std::set<std::string> missing;
-  for (const SavedGraph& graph : graphs) {
-    TW_ASSIGN_OR_RETURN(std::set<std::string> keys,
-                        RestoredKeys(graph, limits));
-    missing.merge(keys);
-  }
+  std::map<std::string_view, const Entry*> by_key;
   for (const std::span<const Entry> entries : {variables, extras}) {
     for (const Entry& entry : entries)
-      missing.erase(entry.full_name.empty() ? entry.name : entry.full_name);
+      by_key[entry.full_name.empty() ? entry.name : entry.full_name] = &entry;
   }
-  return missing;
+  Shortfall shortfall;
+  for (const SavedGraph& graph : graphs) {
+    TW_ASSIGN_OR_RETURN(const auto restored, RestoredTensors(graph, limits));
+    for (const auto& [key, wanted] : restored) {
+      const auto found = by_key.find(key);
+      if (found == by_key.end()) {
+        shortfall.missing.insert(key);
+      } else if (const Entry& entry = *found->second;
+                 entry.spec && !AreCompatible(*entry.spec, wanted)) {
+        shortfall.misfits.insert(Cat(Quote(entry.name), " is ", *entry.spec,
+                                     ", but the graph restores ", wanted));
+      }
+    }
+  }
+  return shortfall;
 }
 
 std::set<std::string> ModelParts::OtherFiles() const {

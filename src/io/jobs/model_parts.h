@@ -22,9 +22,12 @@ struct ModelParts {
 
   // The files that its graphs need and its folder lacks, as "assets/NAME".
   std::set<std::string> MissingAssets() const;
-  // The keys that its graphs restore and its variables lack.
-  absl::StatusOr<std::set<std::string>> MissingVariables(
-      const Limits& limits) const;
+  // How its variables fall short of what its graphs restore.
+  struct Shortfall {
+    std::set<std::string> missing;  // Keys.
+    std::set<std::string> misfits;  // A sentence for each other dtype or shape.
+  };
+  absl::StatusOr<Shortfall> CheckVariables(const Limits& limits) const;
   // What else its folder has, such as "keras_metadata.pb".
   std::set<std::string> OtherFiles() const;
 

@@ -23,19 +23,24 @@ std::filesystem::path FindModelFile(const std::filesystem::path& folder) {
   std::filesystem::path found = ModelFileIn(folder);
   if (!found.empty()) return found;
   int64_t latest = -1;
+  bool has_model = false;
   std::error_code error;
   for (std::filesystem::directory_iterator inner(folder, error), end;
        inner != end; inner.increment(error)) {
     int64_t version = 0;
-    if (!absl::SimpleAtoi(inner->path().filename().string(), &version) ||
-        version < latest)
+    if (std::error_code ignored;
+        !absl::SimpleAtoi(inner->path().filename().string(), &version) ||
+        !inner->is_directory(ignored))
       continue;
-    if (auto file = ModelFileIn(inner->path()); !file.empty()) {
-      found = std::move(file);
-      latest = version;
-    }
+    const std::filesystem::path file = ModelFileIn(inner->path());
+    has_model |= !file.empty();
+    if (version < latest) continue;
+    latest = version;
+    // Serving tries the highest version even if it is half copied, so an older
+    // one must not stand in for it.
+    found = file.empty() ? inner->path() / "saved_model.pb" : file;
   }
-  return found;
+  return has_model ? found : std::filesystem::path();
 }
 
 absl::StatusOr<MessageFormat> EncodingOfModelFile(

@@ -13,7 +13,8 @@ namespace tensorwire::internal {
 // The file of a SavedModel in that very folder. Empty if there is none.
 std::filesystem::path ModelFileIn(const std::filesystem::path& folder);
 
-// That, or else the one in the subfolder with the highest number that has one.
+// That, or else the one that the subfolder with the highest number has, or
+// should have. Empty if no numbered subfolder has one.
 std::filesystem::path FindModelFile(const std::filesystem::path& folder);
 
 // By its extension. Fails for a chunked model.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/base/errors.h"
 #include "core/codec/tensor_scan.h"
 #include "proto/message/message_text.h"
@@ -66,20 +65,6 @@ absl::StatusOr<SharedBytes> SavedModelInBinary(const SharedBytes& file,
   return SharedBytes::FromString(model.SerializeAsString());
 }
 
-absl::Status AddRestoredKeys(const LinkedBody& body, const GraphNode& restore,
-                             const Limits& limits,
-                             std::set<std::string>& keys) {
-  const std::vector<std::string_view> inputs = restore.inputs();
-  const GraphNode* const names =
-      inputs.size() > 1 ? body.Find(inputs[1]) : nullptr;
-  if (names == nullptr || !IsConstant(*names)) return absl::OkStatus();
-  TW_ASSIGN_OR_RETURN(const Tensor tensor,
-                      Decode(names->constant(), {.limits = limits}));
-  TW_ASSIGN_OR_RETURN(const auto strings, tensor.view().As<std::string_view>());
-  for (const std::string_view key : strings) keys.emplace(key);
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<std::vector<SavedGraph>> ReadSavedGraphs(const SharedBytes& file,
@@ -124,34 +109,6 @@ std::map<std::string, std::string> AssetTensors(const SavedGraph& graph) {
       tensors.emplace(asset.filename(), asset.tensor_info().name());
   }
   return tensors;
-}
-
-absl::StatusOr<std::set<std::string>> RestoredKeys(const SavedGraph& graph,
-                                                   const Limits& limits) {
-  TW_ASSIGN_OR_RETURN(LinkedGraph linked,
-                      LinkedGraph::Open(graph.graph_def.bytes, limits));
-  std::vector<std::pair<const LinkedBody*, const GraphNode*>> pending;
-  absl::flat_hash_set<const void*> seen = {nullptr};
-  const auto visit = [&](const LinkedBody& body, const GraphNode* node) {
-    if (seen.insert(node).second) pending.emplace_back(&body, node);
-  };
-  visit(linked.top(),
-        linked.top().Find(graph.outline.saver_def().restore_op_name()));
-  std::set<std::string> keys;
-  while (!pending.empty()) {
-    const auto [body, node] = pending.back();
-    pending.pop_back();
-    if (node->op == "RestoreV2")
-      TW_RETURN_IF_ERROR(AddRestoredKeys(*body, *node, limits, keys));
-    for (const std::string_view input : node->inputs())
-      visit(*body, body->Find(input));
-    if (!node->op.ends_with("PartitionedCall")) continue;
-    const LinkedBody* const callee =
-        linked.FindFunction(node->Attribute("f").func().name());
-    if (callee == nullptr || !seen.insert(callee).second) continue;
-    for (const GraphNode& inner : callee->nodes()) visit(*callee, &inner);
-  }
-  return keys;
 }
 
 }  // namespace tensorwire::internal

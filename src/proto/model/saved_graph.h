@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "tensorwire/limits.h"
 #include "tensorwire/message.h"
+#include "tensorwire/spec.h"
 #include "tensorwire/tensor.h"
 #include "tensorwire/v1/saved_model.pb.h"
 
@@ -30,9 +31,10 @@ absl::StatusOr<std::vector<SavedGraph>> ReadSavedGraphs(const SharedBytes& file,
 // The tensor that is fed the path of each file in the folder "assets".
 std::map<std::string, std::string> AssetTensors(const SavedGraph& graph);
 
-// The keys that loading the model reads from its checkpoint.
-absl::StatusOr<std::set<std::string>> RestoredKeys(const SavedGraph& graph,
-                                                   const Limits& limits);
+// The tensors that loading the model reads from its checkpoint, by key. A shape
+// that the graph does not show has an unknown rank.
+absl::StatusOr<std::map<std::string, TensorSpec>> RestoredTensors(
+    const SavedGraph& graph, const Limits& limits);
 
 }  // namespace tensorwire::internal
 

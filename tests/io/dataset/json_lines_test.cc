@@ -56,6 +56,11 @@ TEST(JsonLinesTest, FloatsThatFloat32WouldChangeAreFloat64) {
               TensorEq(Literal<double>({1, 2}, {0.1, 1700000001.5})));
 }
 
+TEST(JsonLinesTest, ARoundTimestampIsNotMoved) {
+  EXPECT_THAT(ColumnOfLines(R"({"x": 1700000100.0})"),
+              TensorEq(Literal<double>({1}, {1700000100})));
+}
+
 TEST(JsonLinesTest, ANanAmongIdsDoesNotRoundThem) {
   EXPECT_THAT(ColumnOfLines("{\"x\": 16777217}\n{\"x\": NaN}"),
               TensorEq(Literal<double>({2}, {16777217, NAN})));

@@ -156,12 +156,20 @@ class ModelComparison {
   }
 
   absl::Status CompareVariables() {
-    TW_ASSIGN_OR_RETURN(const std::set<std::string> were_missing,
-                        before_.MissingVariables(options_.limits));
-    TW_ASSIGN_OR_RETURN(std::set<std::string> missing,
-                        after_.MissingVariables(options_.limits));
+    TW_ASSIGN_OR_RETURN(const ModelParts::Shortfall old_faults,
+                        before_.CheckVariables(options_.limits));
+    TW_ASSIGN_OR_RETURN(ModelParts::Shortfall faults,
+                        after_.CheckVariables(options_.limits));
+    for (const std::string& misfit : faults.misfits) {
+      if (!old_faults.misfits.contains(misfit))
+        findings_.report(
+            {"variables",
+             Cat(findings_.NameOf(false), " cannot be loaded: ", misfit), true,
+             "weights"});
+    }
+    std::set<std::string>& missing = faults.missing;
     std::set<std::string> in_neither;
-    for (const std::string& key : were_missing)
+    for (const std::string& key : old_faults.missing)
       in_neither.insert(missing.extract(key));
     if (!missing.empty()) {
       findings_.report(

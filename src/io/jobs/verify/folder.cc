@@ -4,8 +4,10 @@
 #include <filesystem>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "io/formats/checkpoint/checkpoint.h"
+#include "proto/model/model_file.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -58,6 +60,9 @@ class FolderWalk {
     const std::string name = path.filename();
     if (is_folder ? IsOneDocument(path) : absl::StrContains(name, "tfevents")) {
       AddPart(path);
+    } else if (is_folder && std::ranges::all_of(name, absl::ascii_isdigit) &&
+               !FindModelFile(path.parent_path()).empty()) {
+      parts_.unfinished_versions.push_back(path);
     } else if (is_folder && !std::filesystem::is_symlink(path, ignored)) {
       return Visit(path);  // A link could lead in a circle.
     } else if (name != "checkpoint" && PrefixOfShard(name).empty() &&

@@ -14,6 +14,8 @@ struct FolderParts {
   // A path to open for each model, checkpoint and event file, at any depth.
   std::vector<std::string> paths;
   std::vector<std::string> other_files;  // Relative to the folder.
+  // Numbered folders beside a model's versions that hold no model.
+  std::vector<std::string> unfinished_versions = {};
 };
 
 // A folder that is one thing, such as a SavedModel, has no parts. Nor has a

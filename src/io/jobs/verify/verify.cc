@@ -94,13 +94,14 @@ absl::Status VerifyModel(const StoredModel& stored, const ReadOptions& options,
   }
   report.unchecked = {"the graph: only the variables have checksums"};
   Faults faults;
-  TW_ASSIGN_OR_RETURN(const std::set<std::string> keys,
-                      model.MissingVariables(options.limits));
-  if (!keys.empty()) {
+  TW_ASSIGN_OR_RETURN(const ModelParts::Shortfall shortfall,
+                      model.CheckVariables(options.limits));
+  for (const std::string& misfit : shortfall.misfits) faults.Add(misfit);
+  if (!shortfall.missing.empty()) {
     faults.Add(model.variables.empty() && model.extras.empty()
                    ? "variables/variables.index is missing; the model loads "
                    : "its variables lack ",
-               QuoteAll(keys));
+               QuoteAll(shortfall.missing));
   }
   for (const std::string& file : model.MissingAssets())
     faults.Add(Quote(file), " is missing, and the model loads it");
@@ -170,6 +171,9 @@ absl::StatusOr<CheckReport> VerifyParts(const FolderParts& parts,
                                         const ReadOptions& options) {
   CheckReport all;
   Faults faults;
+  for (const std::string& path : parts.unfinished_versions)
+    faults.Add(Printable(path),
+               ": this version of the model has no saved_model.pb");
   for (const std::string& path : parts.paths) {
     TW_ASSIGN_OR_RETURN(const CheckReport one, VerifyOne(path, options));
     faults.Check(one.fault, Printable(path));

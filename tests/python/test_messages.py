@@ -175,3 +175,19 @@ def test_a_message_that_describes_no_value_is_refused(message):
 def test_an_impossible_spec_is_refused(make):
     with pytest.raises((TypeError, ValueError)):
         make()
+
+
+@pytest.mark.parametrize("shape", [(5, None), (), None])
+def test_a_shape_is_written_as_tensorflow_writes_it(shape):
+    for given in (shape, tf.TensorShape(shape)):
+        assert tw.to_proto(given, TensorShapeProto()) == tf.TensorShape(shape).as_proto()
+
+
+def test_describe_does_not_take_a_shape_for_a_vector():
+    with pytest.raises(TypeError, match="to_proto"):
+        tw.describe((5, 7), TensorShapeProto())
+
+
+def test_a_spec_of_tensorflow_gets_advice():
+    with pytest.raises(TypeError, match=r"Spec\(spec.dtype"):
+        tw.to_proto(tf.TensorSpec([None, 3]), TensorInfo())

@@ -9,7 +9,7 @@ from tensorwire import _native
 from tensorwire._arguments import texts
 from tensorwire._codec import decode, encode
 from tensorwire._models import Model, Signature
-from tensorwire._specs import Spec, spec_of
+from tensorwire._specs import Spec, refuse_foreign_spec, spec_of
 
 if TYPE_CHECKING:
     from tensorwire._types import DTypeLike, Encoding, Message, ValueLike
@@ -54,6 +54,13 @@ def is_tensor_proto(value: object) -> bool:
     return _known_type(value) == "TensorProto"
 
 
+def _is_shape(value: object) -> bool:
+    """As from_proto, NumPy, PyTorch and TensorFlow give one."""
+    if isinstance(value, tuple):
+        return all(dim is None or isinstance(dim, int) for dim in value)
+    return value is None or type(value).__name__ == "TensorShape"
+
+
 def to_proto(
     value: ValueLike | Spec | Signature,
     message: AnyMessage,
@@ -64,8 +71,8 @@ def to_proto(
     """Replaces the contents of your own message. On an error, the message stays as it was.
 
     Args:
-        value: A value for a TensorProto, a Signature for a SignatureDef, or a Spec for any message
-            that describe takes.
+        value: A value for a TensorProto, a Signature for a SignatureDef, a shape for a
+            TensorShapeProto, or a Spec for any message that describe takes.
         message: It may be a field of another, such as request.inputs["x"].
         dtype: As in encode.
         encoding: As in encode.
@@ -82,6 +89,10 @@ def to_proto(
         raise TypeError(f"dtype= and encoding= are for values, not for a {type(value).__name__}")
     if isinstance(value, Spec):
         return describe(value, message)
+    refuse_foreign_spec(value)
+    if _known_type(message) == "TensorShapeProto" and _is_shape(value):
+        dims: Any = value
+        return describe(Spec("bool", None if getattr(dims, "rank", 0) is None else dims), message)
     if isinstance(value, Signature):
         _type_among(message, ["SignatureDef"])
         message.ParseFromString(value._model.definition(value.name))
@@ -118,6 +129,8 @@ def describe(
     name, names = _type_among(message, allowed), texts(tensor_names, "tensor_names")
     if names and name != "TensorInfo":
         raise ValueError(f"tensor_names are for a TensorInfo, not for a {name}")
+    if name == "TensorShapeProto" and _is_shape(value):
+        raise TypeError("describe takes a value, not its shape; write a shape with to_proto")
     if name == "TensorDescription":
         message.ParseFromString(_native.describe(value))
     else:

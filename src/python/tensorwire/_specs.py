@@ -142,6 +142,14 @@ class Spec:
         return f"<Spec: {self}>"
 
 
+def refuse_foreign_spec(value: object) -> None:
+    if hasattr(value, "value_type") and hasattr(value, "most_specific_common_supertype"):
+        raise TypeError(
+            f"expected a value or a tensorwire.Spec, not TensorFlow's {type(value).__name__}; "
+            "make one with Spec(spec.dtype, spec.shape)"
+        )
+
+
 def spec_of(value: Spec | ValueLike) -> Spec:
     """The spec of an array, a Ragged, a Sparse or a Composite. A Spec is its own.
 
@@ -149,4 +157,5 @@ def spec_of(value: Spec | ValueLike) -> Spec:
         >>> tw.spec_of(tw.Ragged.from_list([[1, 2], []])).shape
         (2, None)
     """
+    refuse_foreign_spec(value)
     return value if isinstance(value, Spec) else _native.spec_of(value)

@@ -89,8 +89,12 @@ struct ReadOptions {
   std::function<void(const absl::Status&)> on_damage = nullptr;
   // For JSON Lines: the dtypes of the features that it names.
   std::optional<ExampleSpec> features = {};
-  // Keeps the entries whose names fit a shell's pattern, or else contain it.
-  std::string match = {};
+  // Keeps the entries whose names fit one of these shell patterns, or contain
+  // one. If empty, all are kept.
+  std::vector<std::string> match = {};
+  // Keeps the first records of a stream, or the first rows of each entry. What
+  // follows them in a stream is not read. If unset, all are kept.
+  std::optional<int64_t> head = {};
   // Called with each warning, such as that an event file is still being
   // written. If unset, warnings are dropped.
   std::function<void(std::string_view)> on_note = nullptr;
@@ -145,7 +149,8 @@ struct WriteOptions {
   std::function<void(std::string_view)> on_omission = nullptr;
 };
 
-// What the format cannot hold is refused by entry name and reason.
+// What the format cannot hold is refused by entry name and reason. A path such
+// as "train@4.tfrecord" writes that many shards, all or none.
 absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options = {});
 // `options.format` must be set, and not to one of several files.

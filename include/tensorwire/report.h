@@ -22,7 +22,8 @@ struct SummaryOptions {
   // Entries that have a spec are listed by it alone if they are a model's, or
   // come to over 64 MiB. This reads their values too.
   bool read_values = false;
-  std::string match = {};  // As in ReadOptions, and for the rows of tables.
+  // As in ReadOptions, and for the rows of tables.
+  std::vector<std::string> match = {};
   Limits limits = {};
 };
 

@@ -41,6 +41,8 @@ struct RecordReaderOptions {
   std::function<void(std::string_view)> on_unfinished = nullptr;
   // Starts each error about the input of Open. If empty, nothing does.
   std::string name = {};
+  // The stream ends after this many records. If unset, all are read.
+  std::optional<int64_t> head = {};
 };
 
 // Streams records, in the memory of the largest one, and verifies every
@@ -105,6 +107,10 @@ class RecordReader {
 // names. It fails for none, and with kDataLoss if it would have matched a
 // missing shard of a set such as "train-00000-of-00004". Any other path stands
 // for itself.
+//
+// "train@4.gz" stands for "train-00000-of-00004.gz" and the next three. A
+// folder stands for its TFRecord files, and fails if they are of several
+// splits.
 absl::StatusOr<std::vector<std::string>> FindShards(const std::string& pattern);
 
 // Refuses an output that the pattern of its own input matches, as a second run

@@ -77,7 +77,8 @@ void FuzzEvents(std::string_view input) {
     records.TakeBytes(4);
   }
   UseFile(file.bytes(), {.format = "tfrecord", .type = "Event"});
-  UseFile(file.bytes(), {.format = "tfrecord", .type = "Event", .match = "*"});
+  UseFile(file.bytes(),
+          {.format = "tfrecord", .type = "Event", .match = {"*"}});
 }
 
 }  // namespace tensorwire::fuzz

@@ -61,7 +61,7 @@ Advice AdviceFor(const Remedy& remedy) {
     case kReadValues:
       return {"--values", "--values reads them"};
     case kMatch:
-      return {"--match", "--match PATTERN lists those that fit, or '*' all"};
+      return {"--match", "--match PATTERN takes those that fit, or '*' all"};
     case kAssembleChunks:
       return {"", "use join to put them together"};
   }

@@ -53,7 +53,7 @@ Flags Command::ValueFlags() {
       {"--name", &read_.name, "One entry of a container or request", "ENTRY"},
       {"--match", &read_.match,
        "The entries whose names fit a pattern such as 'dense*/bias', or "
-       "contain it",
+       "contain it; may be repeated",
        "PATTERN"},
       {"--index", &read_.index, "One record of a TFRecord, from 0", "RECORD",
        Flag::kNonNegative},

@@ -16,8 +16,11 @@ namespace {
 
 class GivenBatchReader final : public BatchReader {
  public:
-  explicit GivenBatchReader(std::function<NextTable()> next)
-      : next_(std::move(next)) {}
+  GivenBatchReader(std::function<NextTable()> next,
+                   std::vector<std::string> order)
+      : next_(std::move(next)), order_(std::move(order)) {}
+
+  std::vector<std::string> column_order() const override { return order_; }
 
  private:
   NextTable ReadBatch() override {
@@ -53,6 +56,7 @@ class GivenBatchReader final : public BatchReader {
   }
 
   std::function<NextTable()> next_;
+  std::vector<std::string> order_;
   Census census_;
   bool is_spooling_ = false;
 };
@@ -73,6 +77,9 @@ class CastingReader final : public BatchReader {
       : source_(std::move(source)), dtype_(dtype) {}
 
   RecordSizes sizes() const override { return source_->sizes(); }
+  std::vector<std::string> column_order() const override {
+    return source_->column_order();
+  }
 
  private:
   absl::StatusOr<std::optional<Census>> SurveyAhead() override {
@@ -137,6 +144,18 @@ absl::StatusOr<Census> BatchReader::Survey() {
   return spool_->census();
 }
 
+std::vector<FeatureKey> BatchReader::KeysInOrder(const Census& census) const {
+  const std::vector<std::string> first = column_order();
+  std::vector<FeatureKey> keys;
+  keys.reserve(census.features.size());
+  for (const auto& [key, feature] : census.features) keys.push_back(key);
+  std::ranges::sort(keys, {}, [&](const FeatureKey& key) {
+    return std::pair(std::ranges::find(first, key.name) - first.begin(),
+                     census.NameOf(key));
+  });
+  return keys;
+}
+
 absl::Status BatchReader::ContinueFrom(std::unique_ptr<TableSpool> spool) {
   TW_RETURN_IF_ERROR(ForEachBatch(
       *this, [&](const Table& batch) { return spool->Add(batch); }));
@@ -164,8 +183,10 @@ bool IsBatchFull(int64_t rows, int64_t columns, int64_t bytes) {
          rows * columns >= most_cells;
 }
 
-std::unique_ptr<BatchReader> GivenBatches(std::function<NextTable()> next) {
-  return std::make_unique<GivenBatchReader>(std::move(next));
+std::unique_ptr<BatchReader> GivenBatches(
+    std::function<NextTable()> next, std::vector<std::string> column_order) {
+  return std::make_unique<GivenBatchReader>(std::move(next),
+                                            std::move(column_order));
 }
 
 std::unique_ptr<BatchReader> OneBatch(Table table) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "io/dataset/table_spool.h"
@@ -37,6 +38,10 @@ class BatchReader {
   // Of a row of the last batch, such as "a.jsonl: line 3". Empty if the source
   // has no better place than the row's number.
   virtual std::string PlaceOf(int64_t /*row*/) const { return {}; }
+  // The names of the columns that come first. Others follow in name order.
+  virtual std::vector<std::string> column_order() const { return {}; }
+  // The features of a survey, in that order.
+  std::vector<FeatureKey> KeysInOrder(const Census& census) const;
 
  protected:
   virtual NextTable ReadBatch() = 0;
@@ -60,6 +65,11 @@ absl::Status ForEachBatch(BatchReader& reader, Use use) {
   }
 }
 
+// For a batch that does not fit the survey.
+inline absl::Status InputChanged() {
+  return absl::AbortedError("the input changed while it was being read");
+}
+
 // Reads all the batches.
 absl::Status CountBatches(BatchReader& reader, bool reads_values,
                           Census& census);
@@ -71,7 +81,9 @@ bool IsBatchFull(int64_t rows, int64_t columns, int64_t bytes);
 
 // Batches that a caller makes. A feature keeps its kind throughout. Lists
 // without values take the kind that the feature has in other batches.
-std::unique_ptr<BatchReader> GivenBatches(std::function<NextTable()> next);
+std::unique_ptr<BatchReader> GivenBatches(
+    std::function<NextTable()> next,
+    std::vector<std::string> column_order = {});
 std::unique_ptr<BatchReader> OneBatch(Table table);
 
 // As CastEntries. `among_others` says that the column is one of several.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,6 +23,7 @@ struct JsonLinesOptions {
   FeatureSurvey::Options survey = {};  // Without `wants`.
   FeatureFilter filter = {};
   std::function<void(int64_t)> on_progress = nullptr;
+  std::optional<int64_t> head = {};  // As in ReadOptions.
 };
 
 // Nothing is read before the first batch is asked for.

@@ -22,7 +22,7 @@ class JsonLinesReader final : public BatchReader {
         options_(std::move(options)),
         survey_(WithFilter(options_.survey)),
         cursor_(options_.survey.limits),
-        lines_(files_, options_.survey.limits) {}
+        lines_(files_, options_.survey.limits, options_.head) {}
 
   RecordSizes sizes() const override { return sizes_; }
 
@@ -65,7 +65,7 @@ class JsonLinesReader final : public BatchReader {
 
   absl::StatusOr<std::optional<Census>> SurveyAhead() override {
     if (reader_) return census_;
-    LineReader lines(files_, options_.survey.limits);
+    LineReader lines(files_, options_.survey.limits, options_.head);
     for (int64_t size = 1; size > 0;) {
       TW_ASSIGN_OR_RETURN(size, AddLine(lines, survey_));
     }

@@ -101,12 +101,19 @@ absl::Status PutRowsOf(int64_t rows, const std::vector<LineColumn>& columns,
 
 absl::Status PutJsonLines(BatchReader& batches, ValuesWriter& json) {
   TW_ASSIGN_OR_RETURN(const Census census, batches.Survey());
+  const std::vector<std::string> order = batches.column_order();
   return ForEachBatch(batches, [&](const Table& batch) -> absl::Status {
     TW_ASSIGN_OR_RETURN(std::vector<FlatColumn> flat, FlattenTable(batch));
+    if (!order.empty()) {
+      std::ranges::sort(flat, {}, [&](const FlatColumn& column) {
+        return std::pair(
+            std::ranges::find(order, column.key.name) - order.begin(),
+            column.key);
+      });
+    }
     std::vector<LineColumn> columns;
     for (FlatColumn& column : flat) {
-      if (!census.features.contains(column.key))
-        return absl::AbortedError("the input changed while it was being read");
+      if (!census.features.contains(column.key)) return InputChanged();
       const FeatureSpec spec = census.SpecOf(column.key);
       columns.emplace_back(
           std::move(column), census,

@@ -66,6 +66,7 @@ NextRecord LineReader::ReadLine() {
 }
 
 NextRecord LineReader::Next() {
+  if (lines_left_ && (*lines_left_)-- <= 0) return std::nullopt;
   while (true) {
     NextRecord line = ReadLine();
     if (!line.ok()) return Annotate(line.status(), file_name());

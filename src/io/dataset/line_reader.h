@@ -25,8 +25,9 @@ struct TextFile {
 // The lines of several files in turn, compressed or not, as UTF-8.
 class LineReader {
  public:
-  LineReader(std::vector<TextFile> files, const Limits& limits)
-      : files_(std::move(files)), limits_(limits) {}
+  LineReader(std::vector<TextFile> files, const Limits& limits,
+             std::optional<int64_t> head)
+      : files_(std::move(files)), limits_(limits), lines_left_(head) {}
 
   // The next line that is not blank, valid until the next call; empty at the
   // end.
@@ -42,6 +43,7 @@ class LineReader {
 
   std::vector<TextFile> files_;
   Limits limits_;
+  std::optional<int64_t> lines_left_;
   size_t opened_ = 0;
   InputFile input_{SharedBytes{}};
   std::shared_ptr<Inflater> inflater_;

@@ -17,6 +17,13 @@ bool MatchesPattern(const std::string& name, const std::string& pattern) {
          fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
+bool MatchesAny(const std::string& name, const NamePatterns& patterns) {
+  return patterns.empty() ||
+         std::ranges::any_of(patterns, [&](const std::string& pattern) {
+           return MatchesPattern(name, pattern);
+         });
+}
+
 absl::Status OfferNames(const absl::Status& error,
                         std::vector<std::string> names) {
   constexpr size_t kMostChoices = 20;
@@ -41,18 +48,23 @@ bool FeatureFilter::Keeps(const FeatureKey& key) {
   // needs both.
   const bool has_name =
       !name_ || *name_ == key.name || *name_ == Cat(kListPrefix, key.name);
-  const bool keeps =
-      has_name &&
-      MatchesPattern(ColumnName(key, pattern_.starts_with(kListPrefix)),
-                     pattern_);
+  const auto matches = [&](const std::string& pattern) {
+    return MatchesPattern(ColumnName(key, pattern.starts_with(kListPrefix)),
+                          pattern);
+  };
+  const bool keeps = has_name && (patterns_.empty() ||
+                                  std::ranges::any_of(patterns_, matches));
+  if (keeps) std::erase_if(unmatched_, matches);
   kept_any_ |= keeps;
-  if (!kept_any_ && others_.size() < kMostOthers) others_.insert(key.name);
+  if ((!kept_any_ || !unmatched_.empty()) && others_.size() < kMostOthers)
+    others_.insert(key.name);
   return keeps;
 }
 
 absl::Status FeatureFilter::CheckKeptAny() const {
-  if (keeps_all() || kept_any_) return absl::OkStatus();
-  return OfferNames(name_ ? NoEntryNamed(*name_) : NoEntryMatches(pattern_),
+  if (keeps_all() || (kept_any_ && unmatched_.empty())) return absl::OkStatus();
+  return OfferNames(name_ && !kept_any_ ? NoEntryNamed(*name_)
+                                        : NoEntryMatches(unmatched_[0]),
                     {others_.begin(), others_.end()});
 }
 

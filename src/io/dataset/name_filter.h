@@ -16,6 +16,10 @@ namespace tensorwire::internal {
 // Whether the name fits a shell's pattern, or else contains it.
 bool MatchesPattern(const std::string& name, const std::string& pattern);
 
+using NamePatterns = std::vector<std::string>;
+// Without patterns, every name matches.
+bool MatchesAny(const std::string& name, const NamePatterns& patterns);
+
 // `error`, followed by the names that there are to choose from.
 absl::Status OfferNames(const absl::Status& error,
                         std::vector<std::string> names);
@@ -27,17 +31,20 @@ absl::Status NoEntryMatches(const std::string& pattern);
 class FeatureFilter {
  public:
   FeatureFilter() = default;
-  FeatureFilter(std::optional<std::string> name, std::string pattern)
-      : name_(std::move(name)), pattern_(std::move(pattern)) {}
+  FeatureFilter(std::optional<std::string> name, NamePatterns patterns)
+      : name_(std::move(name)),
+        patterns_(std::move(patterns)),
+        unmatched_(patterns_) {}
 
-  bool keeps_all() const { return !name_ && pattern_.empty(); }
+  bool keeps_all() const { return !name_ && patterns_.empty(); }
   bool Keeps(const FeatureKey& key);
-  // At the end of the stream: fails if nothing was kept.
+  // At the end of the stream: fails if the name or a pattern kept nothing.
   absl::Status CheckKeptAny() const;
 
  private:
   std::optional<std::string> name_;
-  std::string pattern_;
+  NamePatterns patterns_;
+  NamePatterns unmatched_;
   bool kept_any_ = false;
   std::set<std::string> others_;
 };

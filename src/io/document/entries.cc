@@ -82,12 +82,19 @@ absl::StatusOr<Values> KeepNamed(Values values, const std::string& name) {
                 .extras = std::move(values.extras)};
 }
 
-absl::StatusOr<Values> KeepMatching(Values values, const std::string& pattern) {
+absl::StatusOr<Values> KeepMatching(Values values,
+                                    const NamePatterns& patterns) {
   const auto differs = [&](const Entry& entry) {
-    return !MatchesPattern(entry.name, pattern);
+    return !MatchesAny(entry.name, patterns);
   };
-  if (!HasOwnNames(values) || std::ranges::all_of(values.entries, differs))
-    return OfferEntries(NoEntryMatches(pattern), values);
+  for (const std::string& pattern : patterns) {
+    if (!HasOwnNames(values) ||
+        std::ranges::none_of(values.entries, [&](const Entry& entry) {
+          return MatchesPattern(entry.name, pattern);
+        })) {
+      return OfferEntries(NoEntryMatches(pattern), values);
+    }
+  }
   std::erase_if(values.entries, differs);
   return values;
 }

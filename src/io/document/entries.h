@@ -35,7 +35,8 @@ absl::Status OfferEntries(const absl::Status& error, const Values& values);
 // As ReadOptions::name and ReadOptions::match. Both keep the metadata, the
 // extras and the full names.
 absl::StatusOr<Values> KeepNamed(Values values, const std::string& name);
-absl::StatusOr<Values> KeepMatching(Values values, const std::string& pattern);
+absl::StatusOr<Values> KeepMatching(Values values,
+                                    const NamePatterns& patterns);
 
 // For a format that cannot say that a row is missing. It refuses a column that
 // has such rows, unless that was asked for as a lone value.

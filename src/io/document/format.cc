@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
+#include "io/records/shard_sets.h"
 
 namespace tensorwire {
 namespace internal {
@@ -38,7 +39,10 @@ std::string TellingExtension(std::string_view path) {
 
 std::vector<std::string> FormatNames() {
   std::vector<std::string> names;
-  for (const FormatInfo& format : AllFormats()) names.emplace_back(format.name);
+  for (const Format* format : FormatTable()) {
+    if (format->write != nullptr || format->write_files != nullptr)
+      names.emplace_back(format->name);
+  }
   return names;
 }
 
@@ -68,7 +72,9 @@ absl::StatusOr<const Format*> FormatNamed(std::string_view name) {
 absl::StatusOr<const Format*> DetectFormat(Source& source,
                                            const ReadOptions& options) {
   if (!options.format.empty() && !source.is_folder()) {
-    return FormatNamed(options.format);
+    TW_ASSIGN_OR_RETURN(const Format* named, FormatNamed(options.format));
+    if (named->read != nullptr) return named;
+    return Invalid("the format ", named->name, " is written, but not read");
   }
   TW_ASSIGN_OR_RETURN(const std::string_view head, source.Head());
   for (const Format* format : FormatTable()) {
@@ -85,13 +91,14 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
     }
     return absl::NotFoundError(
         "it is a folder, and has no saved_model.pb, numbered version, "
-        "checkpoint, event file or saved dataset");
+        "checkpoint, event file, saved dataset or TFRecord file");
   }
   const std::string extension = TellingExtension(source.path());
   // The later of two rows that fit is the more specific.
   const Format* best = FormatTable()[0];
   int best_score = 0;
   for (const Format* format : FormatTable()) {
+    if (format->read == nullptr) continue;
     const bool fits_type =
         options.type.empty() || format->holds == Holds::kValueOrMessage;
     const bool resembles =
@@ -138,7 +145,8 @@ std::string LeadingText(std::string_view head) {
 std::vector<FormatInfo> AllFormats() {
   std::vector<FormatInfo> all;
   for (const internal::Format* format : internal::FormatTable()) {
-    if (format->write != nullptr || format->write_files != nullptr)
+    if (format->read != nullptr &&
+        (format->write != nullptr || format->write_files != nullptr))
       all.push_back(internal::InfoOf(*format));
   }
   return all;
@@ -150,7 +158,9 @@ absl::StatusOr<FormatInfo> FormatInfoOf(std::string_view name) {
 }
 
 absl::StatusOr<FormatInfo> FormatOfPath(const std::string& path) {
-  TW_ASSIGN_OR_RETURN(const auto* format, internal::FormatOfOutput(path));
+  TW_ASSIGN_OR_RETURN(
+      const auto* format,
+      internal::FormatOfOutput(internal::WithoutShardCount(path)));
   return internal::InfoOf(*format);
 }
 

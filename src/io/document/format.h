@@ -32,12 +32,15 @@ struct Format {
   // What to open for a path that stands for another, as the prefix of a
   // checkpoint does. Empty if the path means nothing to this format.
   absl::StatusOr<std::string> (*locate)(const std::string& path) = nullptr;
-  // Tensors alias the input wherever they can.
+  // Tensors alias the input wherever they can. Null if it is only written.
   absl::StatusOr<Document> (*read)(Source&, const ReadOptions&) = nullptr;
   absl::Status (*write)(const Document&, Sink&, const WriteOptions&) = nullptr;
   // In place of `write`, for a format of several files.
   absl::Status (*write_files)(const Values&, const std::string& path,
                               const WriteOptions&) = nullptr;
+  // For a format that is a run of records, which can be cut into shards: the
+  // next record of what `write` gave, with its framing.
+  absl::StatusOr<std::string_view> (*peek_record)(InputFile&) = nullptr;
   bool keeps_extras = false;
   bool keeps_row_count = false;  // Of a table without columns.
   bool checksummed = false;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "io/document/format.h"
+#include "io/document/head.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
 
@@ -83,15 +84,20 @@ absl::Status Narrow(const ReadOptions& options, const std::string& file_name,
 
 absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
                                     const std::string& label) {
+  if (options.head.value_or(0) < 0)
+    return Invalid("cannot keep the first ", *options.head, " rows");
   source.set_aliasing(options.aliasing);
   source.set_label(label);
   return CatchOutOfMemory([&]() -> absl::StatusOr<Document> {
     TW_ASSIGN_OR_RETURN(Document document,
                         Annotate(ReadAsItsFormat(source, options), label));
-    if (document.records() != nullptr)
-      TW_RETURN_IF_ERROR(NarrowStream(options, document));
+    const bool is_stream = document.records() != nullptr;
+    if (is_stream) TW_RETURN_IF_ERROR(NarrowStream(options, document));
     TW_RETURN_IF_ERROR(
         Annotate(Narrow(options, source.path(), document), label));
+    if (options.head && !is_stream)
+      TW_RETURN_IF_ERROR(
+          Annotate(KeepFirstRows(*options.head, document), label));
     return document;
   });
 }

@@ -21,8 +21,16 @@ absl::StatusOr<Source> Source::Open(const std::string& path) {
     TW_ASSIGN_OR_RETURN(located,
                         Annotate(format->locate(path), Printable(path)));
   }
-  TW_ASSIGN_OR_RETURN(std::vector<std::string> shards,
-                      FindShards(located.empty() ? path : located));
+  const std::string& found = located.empty() ? path : located;
+  if (std::error_code ignored;
+      found != "-" && std::filesystem::is_directory(found, ignored) &&
+      std::ranges::any_of(FormatTable(), [&](const Format* format) {
+        return format->takes_folder != nullptr &&
+               format->takes_folder(Source(found));
+      })) {
+    return Source(found);
+  }
+  TW_ASSIGN_OR_RETURN(std::vector<std::string> shards, FindShards(found));
   const auto has_bytes = [](const std::string& shard) {
     std::error_code ignored;
     return std::filesystem::file_size(shard, ignored) != 0;

@@ -7,6 +7,8 @@
 #include "io/document/format.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
+#include "io/document/sharded_output.h"
+#include "io/records/shard_sets.h"
 
 namespace tensorwire {
 namespace internal {
@@ -119,17 +121,31 @@ absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options) {
   TW_RETURN_IF_ERROR(CheckOutsidePattern(path, document.path));
   WriteOptions resolved = options;
-  if (!resolved.compression && CompressionOf(path) != Compression::kNone) {
-    resolved.compression = CompressionOf(path);
+  if (const Compression named =
+          CompressionOf(internal::WithoutShardCount(path));
+      !resolved.compression && named != Compression::kNone) {
+    resolved.compression = named;
   }
   if (document.kind() == Document::Kind::kModel &&
       internal::TypeNamedBy(path) == "SavedModel") {
     return Invalid("only a model's signatures would be written to ",
                    internal::Quote(path), "; choose another name");
   }
+  TW_ASSIGN_OR_RETURN(const auto shards, internal::NumberedShards(path));
   const absl::StatusOr<const internal::Format*> format =
-      options.format.empty() ? internal::FormatOfOutput(path)
-                             : internal::FormatNamed(options.format);
+      options.format.empty()
+          ? internal::FormatOfOutput(internal::WithoutShardCount(path))
+          : internal::FormatNamed(options.format);
+  // In "icon@2.npy" the number is a part of the name.
+  if (!shards.empty() && format.ok() &&
+      (*format)->holds == internal::Holds::kRecords) {
+    if ((*format)->peek_record == nullptr)
+      return Invalid("the format ", (*format)->name,
+                     " is not written in shards");
+    return internal::CatchOutOfMemory([&] {
+      return internal::WriteShards(document, **format, path, resolved);
+    });
+  }
   if (format.ok() && (*format)->write_files != nullptr && path != "-") {
     return internal::CatchOutOfMemory([&] {
       return internal::WriteAs(

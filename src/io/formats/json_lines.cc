@@ -60,7 +60,8 @@ absl::StatusOr<Document> ReadLinesFile(Source& source,
   JsonLinesOptions lines = {
       .survey = {.spec = options.features, .limits = options.limits},
       .filter = {options.name, options.match},
-      .on_progress = options.on_progress};
+      .on_progress = options.on_progress,
+      .head = options.head};
   // A number that is about to be cast must be rounded only once.
   if (options.dtype)
     lines.survey.float_dtype =
@@ -98,6 +99,16 @@ absl::Status PutLines(const Document& document, const WriteOptions& options,
   return PutJsonLines(table, json);
 }
 
+absl::StatusOr<std::string_view> PeekWholeLine(InputFile& input) {
+  for (size_t wanted = 1;;) {
+    TW_ASSIGN_OR_RETURN(const std::string_view text, input.Peek(wanted));
+    const size_t end = text.find('\n');
+    if (end != std::string_view::npos) return text.substr(0, end + 1);
+    if (text.size() < wanted) return text;
+    wanted = 2 * text.size();
+  }
+}
+
 absl::Status WriteLinesFile(const Document& document, Sink& sink,
                             const WriteOptions& options) {
   std::optional<Deflater> deflater;
@@ -125,6 +136,7 @@ extern const Format kJsonLinesFormat = {
     .head_size = 1 << 20,
     .read = ReadLinesFile,
     .write = WriteLinesFile,
+    .peek_record = PeekWholeLine,
     .keeps_row_count = true};
 
 }  // namespace tensorwire::internal

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/raw_bytes.h"
 #include "core/wire/wire_format.h"
 #include "io/dataset/example_records.h"
 #include "io/document/message_type.h"
@@ -109,7 +110,8 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   RecordReaderOptions reading = {.limits = options.limits,
                                  .on_progress = options.on_progress,
                                  .on_damage = options.on_damage,
-                                 .name = source.label()};
+                                 .name = source.label(),
+                                 .head = options.head};
   if (MayBeGrowing(head, options)) {
     reading.on_unfinished =
         options.on_note ? options.on_note : [](std::string_view) {};
@@ -192,6 +194,14 @@ absl::Status PutRecords(const Document& document, RecordWriter& writer,
                 Remedy::Kind::kChooseEntry);
 }
 
+absl::StatusOr<std::string_view> PeekFramedRecord(InputFile& input) {
+  constexpr size_t kFramingSize = 16;
+  TW_ASSIGN_OR_RETURN(std::string_view bytes, input.Peek(kFramingSize));
+  const size_t size = kFramingSize + Load<uint64_t>(bytes.data());
+  TW_ASSIGN_OR_RETURN(bytes, input.Peek(size));
+  return bytes.substr(0, size);
+}
+
 absl::Status WriteRecords(const Document& document, Sink& sink,
                           const WriteOptions& options) {
   RecordWriter writer(&sink,
@@ -211,6 +221,7 @@ extern const Format kRecordsFormat = {
     .locate = LocateEventFiles,
     .read = ReadRecords,
     .write = WriteRecords,
+    .peek_record = PeekFramedRecord,
     .keeps_row_count = true,
     .checksummed = true};
 

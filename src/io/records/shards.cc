@@ -18,6 +18,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/base/errors.h"
+#include "io/records/shard_sets.h"
 #include "tensorwire/tfrecord.h"
 
 namespace tensorwire {
@@ -141,6 +142,9 @@ bool IsOtherShardOf(const std::string& output, const std::string& input) {
 
 absl::StatusOr<std::vector<std::string>> FindShards(
     const std::string& pattern) {
+  TW_ASSIGN_OR_RETURN(std::vector<std::string> set,
+                      internal::FindShardSet(pattern));
+  if (!set.empty()) return set;
   if (!IsShardPattern(pattern)) return std::vector{pattern};
   std::vector<std::string> paths = Glob(pattern);
   if (paths.empty())

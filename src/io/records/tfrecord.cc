@@ -133,6 +133,10 @@ std::string RecordReader::Named(std::string_view text) const {
 }
 
 absl::StatusOr<std::optional<std::string_view>> RecordReader::ReadRecord() {
+  if (options_.head && records_read_ >= *options_.head) {
+    later_shards_.clear();
+    return std::nullopt;
+  }
   if (inflater_ != nullptr) inflater_->StartItem();
   TW_ASSIGN_OR_RETURN(std::string_view bytes, input_.Peek(kRecordHeaderSize));
   if (bytes.empty()) return std::nullopt;

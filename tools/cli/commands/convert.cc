@@ -12,14 +12,18 @@ class ConvertCommand final : public Command {
              {"image.npy image.pb", "image.pb - --to values",
               "ids.json ids.pb --dtype int32", "my_model/ weights.safetensors",
               "model.safetensors bias.npy --name bias",
-              "'train-*' rows.jsonl"}}) {
+              "'train-*' rows.csv --head 100",
+              "rows.jsonl train@8.tfrecord.gz"}}) {
     using enum CompositeForm;
     Add({Positional(
              "IN", &input_,
              "A file, a folder, a checkpoint's prefix, or a quoted pattern"),
-         Positional("OUT", &output_, "The file to write")});
+         Positional("OUT", &output_,
+                    "The file to write, or NAME@N for N shards")});
     Add(ValueFlags());
-    Add({TagsFlag(),
+    Add({{"--head", &read_.head, "Only the first rows or records", "COUNT",
+          Flag::kNonNegative},
+         TagsFlag(),
          ToFlag(),
          EncodingFlag(),
          CompressionFlag(),

@@ -21,7 +21,7 @@ class InspectCommand final : public Command {
   }
 
   absl::StatusOr<Verdict> Run() override {
-    const std::string match = std::exchange(read_.match, {});
+    const std::vector<std::string> match = std::exchange(read_.match, {});
     read_.on_doubt = nullptr;  // The summary has it.
     TW_ASSIGN_OR_RETURN(const Document document, ReadDocument(path_, read_));
     TW_ASSIGN_OR_RETURN(const auto out, OpenStandardOutput());

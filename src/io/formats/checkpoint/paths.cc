@@ -13,6 +13,7 @@
 #include "io/document/entries.h"
 #include "io/file/output_path.h"
 #include "io/formats/checkpoint/checkpoint.h"
+#include "io/records/shard_sets.h"
 #include "proto/message/message_text.h"
 #include "tensorwire/v1/training.pb.h"
 
@@ -124,7 +125,7 @@ std::vector<std::string> FilesInOrder(const fs::path& folder) {
 std::string LastIndexIn(const fs::path& folder) {
   std::string last;
   for (const std::string& path : FilesInOrder(folder)) {
-    if (path != PrefixOfIndex(path)) last = path;
+    if (path != PrefixOfIndex(path) && !IsRecordIndex(path)) last = path;
   }
   return last;
 }
@@ -176,7 +177,8 @@ std::vector<std::string> CheckpointsOfRun(const std::string& path) {
     if (prefixes.insert(prefix).second) found.push_back(file);
   };
   for (const std::string& file : FilesInOrder(folder)) {
-    if (file != PrefixOfIndex(file)) add(PrefixOfIndex(file), file);
+    if (file != PrefixOfIndex(file) && !IsRecordIndex(file))
+      add(PrefixOfIndex(file), file);
     const std::string prefix = PrefixOfShard(file);
     if (!prefix.empty() && IndexOfPrefix(prefix).empty()) add(prefix, file);
   }

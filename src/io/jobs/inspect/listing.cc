@@ -31,7 +31,7 @@ Listing PlanListing(const Document& document, bool has_outline,
   int64_t elements = 0;
   int64_t bytes = 0;
   for (const Entry& entry : document.values().entries) {
-    if (!MatchesPattern(entry.name, options.match)) continue;
+    if (!MatchesAny(entry.name, options.match)) continue;
     listing.entries.push_back(&entry);
     if (!entry.spec) continue;
     ++indexed;

@@ -233,7 +233,7 @@ class Summarizer {
   void AddOutline(Report outline, Report& report) const {
     for (Report& table : outline["tables"]) {
       std::erase_if(table.get_ref<Report::array_t&>(), [&](const Report& row) {
-        return !MatchesPattern(row["name"], options_.match);
+        return !MatchesAny(row["name"], options_.match);
       });
     }
     report["holds"] = std::move(outline["holds"]);

@@ -1,8 +1,8 @@
-"""Converts each shard of a dataset of Examples to NumPy's .npz, on a Dask cluster.
+"""Converts each shard of a dataset of Examples to Parquet, on a Dask cluster.
 
 Usage: dask_shards.py 'train-*' OUT_FOLDER [SCHEDULER]   without a scheduler, on two local workers
 
-The workers must see the same files. Ragged columns become NAME/values and NAME/splits_0.
+The workers must see the same files.
 """
 
 from __future__ import annotations
@@ -10,39 +10,43 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from distributed import Client, LocalCluster
 
 import tensorwire as tw
 
 
-def convert(shard: tw.ExampleReader, stem: Path) -> int:
-    """Writes a file for each batch, and returns how many."""
-    count = 0
-    for count, batch in enumerate(shard, 1):
-        arrays = {name: one for name, one in batch.items() if isinstance(one, np.ndarray)}
-        for name, column in batch.items():
-            if isinstance(column, tw.Ragged):
-                arrays[f"{name}/values"] = column.values
-                arrays |= {f"{name}/splits_{i}": one for i, one in enumerate(column.row_splits)}
-        # An .npz holds bytes as objects only by pickling them.
-        plain = {
-            name: one.astype("S") if one.dtype == object else one for name, one in arrays.items()
-        }
-        np.savez(f"{stem}-{count:05}.npz", **plain)  # type: ignore[arg-type]
-    return count
+def convert(shard: tw.ExampleReader, path: Path, schema: pa.Schema) -> int:
+    """Writes one file, a batch at a time, and returns how many rows it has."""
+    rows = 0
+    with pq.ParquetWriter(path, schema) as writer:
+        for batch in pa.RecordBatchReader.from_stream(shard):
+            columns = [widen(batch[field.name], field.type) for field in schema]
+            writer.write_batch(pa.record_batch(columns, schema=schema))
+            rows += len(batch)
+    return rows
+
+
+def widen(column: pa.Array, wanted: pa.DataType) -> pa.Array:
+    """One shard may have scalars where the whole dataset has lists."""
+    if pa.types.is_nested(wanted) and not pa.types.is_nested(column.type):
+        column = pa.ListArray.from_arrays(range(len(column) + 1), column, mask=column.is_null())
+    return column.cast(wanted)
 
 
 def main(pattern: str, folder: str, scheduler: str = "") -> None:
-    # The columns are inferred once, so that all shards agree on them.
-    shards = tw.read_examples(pattern, batch_size=65536).shards()
+    # The types are found once, so that all files agree on them.
+    reader = tw.read_examples(pattern, batch_size=65536)
+    schema = pa.RecordBatchReader.from_stream(reader).schema
+    shards = reader.shards()
     out = Path(folder).resolve()
     out.mkdir(parents=True, exist_ok=True)
-    stems = [out / f"shard-{number:05}" for number in range(len(shards))]
+    paths = [out / f"shard-{number:05}.parquet" for number in range(len(shards))]
     cluster = scheduler or LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address=None)
     with Client(cluster) as client:
-        counts = client.gather(client.map(convert, shards, stems))
-        print(f"{len(shards)} shards to {sum(counts)} files, on {len(client.nthreads())} workers")
+        counts = client.gather(client.map(convert, shards, paths, schema=schema))
+        print(f"{sum(counts)} rows to {len(paths)} files, on {len(client.nthreads())} workers")
     if not isinstance(cluster, str):
         cluster.close()
 

@@ -1,4 +1,6 @@
-// Examples, in memory and in files.
+// Examples in memory.
+
+#include "python/datasets.h"
 
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
@@ -6,30 +8,54 @@
 #include "python/callbacks.h"
 #include "python/values.h"
 #include "tensorwire/dataset.h"
-#include "tensorwire/document.h"
 
 namespace tensorwire::python {
 namespace {
 
-FeatureSpec FeatureOf(nb::handle feature) {
-  const DType dtype = DTypeOfObject(feature.attr("dtype"));
-  if (feature.attr("shape").is_none())
-    return nb::bool_(feature.attr("sparse")) ? FeatureSpec::Variable(dtype)
-                                             : FeatureSpec::Ragged(dtype);
+PartialShape FeatureShapeOf(nb::handle feature) {
   std::vector<int64_t> dims;
   for (const nb::handle dim : feature.attr("shape")) {
     if (!dim.is_none() && !nb::try_cast(dim, dims.emplace_back()))
       throw nb::value_error("a shape must have integers or None");
     if (dim.is_none()) dims.push_back(kUnknownDim);
   }
-  FeatureSpec spec = FeatureSpec::Fixed(dtype, PartialShape(dims));
+  return PartialShape(dims);
+}
+
+FeatureSpec FeatureOf(nb::handle feature) {
+  const DType dtype = DTypeOfObject(feature.attr("dtype"));
+  if (feature.attr("shape").is_none())
+    return nb::bool_(feature.attr("sparse")) ? FeatureSpec::Variable(dtype)
+                                             : FeatureSpec::Ragged(dtype);
+  FeatureSpec spec = FeatureSpec::Fixed(dtype, FeatureShapeOf(feature));
   if (!feature.attr("default").is_none())
     spec.default_value =
         OrRaise(Tensor::CopyOf(DenseOf(feature.attr("default"), dtype)));
   return spec;
 }
 
-// From None, or the dicts of features and of feature lists.
+nb::object ParseRecords(nb::handle records, nb::handle spec, nb::handle arrays,
+                        const nb::dict& limits) {
+  const Tensor strings = DenseOf(records, DType::kString);
+  const ExampleOptions options = {ExampleSpecOf(spec), Aliasing::kAlways,
+                                  LimitsOf(limits)};
+  const StoredArrays stored = StoredArraysOf(arrays);
+  return TableObject(OrRaise(WithoutGil([&]() -> absl::StatusOr<Table> {
+    TW_ASSIGN_OR_RETURN(Table table, ParseExamples(strings, options));
+    return UnpackArrays(std::move(table), stored, options.limits);
+  })));
+}
+
+Tensor EncodeColumns(const nb::dict& mapping) {
+  const Table table = TableOf(mapping);
+  absl::StatusOr<Tensor> records =
+      WithoutGil([&] { return EncodeExamples(table, {.on_note = Warn}); });
+  if (!records.ok()) RaiseFromWriting(records.status());
+  return *std::move(records);
+}
+
+}  // namespace
+
 std::optional<ExampleSpec> ExampleSpecOf(nb::handle pair) {
   if (pair.is_none()) return std::nullopt;
   ExampleSpec spec;
@@ -38,6 +64,18 @@ std::optional<ExampleSpec> ExampleSpecOf(nb::handle pair) {
   for (const nb::handle name : pair[1])
     spec.feature_lists[NameOf(name)] = FeatureOf(pair[1][name]);
   return spec;
+}
+
+StoredArrays StoredArraysOf(nb::handle features) {
+  StoredArrays arrays;
+  for (const nb::handle name : features) {
+    const nb::object feature = features[name];
+    const bool is_raw = NameOf(feature.attr("stored")) == "raw";
+    arrays[NameOf(name)] = {
+        is_raw ? StoredArray::Form::kRaw : StoredArray::Form::kTensor,
+        {DTypeOfObject(feature.attr("dtype")), FeatureShapeOf(feature)}};
+  }
+  return arrays;
 }
 
 nb::object TableObject(const Table& table) {
@@ -49,16 +87,6 @@ nb::object TableObject(const Table& table) {
   return columns;
 }
 
-nb::object ParseRecords(nb::handle records, nb::handle spec,
-                        const nb::dict& limits) {
-  const Tensor strings = DenseOf(records, DType::kString);
-  const ExampleOptions options = {ExampleSpecOf(spec), Aliasing::kAlways,
-                                  LimitsOf(limits)};
-  return TableObject(
-      OrRaise(WithoutGil([&] { return ParseExamples(strings, options); })));
-}
-
-// From the result of table_of, in Python.
 Table TableOf(const nb::dict& mapping) {
   Table::Columns columns;
   for (const nb::handle item : mapping.items())
@@ -68,73 +96,6 @@ Table TableOf(const nb::dict& mapping) {
     rows = nb::cast<int64_t>(mapping.attr("rows"));
   return OrRaise(Table::Make(std::move(columns), rows));
 }
-
-Tensor EncodeColumns(const nb::dict& mapping) {
-  const Table table = TableOf(mapping);
-  absl::StatusOr<Tensor> records =
-      WithoutGil([&] { return EncodeExamples(table, {.on_note = Warn}); });
-  if (!records.ok()) RaiseFromWriting(records.status());
-  return *std::move(records);
-}
-
-// `next_batch` returns a dict of columns, and None at the end.
-void WriteBatches(const nb::bytes& path, nb::handle next_batch) {
-  const std::string file = PathOf(path);
-  const Document dataset = Records::OfBatches([next_batch] {
-    return WithGil([&]() -> std::optional<Table> {
-      const nb::object batch = Call(next_batch);
-      return batch.is_none()
-                 ? std::nullopt
-                 : std::optional(TableOf(nb::cast<nb::dict>(batch)));
-    });
-  });
-  SignalWatch watch;
-  const WriteOptions options = {
-      .format = FormatOfPath(file).ok() ? "" : "tfrecord",
-      .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
-      .on_omission = Warn};
-  const absl::Status status =
-      WithoutGil([&] { return WriteDocument(dataset, file, options); });
-  if (!status.ok()) RaiseFromWriting(status);
-}
-
-// For one thread at a time. Batches, in Python, holds the lock.
-class OpenExamples {
- public:
-  OpenExamples(const std::vector<nb::bytes>& paths, nb::handle spec,
-               int64_t batch_size, bool skip_damaged, const nb::dict& limits)
-      : reader_(Open(paths, {ExampleSpecOf(spec),
-                             batch_size,
-                             {LimitsOf(limits), SignalWatch(),
-                              OnDamage(skip_damaged)}})) {}
-
-  nb::tuple Spec() const {
-    return nb::make_tuple(FeaturesObject(reader_.spec().features),
-                          FeaturesObject(reader_.spec().feature_lists));
-  }
-
-  nb::object Next() {
-    const std::optional<Table> batch = OrRaise(
-        WithoutGil([&] { return reader_.Next(); }), PyExc_FileNotFoundError);
-    if (!batch) return nb::none();
-    return TableObject(*batch);
-  }
-
- private:
-  static ExampleReader Open(const std::vector<nb::bytes>& encoded_paths,
-                            const ExampleReaderOptions& options) {
-    std::vector<std::string> paths;
-    paths.reserve(encoded_paths.size());
-    for (const nb::bytes& path : encoded_paths) paths.push_back(PathOf(path));
-    return OrRaise(
-        WithoutGil([&] { return ExampleReader::Open(paths, options); }),
-        PyExc_FileNotFoundError);
-  }
-
-  ExampleReader reader_;
-};
-
-}  // namespace
 
 void DefineDatasets(nb::module_& native) {
   using nb::arg;
@@ -146,18 +107,12 @@ void DefineDatasets(nb::module_& native) {
     return shards;
   });
   native.def("parse_examples", ParseRecords, arg("records").none(),
-             arg("spec").none(), arg("limits"));
+             arg("spec").none(), arg("arrays"), arg("limits"));
   native.def("encode_examples", [](const nb::dict& mapping) {
     return ArrayOf(EncodeColumns(mapping), Memory::kCopy);
   });
-  native.def("write_examples", WriteBatches);
-  nb::class_<OpenExamples>(native, "Examples")
-      .def(nb::init<const std::vector<nb::bytes>&, nb::handle, int64_t, bool,
-                    const nb::dict&>(),
-           arg("paths"), arg("spec").none(), arg("batch_size"),
-           arg("skip_damaged"), arg("limits"))
-      .def("spec", &OpenExamples::Spec)
-      .def("next", &OpenExamples::Next);
+  DefineReaders(native);
+  DefineWriters(native);
 }
 
 }  // namespace tensorwire::python

@@ -129,7 +129,7 @@ nb::object ShapeObject(const PartialShape& shape) {
 }
 
 nb::dict FeaturesObject(const std::map<std::string, FeatureSpec>& features) {
-  const nb::object feature_class = Import("tensorwire._examples", "Feature");
+  const nb::object feature_class = Import("tensorwire._features", "Feature");
   nb::dict mapping;
   for (const auto& [name, feature] : features) {
     mapping[NameObject(name)] = Call(

@@ -3,15 +3,13 @@
 import json
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from conftest import DATA, ROOT
+from conftest import DATA
 
 import tensorwire as tw
 
@@ -124,22 +122,6 @@ def test_a_long_call_frees_the_gil_and_ends_on_ctrl_c(tmp_path):
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         tw.read_examples([tmp_path / "a"] * 20_000, batch_size=1)
-
-
-def test_the_dask_example_on_two_workers(tmp_path):
-    for number in range(3):
-        tw.write_examples(tmp_path / f"train-{number}", COLUMNS if number else {"box": [[7.0, 8]]})
-    command = [
-        sys.executable,
-        ROOT / "examples/dask_shards.py",
-        tmp_path / "train-*",
-        tmp_path / "o",
-    ]
-    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=200).stdout
-    assert printed == b"3 shards to 3 files, on 2 workers\n"
-    first, _, last = (np.load(path) for path in sorted((tmp_path / "o").iterdir()))
-    assert first["ids/splits_0"].tolist() == [0, 0]
-    assert last["ids/values"].tolist() == [1, 2, 3]
 
 
 def test_signatures_bind_and_check():

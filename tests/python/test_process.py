@@ -86,7 +86,7 @@ def test_importing_it_imports_nothing_large():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/loading.md"])
 def test_the_examples_of_the_docs_run(page, tmp_path):
     for name in ("examples", "tests"):
         (tmp_path / name).symlink_to(ROOT / name)

@@ -14,6 +14,7 @@
 #include "io/dataset/batch_reader.h"
 #include "proto/example/flat_column.h"
 #include "tensorwire/arrow.h"
+#include "tensorwire/cast.h"
 
 namespace tensorwire {
 namespace internal {
@@ -21,12 +22,12 @@ namespace {
 
 using ArrowField = ArrowLayout::Field;
 
-std::span<const std::string_view> StringsOf(const Tensor& values) {
+std::span<const std::string_view> StringsIfAny(const Tensor& values) {
   if (values.dtype() != DType::kString) return {};
   return *values.As<std::string_view>();
 }
 
-absl::Status Widen(const FlatColumn& column, ArrowField& field) {
+absl::Status WidenField(const FlatColumn& column, ArrowField& field) {
   // Half of what fits, as a shuffle makes other batches of the same rows.
   constexpr int64_t kLargestSmall = 1 << 30;
   const DType dtype = column.values.dtype();
@@ -49,7 +50,7 @@ absl::Status Widen(const FlatColumn& column, ArrowField& field) {
     field.item_dims.assign(item_dims.begin(), item_dims.end());
   }
   field.has_values |= size > 0;
-  for (const std::string_view text : StringsOf(column.values)) {
+  for (const std::string_view text : StringsIfAny(column.values)) {
     field.is_text = field.is_text && IsUtf8(text);
     size += std::ssize(text);
   }
@@ -189,7 +190,7 @@ absl::Status ExportElements(const ArrowField& field, const Tensor& values,
   ArrayNode& node = StartArray(length, is_valid, out);
   const std::byte* const data = values.view().data();
   if (field.dtype == DType::kString) {
-    const std::span<const std::string_view> strings = StringsOf(values);
+    const std::span<const std::string_view> strings = StringsIfAny(values);
     std::vector<char> characters;
     const auto append = [&](int64_t i) {
       const int64_t start = std::ssize(characters);
@@ -346,7 +347,7 @@ absl::Status ArrowLayout::Add(const Table& batch) {
     for (const auto& [name, column] : batch) {
       const auto flat = internal::FlatColumn::Of(name, column);
       const absl::Status status =
-          flat.ok() ? internal::Widen(*flat, fields[name]) : flat.status();
+          flat.ok() ? internal::WidenField(*flat, fields[name]) : flat.status();
       if (!status.ok()) return Annotate(status, internal::Quote(name));
     }
     return absl::OkStatus();

@@ -8,18 +8,14 @@ from tensorwire._loader import __version__  # isort: skip
 from tensorwire._calls import VersionStatus
 from tensorwire._client import AsyncClient, Client
 from tensorwire._codec import decode, encode
-from tensorwire._examples import (
-    Batches,
-    ExampleReader,
-    Feature,
-    encode_examples,
-    parse_examples,
-    read_examples,
-    write_examples,
-)
+from tensorwire._dataset import Dataset
+from tensorwire._examples import encode_examples, parse_examples, write_examples
+from tensorwire._features import Feature
 from tensorwire._files import Entries, load, save
 from tensorwire._messages import describe, from_proto, to_proto
 from tensorwire._models import Model, Parameter, Signature
+from tensorwire._reader import Batches, ExampleReader, read_examples
+from tensorwire._records import read_records, write_records
 from tensorwire._reports import Difference, DiffReport, VerifyReport, diff, verify
 from tensorwire._specs import Spec, spec_of
 from tensorwire._testing import assert_equal
@@ -30,6 +26,7 @@ __all__ = [
     "Batches",
     "Client",
     "Composite",
+    "Dataset",
     "DiffReport",
     "Difference",
     "Entries",
@@ -54,9 +51,11 @@ __all__ = [
     "load",
     "parse_examples",
     "read_examples",
+    "read_records",
     "save",
     "spec_of",
     "to_proto",
     "verify",
     "write_examples",
+    "write_records",
 ]

@@ -21,7 +21,7 @@ from tensorwire._arguments import (
 from tensorwire._requests import example_input, model_spec
 
 if TYPE_CHECKING:
-    from tensorwire._examples import Feature
+    from tensorwire._features import Feature
     from tensorwire._specs import Kind, Shape, Spec
     from tensorwire._types import Array, Examples, Message, ValueLike
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from tensorwire import _native
@@ -152,8 +152,24 @@ class Ragged(Rows):
     def _row_count(self) -> int:
         return len(self.row_splits[0]) - 1
 
+    @property
+    def shape(self) -> tuple[int | None, ...]:
+        """With None for each ragged dim."""
+        return (len(self), *[None] * len(self.row_splits), *self.values.shape[1:])
+
+    @property
+    def dtype(self) -> Any:
+        """NumPy's dtype of the values."""
+        return self.values.dtype
+
     def __len__(self) -> int:
         return self._row_count()
+
+    def __iter__(self) -> Iterator[Any]:
+        if len(self.row_splits) > 1:
+            return (self[row] for row in range(len(self)))
+        ranges = itertools.pairwise(self.row_splits[0].tolist())
+        return (self.values[begin:end].copy() for begin, end in ranges)
 
     def __getitem__(self, key: Any) -> Any:
         if hasattr(key, "__index__") and getattr(key, "ndim", 0) == 0:

@@ -1,0 +1,267 @@
+"""Files of Examples, in batches."""
+
+from __future__ import annotations
+
+import copy
+import os
+import weakref
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from tensorwire import _native
+from tensorwire._arguments import integer, named, wrong_type
+from tensorwire._features import Features, Plan
+from tensorwire._sources import File, Reading, Sources
+from tensorwire._turns import Turns
+
+if TYPE_CHECKING:
+    from tensorwire._torch import TorchBatches
+    from tensorwire._types import Value
+
+# Reading is done by one thread at a time, so more than these only wait.
+_MOST_DEFAULT_THREADS = 4
+
+
+class Batches(Iterator[dict[str, "Value"]]):
+    """One pass over an ExampleReader. Threads may share it, and each batch goes to one of them."""
+
+    __module__ = "tensorwire"
+
+    def __init__(self, reader: ExampleReader, reading: Reading) -> None:
+        self._reader = reader
+        self._turns = Turns()
+        self._process = os.getpid()
+        self._start(reading)
+
+    def _start(self, reading: Reading) -> None:
+        self._examples = _native.Examples.open(reading)
+        self._reading = reading
+
+    def _run(self, function: Callable[[], Any]) -> Any:
+        # A child would repeat the parent's batches, or take those of a pipe away from it.
+        if os.getpid() != self._process:
+            raise RuntimeError(
+                "this iterator belongs to the process that made it; "
+                "after a fork, iterate over the reader again"
+            )
+        return self._turns.run(function)
+
+    def __next__(self) -> dict[str, Value]:
+        batch = self._run(lambda: self._examples.next())
+        if batch is None:
+            raise StopIteration
+        return self._reader._plan.finish(batch)
+
+    def state_dict(self) -> dict[str, int]:
+        """A few numbers that say where this pass stands. Any rank can load them."""
+        place = self._run(
+            lambda: {"epoch": self._reading.epoch, "batch": self._examples.position()}
+        )
+        return {**place, **self._reader._order()}
+
+    def load_state_dict(self, state: Mapping[str, int]) -> Self:
+        """Goes on from that epoch and batch, and returns this iterator.
+
+        The earlier records are read again, but not parsed. A state of other files or of another
+        order is a ValueError.
+        """
+        state = named(state, "state")
+        order = self._reader._order()
+        if lacking := [key for key in ("epoch", "batch", *order) if key not in state]:
+            raise ValueError(f"state has no {lacking[0]!r}; expected the result of state_dict()")
+        for key, own in order.items():
+            if state[key] != own:
+                detail = "" if key == "files" else f": {state[key]}, not {own}"
+                raise ValueError(f"the state is of a reader that differs in {key}{detail}")
+        epoch, batch = (integer(state[key], f"state[{key!r}]", 0) for key in ("epoch", "batch"))
+        self._run(lambda: self._start(self._reading._replace(epoch=epoch, first_batch=batch)))
+        return self
+
+
+class ExampleReader:
+    """What read_examples returns. Each iteration reads the files anew, and it pickles.
+
+    len() counts the batches of this rank. pyarrow, Polars and DuckDB take it as a table.
+    """
+
+    __module__ = "tensorwire"
+
+    def __init__(self, sources: Sources, plan: Plan, reading: Reading) -> None:
+        self.paths = sources.names
+        self._sources = sources
+        self._plan = plan
+        spec = _native.Examples.open(reading._replace(rank=0, world=1)).spec()
+        self._reading = reading._replace(spec=spec)
+        self.features, self.feature_lists = spec[0] | plan.arrays, spec[1]
+        self._known: dict[str, tuple[object, Any]] = {}
+        self._views: weakref.WeakSet[TorchBatches] = weakref.WeakSet()
+
+    def __getstate__(self) -> dict[str, Any]:
+        counts = {key: known for key, known in self._known.items() if key == "counts"}
+        return vars(self) | {"_known": counts, "_views": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _views=weakref.WeakSet())
+
+    def _remembered(self, key: str, find: Callable[[], Any], *inputs: object) -> Any:
+        """The result of a pass over the files, until they change."""
+        stamp = self._sources.stamps(), inputs
+        if key not in self._known or self._known[key][0] != stamp:
+            self._known[key] = stamp, find()
+        return self._known[key][1]
+
+    def _counts(self) -> tuple[int, ...]:
+        return tuple(self._remembered("counts", lambda: _native.count_records(self._reading)))
+
+    def _pass(self) -> Reading:
+        reading = self._reading
+        return reading._replace(counts=self._counts()) if reading.world > 1 else reading
+
+    def _order(self) -> dict[str, int]:
+        """What, beside the epoch and the rank, decides which rows make each batch."""
+        sizes = [size for size, _ in self._sources.stamps()]
+        files = repr(([os.path.basename(path) for path in self.paths], sizes))
+        keys = "batch_size", "shuffle", "seed", "world", "drop_remainder"
+        options = {key: int(getattr(self._reading, key)) for key in keys}
+        return options | {"files": zlib.crc32(files.encode())}
+
+    @property
+    def epoch(self) -> int:
+        return self._reading.epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Later iterations shuffle as that epoch does. Give all ranks the same."""
+        self._reading = self._reading._replace(epoch=integer(epoch, "epoch", 0))
+        for view in self._views:
+            view._set_epoch(self.epoch)
+
+    def shards(self) -> list[ExampleReader]:
+        """A reader for each file, all with the same columns."""
+        if self._reading.world > 1:
+            raise ValueError("a reader with shard= has only a part of its files")
+        readers = []
+        for file in self._sources.files:
+            reader, sources = copy.copy(self), Sources([file])
+            own = sources.reading({})
+            reader.paths, reader._sources, reader._known = sources.names, sources, {}
+            reader._reading = self._reading._replace(names=own.names, open=own.open)
+            readers.append(reader)
+        return readers
+
+    def to_torch(self, *, start: int = 0) -> TorchBatches:
+        """A torch IterableDataset of the batches, for DataLoader(..., batch_size=None).
+
+        Workers take turns with the batches, so the order is the same with any number of them.
+        Dense numbers become tensors. This imports PyTorch.
+
+        Args:
+            start: How many batches of the current epoch to skip, to resume it.
+        """
+        from tensorwire._torch import TorchBatches
+
+        self._pass()  # Counts here, and not in each worker.
+        view = TorchBatches(self, integer(start, "start", 0))
+        self._views.add(view)
+        return view
+
+    def __iter__(self) -> Batches:
+        return Batches(self, self._pass())
+
+    def __len__(self) -> int:
+        # list() asks for the length first, and takes this error as "unknown".
+        if not self._sources.can_repeat():
+            raise TypeError("a file that can be read only once has no len()")
+        return _native.count_batches(sum(self._counts()), self._reading)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The rows as an Arrow stream. The first call reads the files through to find the types."""
+        reading = self._pass()
+        if self._sources.has_objects or not self._sources.can_repeat():
+            return _native.spool_to_arrow(reading)
+        layout = self._remembered("arrow", lambda: _native.ArrowLayout.survey(reading), self.epoch)
+        return _native.stream_to_arrow(reading, layout)
+
+
+def _rank_and_world(shard: Any) -> tuple[int, int]:
+    if shard is None:
+        return 0, 1
+    if not isinstance(shard, tuple | list) or len(shard) != 2:
+        raise wrong_type("shard", "a pair (rank, world)", shard)
+    rank = integer(shard[0], "the rank in shard", 0)
+    world = integer(shard[1], "the world size in shard", 1)
+    if rank >= world:
+        raise ValueError(f"the rank in shard must be below the world size {world}, not {rank}")
+    return rank, world
+
+
+def _thread_count(threads: int | None) -> int:
+    if threads is None:
+        has_affinity = hasattr(os, "sched_getaffinity")
+        cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        return min(cores, _MOST_DEFAULT_THREADS)
+    if integer(threads, "threads", 1) > 1024:
+        raise ValueError(f"threads must be from 1 to 1024, not {threads}")
+    return int(threads)
+
+
+def read_examples(
+    paths: File | Iterable[File],
+    features: Features = None,
+    feature_lists: Features = None,
+    *,
+    batch_size: int = 1024,
+    shuffle: int = 0,
+    seed: int = 0,
+    shard: tuple[int, int] | None = None,
+    drop_remainder: bool = False,
+    threads: int | None = None,
+    skip_damaged: bool = False,
+    **limits: int,
+) -> ExampleReader:
+    """Reads TFRecord files of Examples or SequenceExamples, in the memory of a few batches.
+
+    Args:
+        paths: A file, a pattern, "NAME@N", a folder or a binary file object; or several.
+        features: A Feature, or one of tf.io's, for each column to read. Without these and
+            `feature_lists`, the files are first read through to infer them.
+        feature_lists: The same, for the feature lists of SequenceExamples.
+        batch_size: The rows of each batch but the last.
+        shuffle: If positive, the files come in a random order, and each row is drawn from a buffer
+            of this many.
+        seed: With the reader's set_epoch, it fixes that order. Give all ranks the same.
+        shard: (rank, world) reads this rank's part of the rows. The files are counted first.
+        drop_remainder: Gives only full batches, and equally many to each rank.
+        threads: How many read ahead; by default one for each core, up to 4. It changes no batch.
+        skip_damaged: Skips damaged records with a warning.
+        **limits: Such as max_message_bytes.
+
+    Returns:
+        An iterable of batches, each a dict of columns. A ragged or sparse column says in
+        `present` which records have its feature.
+
+    Example:
+        >>> tw.write_examples("ids.tfrecord", {"id": [1, 2, 3]})
+        >>> [batch["id"].tolist() for batch in tw.read_examples("ids.tfrecord", batch_size=2)]
+        [[1, 2], [3]]
+    """
+    rank, world = _rank_and_world(shard)
+    plan = Plan(features, feature_lists)
+    sources = Sources.find(paths)
+    reading = sources.reading(
+        limits,
+        arrays=plan.arrays,
+        spec=plan.spec,
+        skip_damaged=bool(skip_damaged),
+        batch_size=integer(batch_size, "batch_size", 1),
+        shuffle=integer(shuffle, "shuffle, the number of rows in the buffer,", 0),
+        seed=integer(seed, "seed", 0),
+        rank=rank,
+        world=world,
+        drop_remainder=bool(drop_remainder),
+        threads=_thread_count(threads),
+    )
+    return ExampleReader(sources, plan, reading)

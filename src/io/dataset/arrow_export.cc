@@ -14,7 +14,7 @@
 #include "io/dataset/batch_reader.h"
 #include "proto/example/flat_column.h"
 #include "tensorwire/arrow.h"
-#include "tensorwire/cast.h"
+#include "tensorwire/copy.h"
 
 namespace tensorwire {
 namespace internal {

@@ -47,7 +47,7 @@ nb::tuple DiffFiles(const nb::bytes& first_path, const nb::bytes& second_path,
   read.index = nb::cast<std::optional<int64_t>>(keywords["index"]);
   read.name = nb::cast<std::optional<std::string>>(keywords["name"]);
   read.tags = nb::cast<std::vector<std::string>>(keywords["tags"]);
-  read.match = NameOf(keywords["match"]);
+  read.match = nb::cast<std::vector<std::string>>(keywords["match"]);
   read.lenient = nb::cast<bool>(keywords["lenient"]);
   read.on_damage = OnDamage(nb::cast<bool>(keywords["skip_damaged"]));
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from tensorwire import _native
-from tensorwire._arguments import Path, encode_path, integer, non_negative, tag_list, text
+from tensorwire._arguments import Path, encode_path, integer, non_negative, tag_list, text, texts
 
 if TYPE_CHECKING:
     from tensorwire._types import DTypeLike
@@ -109,7 +109,7 @@ def diff(
     signatures: bool = False,
     weights: bool = False,
     name: str | None = None,
-    match: str = "",
+    match: str | Iterable[str] = (),
     index: int | None = None,
     tags: str | Iterable[str] = (),
     format: str = "",
@@ -130,7 +130,7 @@ def diff(
         signatures: Of two models, compares only the signatures, and the weights if asked.
         weights: The same for the weights. By default every part is compared.
         name: Compares only this entry.
-        match: Compares only the entries whose names fit this pattern, or contain it.
+        match: Compares only the entries whose names fit one of these patterns, or contain one.
         index: Compares only this record.
         tags: Choose one MetaGraph of each model.
         format: As in load, for both files. So are `type`, `dtype`, `lenient` and `skip_damaged`.
@@ -153,7 +153,7 @@ def diff(
         "signatures": bool(signatures),
         "weights": bool(weights),
         "name": None if name is None else text(name, "name"),
-        "match": text(match, "match"),
+        "match": texts(match, "match"),
         "index": None if index is None else integer(index, "index", 0),
         "tags": tag_list(tags),
         "format": text(format, "format"),

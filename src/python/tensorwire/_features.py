@@ -100,7 +100,8 @@ class Plan:
         if features is None and feature_lists is None:
             return
         given = named(features or {}, "features"), named(feature_lists or {}, "feature_lists")
-        self.spec = spec = {}, {}
+        spec: Spec = {}, {}
+        self.spec = spec
         for is_list in (False, True):
             for name, one in given[is_list].items():
                 column = f"feature_lists/{name}" if is_list and name in given[0] else name

@@ -39,6 +39,7 @@ def main(folder: str) -> None:
     )
     loader = DataLoader(reader.to_torch(), batch_size=None, num_workers=2)
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # The model is too small for more.
     model = torch.nn.Sequential(torch.nn.Linear(2, 32), torch.nn.ReLU(), torch.nn.Linear(32, 2))
     optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
     for epoch in range(3):

@@ -79,7 +79,7 @@ def test_each_library_is_written(make):
         ([1, None, -3], pa.int8()),
         (["a", None, LONG], pa.string_view()),
         (["a", None, LONG], pa.large_string()),
-        ([b"\xff\0", None, b"ab"], pa.binary(2)),
+        ([b"ab", None, b"\xff\0"], pa.binary(2)),
         (["a", "b", None, "a"], pa.dictionary(pa.int8(), pa.string())),
         ([[1], None, [2, 3]], pa.large_list(pa.uint16())),
         ([[1], None, [2, 3]], pa.list_view(pa.int32())),

@@ -113,6 +113,10 @@ void WriteBytes(nb::handle target, nb::handle compression,
 
 void DefineWriters(nb::module_& native) {
   using nb::arg;
+  native.def("check_outside_pattern",
+             [](const nb::bytes& output, const nb::bytes& pattern) {
+               OrRaise(CheckOutsidePattern(PathOf(output), PathOf(pattern)));
+             });
   native.def("write_examples", WriteBatches, arg(), arg().none(), arg());
   native.def("write_arrow", WriteArrow, arg(), arg().none(), arg().none());
   native.def("write_records", WriteBytes, arg(), arg().none(), arg());

@@ -105,6 +105,14 @@ def test_the_pytorch_example_learns():
     assert float(printed.split()[-1]) > 0.9
 
 
+@pytest.mark.parametrize("output", ["train-all", "train@2.tfrecord"])
+def test_an_output_that_the_readers_pattern_matches_is_refused(output):
+    reader = tw.read_examples("train-*")
+    for batches in reader, iter(reader):
+        with pytest.raises(ValueError, match="matches the output"):
+            tw.write_examples(output, batches)
+
+
 def test_a_dataset_gives_rows_and_batches():
     data = pickle.loads(pickle.dumps(tw.Dataset(["plain.tfrecord"] * 2)))
     assert [row["id"] for row in data] == [5, 6, 7] * 2

@@ -79,8 +79,6 @@ absl::Status PublishShards(const std::string& staging,
 absl::Status WriteShards(const Document& document, const Format& format,
                          const std::string& path, const WriteOptions& options) {
   TW_ASSIGN_OR_RETURN(const auto shards, NumberedShards(path));
-  for (const std::string& shard : shards)
-    TW_RETURN_IF_ERROR(CheckOutsidePattern(shard, document.path));
   if (const auto others = ShardsOfOtherCounts(path); !others.empty()) {
     return Invalid(Quote(others[0]), " belongs to an older set of shards, ",
                    "which a pattern would read together with ", Quote(path),

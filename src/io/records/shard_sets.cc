@@ -109,21 +109,25 @@ std::string SplitPatternOf(const std::string& name) {
 // The files of each split, by its pattern.
 using SplitFiles = std::map<std::string, std::vector<std::string>>;
 
-// If a folder has no records, those of its subfolders count, as in the
+// If a folder has only subfolders, their records count, as in the
 // NAME/CONFIG/VERSION of TensorFlow Datasets.
 void FindSplits(const std::filesystem::path& folder, int depth,
                 SplitFiles& splits) {
   constexpr int kDeepest = 3;
   SplitFiles here;
+  bool has_files = false;
   std::vector<std::filesystem::path> subfolders;
   for (const std::filesystem::path& child : VisibleChildren(folder)) {
     if (std::error_code ignored;
         std::filesystem::is_directory(child, ignored)) {
       subfolders.push_back(child);
-    } else if (!HasSidecarExtension(child)) {
+    } else if (HasSidecarExtension(child)) {
+      has_files = true;
+    } else {
       here[folder / SplitPatternOf(child.filename())].push_back(child);
     }
   }
+  has_files |= !here.empty();
   // One shard speaks for its split, so that a damaged one is not left out.
   std::erase_if(here, [&](const auto& split) {
     const auto& [pattern, files] = split;
@@ -132,7 +136,7 @@ void FindSplits(const std::filesystem::path& folder, int depth,
            ((depth > 0 && !is_sharded) || NameFits(pattern, "*tfevents*") ||
             std::ranges::none_of(files, HoldsRecords));
   });
-  if (!here.empty() || depth == kDeepest) return splits.merge(here);
+  if (has_files || depth == kDeepest) return splits.merge(here);
   for (const std::filesystem::path& subfolder : subfolders)
     FindSplits(subfolder, depth + 1, splits);
 }

@@ -155,6 +155,9 @@ absl::StatusOr<std::vector<std::string>> FindShards(
 
 absl::Status CheckOutsidePattern(const std::string& output,
                                  const std::string& pattern) {
+  TW_ASSIGN_OR_RETURN(const auto shards, internal::NumberedShards(output));
+  for (const std::string& shard : shards)
+    TW_RETURN_IF_ERROR(CheckOutsidePattern(shard, pattern));
   if (IsOtherShardOf(output, pattern)) {
     return internal::Invalid("the output ", internal::Quote(output),
                              " is another shard of ", internal::Quote(pattern),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tensorwire import _columns, _native
 from tensorwire._arguments import wrong_type
 from tensorwire._features import Features, Plan
-from tensorwire._reader import ExampleReader
+from tensorwire._reader import Batches, ExampleReader
 from tensorwire._sources import File, compression_number, target_of
 from tensorwire._tables import is_table, table_of
 
@@ -81,6 +81,10 @@ def write_examples(path: File, batches: Any, *, compression: str | None = None) 
         [0, 1, 2, 3]
     """
     target, packing = target_of(path), compression_number(compression)
+    source = batches._reader if isinstance(batches, Batches) else batches
+    if isinstance(source, ExampleReader) and isinstance(target, bytes):
+        for pattern in source._sources.patterns:
+            _native.check_outside_pattern(target, pattern)
     if _is_arrow(batches):
         _native.write_arrow(target, packing, batches.__arrow_c_stream__())
         return

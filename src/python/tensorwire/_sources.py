@@ -91,8 +91,9 @@ class FileObject:
 class Sources:
     """The files of a dataset, in their order."""
 
-    def __init__(self, files: list[str | FileObject]) -> None:
+    def __init__(self, files: list[str | FileObject], patterns: Iterable[bytes] = ()) -> None:
         self.files = files
+        self.patterns = list(patterns)
         self.names = [one if isinstance(one, str) else one.name for one in files]
         self.has_objects = any(isinstance(one, FileObject) for one in files)
 
@@ -100,16 +101,18 @@ class Sources:
     def find(cls, given: Any) -> Sources:
         is_one = isinstance(given, str | bytes) or hasattr(given, "read")
         files: list[str | FileObject] = []
+        patterns = []
         for one in [given] if is_one or not isinstance(given, Iterable) else given:
             if hasattr(one, "read"):
                 files.append(FileObject(one))
                 continue
-            for shard in _native.find_shards(encode_path(one, "each of paths")):
+            patterns.append(encode_path(one, "each of paths"))
+            for shard in _native.find_shards(patterns[-1]):
                 path = os.path.abspath(os.fsdecode(shard))
                 if stat.S_ISDIR(os.stat(path).st_mode):
                     raise FileNotFoundError(f"the folder {path!r} has no TFRecord files")
                 files.append(path)
-        return cls(files)
+        return cls(files, map(os.path.abspath, patterns))
 
     def reading(self, limits: dict[str, int], **options: Any) -> Reading:
         names = [os.fsencode(name) for name in self.names]

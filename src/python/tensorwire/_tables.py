@@ -179,4 +179,8 @@ def table_of(table: Any, argument: str) -> dict[str, Any]:
         if checked(name, f"each column name of {argument}", str) in columns:
             raise ValueError(f"two columns are called {name!r}")
         columns[name] = column_of(name, column, _typed_as_json_lines)
+        if getattr(getattr(columns[name], "dtype", None), "kind", "") in ("M", "m"):
+            raise ValueError(
+                f"{name!r}: an Example cannot hold a date or a time; cast it to numbers or strings"
+            )
     return columns

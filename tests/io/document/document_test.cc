@@ -155,7 +155,7 @@ TEST(DocumentTest, SuggestsTheRightReading) {
   EXPECT_THAT(
       ReadBytes(Golden("tensors/filled.pb"), {.type = "TensorDescription"}),
       Suggests(Remedy::Kind::kSetType, {"TensorProto"}));
-  EXPECT_ERROR(ReadBytes("", {.format = "csv"}), kInvalidArgument,
+  EXPECT_ERROR(ReadBytes("", {.format = "xlsx"}), kInvalidArgument,
                "expected one of pb");
 }
 

@@ -101,6 +101,11 @@ def test_a_type_that_an_example_lacks_is_refused_by_name(kind):
     assert not Path("a.tfrecord").exists()
 
 
+def test_a_timestamp_of_pandas_is_refused_by_name():
+    with pytest.raises(ValueError, match="'when': an Example cannot hold a date"):
+        tw.write_examples("a.tfrecord", pd.DataFrame({"when": pd.to_datetime(["2020-01-01"])}))
+
+
 def test_a_stored_array_keeps_its_dtype_and_shape():
     arrays = np.arange(12, dtype=np.uint8).reshape(2, 3, 2)
     tw.write_examples("a.tfrecord", {"x": [one.tobytes() for one in arrays]})

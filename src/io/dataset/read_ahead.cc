@@ -71,11 +71,13 @@ ReadAhead::ReadAhead(const std::vector<std::string>& paths,
       sampler_(paths, WithDeferredCallbacks()) {
   threads_.reserve(options.threads);
   try {
+    threads_.emplace_back([this] { Repeat(&ReadAhead::ReadOne); });
     while (std::ssize(threads_) < options.threads)
-      threads_.emplace_back([this] { Work(); });
+      threads_.emplace_back([this] { Repeat(&ReadAhead::ParseOne); });
   } catch (const std::system_error&) {
-    // Fewer threads give the same batches.
-    if (threads_.empty()) throw std::bad_alloc();
+    // Fewer parsers give the same batches.
+    const std::scoped_lock lock(mutex_);
+    if (threads_.size() < 2) is_out_of_memory_ = true;
   }
 }
 
@@ -88,63 +90,65 @@ ReadAhead::~ReadAhead() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void ReadAhead::Work() {
+void ReadAhead::Repeat(bool (ReadAhead::*step)()) {
   try {
-    while (ReadAndParseOne()) {
-    }
+    while ((this->*step)()) changed_.notify_all();
   } catch (const StopReading&) {
     return;
   } catch (const std::bad_alloc&) {
     const std::scoped_lock lock(mutex_);
     is_out_of_memory_ = true;
-    changed_.notify_all();
   }
+  changed_.notify_all();
 }
 
-bool ReadAhead::ReadAndParseOne() {
+bool ReadAhead::ReadOne() {
   constexpr int64_t kMostBytesAhead = 32 << 20;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] {
-    return is_stopping_ || has_ended_ ||
-           (!is_reading_ && started_ - given_ < options_.threads &&
-            bytes_ahead_ < kMostBytesAhead);
+    return is_stopping_ || (read_ - given_ < options_.threads &&
+                            bytes_ahead_ < kMostBytesAhead);
   });
-  if (is_stopping_ || has_ended_) return false;
-  is_reading_ = true;
-  const int64_t number = started_++;
+  if (is_stopping_) return false;
   lock.unlock();
 
-  GrowingBytes bytes;
-  std::vector<std::pair<size_t, RecordPlace>> records;
-  const absl::StatusOr<bool> is_batch = sampler_.NextBatch(
+  Unparsed raw;
+  raw.is_batch = sampler_.NextBatch(
       [&](std::string_view record, const RecordPlace& place) {
-        bytes.Append(record);
-        records.emplace_back(record.size(), place);
+        raw.bytes.Append(record);
+        raw.records.emplace_back(record.size(), place);
         return absl::OkStatus();
       });
-  Parsed parsed = {std::nullopt, bytes.size(), std::exchange(notices_, {})};
+  raw.notices = std::exchange(notices_, {});
+  const bool goes_on = raw.is_batch.value_or(false);
   lock.lock();
-  is_reading_ = false;
-  has_ended_ = !is_batch.value_or(false);
-  bytes_ahead_ += parsed.bytes;
-  lock.unlock();
-  changed_.notify_all();
+  bytes_ahead_ += raw.bytes.size();
+  unparsed_.emplace(read_++, std::move(raw));
+  return goes_on;
+}
 
+bool ReadAhead::ParseOne() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return is_stopping_ || !unparsed_.empty(); });
+  if (is_stopping_) return false;
+  auto first = unparsed_.extract(unparsed_.begin());
+  lock.unlock();
+
+  Unparsed& raw = first.mapped();
+  Parsed parsed = {std::nullopt, raw.bytes.size(), std::move(raw.notices)};
   // A fault in these records comes before one that ended the reading.
   parsed.batch = ParseBatch(
       paths_, options_, [&](Sampler::Use use) -> absl::StatusOr<bool> {
-        const char* next = bytes.data();
-        for (const auto& [size, place] : records) {
+        const char* next = raw.bytes.data();
+        for (const auto& [size, place] : raw.records) {
           TW_RETURN_IF_ERROR(use(std::string_view(next, size), place));
           next += size;
         }
-        bytes = GrowingBytes();
-        return is_batch;
+        raw.bytes = GrowingBytes();
+        return raw.is_batch;
       });
   lock.lock();
-  parsed_.emplace(number, std::move(parsed));
-  lock.unlock();
-  changed_.notify_all();
+  parsed_.emplace(first.key(), std::move(parsed));
   return true;
 }
 

@@ -10,8 +10,10 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "core/tensor/tensor_builder.h"
 #include "io/dataset/batch_reader.h"
 #include "io/dataset/sampler.h"
 
@@ -23,8 +25,9 @@ NextTable ParseBatch(
     const std::vector<std::string>& paths, const ExampleReaderOptions& options,
     absl::FunctionRef<absl::StatusOr<bool>(Sampler::Use)> fill);
 
-// Threads that take turns to read the records of a batch, and then parse them
-// side by side. It borrows its arguments.
+// One thread reads the records of each batch, and the others parse them. If
+// threads took turns to read, each one's heap would keep a part of the shuffle
+// buffer's size. It borrows its arguments.
 class ReadAhead {
  public:
   ReadAhead(const std::vector<std::string>& paths,
@@ -39,6 +42,12 @@ class ReadAhead {
 
  private:
   using Notices = std::vector<std::function<void()>>;
+  struct Unparsed {
+    absl::StatusOr<bool> is_batch;
+    GrowingBytes bytes;
+    std::vector<std::pair<size_t, RecordPlace>> records;  // With their sizes.
+    Notices notices;
+  };
   struct Parsed {
     NextTable batch;
     int64_t bytes = 0;
@@ -46,26 +55,27 @@ class ReadAhead {
   };
 
   ExampleReaderOptions WithDeferredCallbacks();
-  void Work();
-  bool ReadAndParseOne();
+  void Repeat(bool (ReadAhead::*step)());
+  // These return whether to go on.
+  bool ReadOne();
+  bool ParseOne();
 
   const std::vector<std::string>& paths_;
   const ExampleReaderOptions& options_;
   std::atomic<int64_t> progress_ = 0;
   std::atomic<bool> is_stopping_ = false;
 
-  // For the thread whose turn it is to read.
+  // For the thread that reads.
   Notices notices_;
   Sampler sampler_;
 
   std::mutex mutex_;  // Guards what follows.
   std::condition_variable changed_;
-  bool is_reading_ = false;
-  bool has_ended_ = false;
   bool is_out_of_memory_ = false;
-  int64_t started_ = 0;
+  int64_t read_ = 0;
   int64_t given_ = 0;
   int64_t bytes_ahead_ = 0;
+  std::map<int64_t, Unparsed> unparsed_;
   std::map<int64_t, Parsed> parsed_;
 
   std::vector<std::thread> threads_;

@@ -29,6 +29,13 @@ class RecordSource;
 
 // A value that is read when it is needed.
 struct Entry {
+  enum class Role {
+    kData,
+    kOptimizerState,
+    kCopy,      // Of the other entry with its `variable`.
+    kWallTime,  // When the values of a tag were logged.
+  };
+
   static Entry Of(std::string name, Column value);
 
   std::string name;
@@ -41,6 +48,12 @@ struct Entry {
   // Its key in its file. Set if `name` is short for that, as in a checkpoint,
   // and for an entry that was chosen by name.
   std::string full_name = {};
+  // What its author called a checkpoint's variable, if the file tells. If
+  // several were called so, it is "NAME@KEY".
+  std::string variable = {};
+  Role role = Role::kData;
+  // More keys under which a checkpoint has this value, and is written with it.
+  std::vector<std::string> copies = {};
 };
 
 // Named values in their order, or one lone value.

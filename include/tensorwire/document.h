@@ -58,6 +58,14 @@ struct Document {
   std::string path;  // Or the pattern. Empty if it was not read by path.
   // Set if the bytes also parse as another message type. It names that type.
   absl::Status doubt;
+  // The event files in and below the folder of a checkpoint or a model.
+  std::optional<Records> logs;
+};
+
+// What the entries of a checkpoint are called.
+enum class Names {
+  kKeys,       // By their place among the saved objects, as in "variables/7".
+  kVariables,  // As their author did, as in "hidden/kernel", and each once.
 };
 
 struct ReadOptions {
@@ -95,6 +103,9 @@ struct ReadOptions {
   // Keeps the first records of a stream, or the first rows of each entry. What
   // follows them in a stream is not read. If unset, all are kept.
   std::optional<int64_t> head = {};
+  // These two are for a checkpoint or a model, and do nothing to other files.
+  Names names = Names::kKeys;
+  bool skip_optimizer = false;  // If set, optimizer state is left out.
   // Called with each warning, such as that an event file is still being
   // written. If unset, warnings are dropped.
   std::function<void(std::string_view)> on_note = nullptr;
@@ -124,7 +135,8 @@ absl::StatusOr<Values> ReadNamedFiles(std::span<const NamedFile> files,
                                       const ReadOptions& options = {});
 
 // The document's values. Of a stream, they are its columns, or else its records
-// as entries "0", "1" and so on, which wait in a temporary file.
+// as entries "0", "1" and so on, which wait in a temporary file. The entries of
+// Document::logs come last.
 absl::StatusOr<Values> AsEntries(const Document& document,
                                  const Limits& limits = {});
 

@@ -74,6 +74,8 @@ class RecordReader {
   }  // Of the file that is being read.
   const std::string& name() const { return options_.name; }  // Of that file.
   int64_t records_read() const { return records_read_; }
+  // Where the last record ends in its file, after decompression.
+  int64_t position() const { return input_.position(); }
   // Of the last record, for errors: "record 7", or "train-03: record 7".
   std::string Where() const;
 

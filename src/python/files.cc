@@ -39,7 +39,8 @@ class OpenDocument {
  public:
   OpenDocument(const nb::bytes& path, const std::string& format,
                const std::string& type, nb::handle dtype, bool lenient,
-               bool skip_damaged, bool copy, const nb::dict& limits)
+               bool skip_damaged, bool copy, bool by_variables,
+               bool skip_optimizer, const nb::dict& limits)
       : path_(PathOf(path)), copy_(copy) {
     const ReadOptions options = {
         .format = format,
@@ -50,6 +51,9 @@ class OpenDocument {
         .limits = LimitsOf(limits),
         .on_progress = SignalWatch(),
         .on_damage = OnDamage(skip_damaged),
+        .names = by_variables ? tensorwire::Names::kVariables
+                              : tensorwire::Names::kKeys,
+        .skip_optimizer = skip_optimizer,
         .on_note = Warn,
         .on_doubt = [](const absl::Status& doubt) { Warn(Explain(doubt)); }};
     values_ = OrRaise(
@@ -131,10 +135,12 @@ void SaveValues(const nb::bytes& path, const nb::list& names,
 void DefineFiles(nb::module_& native) {
   using nb::arg;
   nb::class_<OpenDocument>(native, "Document")
-      .def(nb::init<const nb::bytes&, const std::string&, const std::string&,
-                    nb::handle, bool, bool, bool, const nb::dict&>(),
-           arg("path"), arg("format"), arg("type"), arg("dtype").none(),
-           arg("lenient"), arg("skip_damaged"), arg("copy"), arg("limits"))
+      .def(
+          nb::init<const nb::bytes&, const std::string&, const std::string&,
+                   nb::handle, bool, bool, bool, bool, bool, const nb::dict&>(),
+          arg("path"), arg("format"), arg("type"), arg("dtype").none(),
+          arg("lenient"), arg("skip_damaged"), arg("copy"), arg("by_variables"),
+          arg("skip_optimizer"), arg("limits"))
       .def("names", &OpenDocument::Names)
       .def("has", &OpenDocument::Has)
       .def("metadata", &OpenDocument::metadata)

@@ -13,6 +13,7 @@ NB_MODULE(_native, native) {
   python::DefineFiles(native);
   python::DefineDatasets(native);
   python::DefineReports(native);
+  python::DefineTraining(native);
   python::DefineSpecs(native);
   python::DefineModels(native);
   python::DefineCalls(native);

@@ -58,6 +58,7 @@ void DefineCodec(nb::module_& native);
 void DefineFiles(nb::module_& native);
 void DefineDatasets(nb::module_& native);
 void DefineReports(nb::module_& native);
+void DefineTraining(nb::module_& native);
 void DefineSpecs(nb::module_& native);
 void DefineModels(nb::module_& native);
 void DefineCalls(nb::module_& native);

@@ -93,6 +93,7 @@ class OtherFiles(CommandTest):
     def test_a_tensorflow_js_model_and_its_folder(self):
         model = {"format": "graph-model", "modelTopology": {"node": []}, "weightsManifest": []}
         self.refuses(json.dumps(model), "TensorFlow.js", "model.json")
+        (self.folder / "data").unlink()  # It has logs, which would be found.
         self.call("inspect .", 2, "TensorFlow.js")
 
     def test_a_pattern_without_quotes(self):

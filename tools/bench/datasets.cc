@@ -196,7 +196,7 @@ Workload EventsWorkload(const std::string& path) {
   Require(!FindDifference(DenseAt(path, "tag_9"), DenseAt(path + ".last.pb")),
           "the events have other values");
   return {static_cast<int64_t>(std::filesystem::file_size(path)), [path] {
-            Require(LoadAll(Must(ReadDocument(path))).entries.size() == 20,
+            Require(LoadAll(Must(ReadDocument(path))).entries.size() == 30,
                     "tags are missing");
           }};
 }

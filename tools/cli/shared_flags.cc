@@ -55,6 +55,12 @@ Flags Command::ValueFlags() {
        "The entries whose names fit a pattern such as 'dense*/bias', or "
        "contain it; may be repeated",
        "PATTERN"},
+      Choice<Names>("--names", &read_.names,
+                    {{"keys", Names::kKeys}, {"variables", Names::kVariables}},
+                    "Name a checkpoint's entries by key (the default), or as "
+                    "their author did"),
+      {"--skip-optimizer", &read_.skip_optimizer,
+       "Leave out the optimizer state of a checkpoint or a model"},
       {"--index", &read_.index, "One record of a TFRecord, from 0", "RECORD",
        Flag::kNonNegative},
       LenientFlag(),

@@ -89,3 +89,9 @@ build_grpc_examples() {
   need_packages libgtest-dev libgmock-dev libdlpack-dev python3 "${grpc_packages[@]}"
   (cd "$root" && cmake --preset test --log-level=WARNING && cmake --build --preset test --target "$@") >&2
 }
+
+# PyTorch and TensorFlow in one environment.
+need_neighbours() {
+  need_environment "$cache/neighbours" python=3.12 tensorflow-cpu=2.19.1 pytorch-cpu grpcio
+  export TENSORWIRE_NEIGHBOURS_PYTHON=$cache/neighbours/bin/python
+}

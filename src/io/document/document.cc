@@ -1,6 +1,7 @@
 #include "tensorwire/document.h"
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -61,7 +62,9 @@ absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
       return document;
     }
   }
+  std::optional<Records> logs = std::exchange(document.logs, std::nullopt);
   TW_ASSIGN_OR_RETURN(Values values, AsEntries(document));
+  document.logs = std::move(logs);
   if (const Message* message = document.message();
       message != nullptr && (message->parsed != nullptr || !values.named))
     return internal::OfferEntries(

@@ -74,6 +74,7 @@ absl::StatusOr<Values> KeepNamed(Values values, const std::string& name) {
   if (found == nullptr) return OfferEntries(NoEntryNamed(name), values);
   Entry entry = *found;
   entry.spec.reset();  // So that a summary shows its values.
+  if (entry.role == Entry::Role::kWallTime) entry.role = Entry::Role::kData;
   if (entry.full_name.empty()) entry.full_name = entry.name;
   std::erase_if(values.extras,
                 [&](const Entry& extra) { return extra.name == entry.name; });

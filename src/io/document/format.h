@@ -41,6 +41,7 @@ struct Format {
   // For a format that is a run of records, which can be cut into shards: the
   // next record of what `write` gave, with its framing.
   absl::StatusOr<std::string_view> (*peek_record)(InputFile&) = nullptr;
+  bool is_table = false;  // Whether logs are written as their scalars.
   bool keeps_extras = false;
   bool keeps_row_count = false;  // Of a table without columns.
   bool checksummed = false;

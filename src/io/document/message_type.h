@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/errors.h"
 #include "core/codec/tensor_scan.h"
@@ -27,6 +28,7 @@ struct RecordFile {
   // Gives the same records once more. Unset for a pipe.
   std::function<RecordReader()> reopen;
   std::string label;
+  std::vector<std::string> paths = {};  // None for a pipe.
 };
 
 struct MessageType {

@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
 
 #include "io/document/format.h"
 #include "io/document/head.h"
+#include "io/document/log_source.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
 
@@ -41,7 +44,7 @@ absl::Status NarrowStream(ReadOptions& options, Document& document) {
     document.content = std::move(one.content);
     return absl::OkStatus();
   }
-  if (stream.batches() != nullptr)
+  if (stream.batches() != nullptr || stream.log() != nullptr)
     options.match.clear();  // It applies that itself.
   if (stream.has_columns() && (options.name || !options.match.empty())) {
     TW_ASSIGN_OR_RETURN(document.content, AsEntries(document));
@@ -80,6 +83,93 @@ absl::Status Narrow(const ReadOptions& options, const std::string& file_name,
   return absl::OkStatus();
 }
 
+// The checkpoint or the model in a folder of logs, if there is one.
+absl::StatusOr<std::optional<Document>> ReadBesideLogs(
+    const std::string& path, ReadOptions options, const std::string& label) {
+  if (std::error_code ignored;
+      options.index || !std::filesystem::is_directory(path, ignored))
+    return std::nullopt;
+  const bool has_any =
+      std::ranges::any_of(FormatTable(), [&](const Format* format) {
+        return (format->takes_folder != nullptr &&
+                format->takes_folder(Source::OfFolder(path))) ||
+               (format->locate != nullptr &&
+                !format->locate(path).value_or(path).empty());
+      });
+  if (!has_any) return std::nullopt;
+  options.name.reset();
+  options.match.clear();
+  TW_ASSIGN_OR_RETURN(Source source, Source::Open(path));
+  return ReadSource(std::move(source), std::move(options), label);
+}
+
+bool HasMatch(const Values& values, const NamePatterns& patterns) {
+  return patterns.empty() ||
+         std::ranges::any_of(values.entries, [&](const Entry& entry) {
+           return MatchesAny(entry.name, patterns);
+         });
+}
+
+absl::StatusOr<Document> JoinLogs(Document weights, Records logs,
+                                  const ReadOptions& options) {
+  const bool names_weight =
+      options.name &&
+      EntryIndex(weights.values()).Find(*options.name) != nullptr;
+  if (!names_weight && options.names == Names::kKeys &&
+      weights.kind() != Document::Kind::kMessage)
+    weights.logs = std::move(logs);
+  if (options.name || (!weights.logs && !options.match.empty())) {
+    TW_RETURN_IF_ERROR(
+        Narrow({.name = options.name, .match = options.match}, "", weights));
+    weights.logs.reset();
+  } else if (!options.match.empty()) {
+    // Each pattern may be meant for the logs alone.
+    TW_ASSIGN_OR_RETURN(Values values, OwnValues(weights));
+    std::erase_if(values.entries, [&](const Entry& entry) {
+      return !MatchesAny(entry.name, options.match);
+    });
+    weights.content = std::move(values);
+  }
+  return weights;
+}
+
+absl::StatusOr<Document> ReadWithLogs(const std::string& path, Records logs,
+                                      ReadOptions options,
+                                      const std::string& label) {
+  absl::StatusOr<std::optional<Document>> beside =
+      ReadBesideLogs(path, options, label);
+  if (!beside.ok()) {
+    if (options.names != Names::kKeys || options.skip_optimizer ||
+        !options.tags.empty())
+      return beside.status();
+    // Logs are often kept, or shared, without their checkpoints.
+    if (options.on_note)
+      options.on_note(
+          Cat(beside.status().message(), "; only the logs are read"));
+    if (!absl::IsNotFound(beside.status()))
+      logs.source().log()->set_fault_beside(beside.status());
+  } else if (std::optional<Document>& weights = *beside;
+             weights && (options.names != Names::kKeys ||
+                         HasMatch(weights->values(), options.match))) {
+    return Annotate(JoinLogs(*std::move(weights), std::move(logs), options),
+                    label);
+  }
+  Document document = std::move(logs);
+  document.format = "tfrecord";
+  TW_RETURN_IF_ERROR(NarrowStream(options, document));
+  TW_RETURN_IF_ERROR(Annotate(Narrow(options, path, document), label));
+  return document;
+}
+
+absl::StatusOr<Document> ReadPath(const std::string& path,
+                                  const ReadOptions& options) {
+  const std::string label = path == "-" ? "standard input" : Printable(path);
+  if (std::optional<Records> logs = FindLogs(path, options, label))
+    return ReadWithLogs(path, *std::move(logs), options, label);
+  TW_ASSIGN_OR_RETURN(Source source, Source::Open(path));
+  return ReadSource(std::move(source), options, label);
+}
+
 }  // namespace
 
 absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
@@ -112,10 +202,9 @@ absl::StatusOr<Document> ReadDocument(InputFile input,
 
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options) {
-  const std::string label = path == "-" ? "standard input" : Printable(path);
-  TW_ASSIGN_OR_RETURN(internal::Source source, internal::Source::Open(path));
-  TW_ASSIGN_OR_RETURN(Document document,
-                      internal::ReadSource(std::move(source), options, label));
+  TW_ASSIGN_OR_RETURN(Document document, internal::CatchOutOfMemory([&] {
+                        return internal::ReadPath(path, options);
+                      }));
   document.path = path;
   return document;
 }

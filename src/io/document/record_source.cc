@@ -1,7 +1,10 @@
 #include "io/document/record_source.h"
 
+#include <set>
+#include <string>
 #include <vector>
 
+#include "io/document/log_source.h"
 #include "io/file/binary_fields.h"
 #include "io/file/spool.h"
 #include "tensorwire/chunk.h"
@@ -75,6 +78,20 @@ absl::StatusOr<Values> RecordsAsEntries(RecordSource& stream,
                                              Cat("record ", number));
                            }});
   }
+}
+
+absl::StatusOr<Values> ValuesAndLogs(const Document& document) {
+  TW_ASSIGN_OR_RETURN(Values values, OwnValues(document));
+  if (!document.logs) return values;
+  TW_ASSIGN_OR_RETURN(Values logged, EntriesOfLogs(document));
+  std::set<std::string> names;
+  for (const Entry& entry : values.entries) names.insert(entry.name);
+  for (Entry& entry : logged.entries) {
+    while (!names.insert(entry.name).second) entry.name += '_';
+    values.entries.push_back(std::move(entry));
+  }
+  values.named = true;
+  return values;
 }
 
 absl::Status HasNoColumns() {
@@ -163,10 +180,7 @@ absl::StatusOr<std::optional<Table>> Records::NextBatch() const {
 absl::StatusOr<Values> AsEntries(const Document& document,
                                  const Limits& limits) {
   return internal::CatchOutOfMemory([&]() -> absl::StatusOr<Values> {
-    if (const StoredModel* model = document.model();
-        model != nullptr && !absl::IsNotFound(model->variables.status()))
-      return model->variables;
-    if (document.records() == nullptr) return document.values();
+    if (document.records() == nullptr) return internal::ValuesAndLogs(document);
     internal::RecordSource& stream = document.records()->source();
     if (!stream.has_columns())
       return internal::RecordsAsEntries(stream, limits);

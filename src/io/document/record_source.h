@@ -46,6 +46,8 @@ struct StreamOutline {
   absl::Status fault;  // The first. The outline covers what could be read.
 };
 
+class LogSource;
+
 class RecordSource {
  public:
   RecordSource(RecordParser parser, std::string label)
@@ -65,6 +67,9 @@ class RecordSource {
   // Null unless the records are the rows of a table. ReadOptions::name and
   // ReadOptions::match have then been applied to it.
   virtual std::shared_ptr<BatchReader> batches() const { return nullptr; }
+
+  // Null unless the records are events.
+  virtual LogSource* log() { return nullptr; }
 
   // Whether the records together make columns. The next two need it, and use
   // the stream up.

@@ -5,6 +5,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/base/unicode.h"
 #include "io/document/format.h"
+#include "io/document/log_source.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
 #include "io/document/sharded_output.h"
@@ -73,13 +74,30 @@ void NoteOmissions(const Format& format, const Document& document,
 absl::Status WriteAs(const Format& format, const Document& document,
                      const WriteOptions& options,
                      absl::FunctionRef<absl::Status(const Document&)> write) {
+  if (LogSource* const log = LogIn(document)) {
+    if (format.is_table) {
+      if (document.logs && options.on_omission)
+        options.on_omission("only the logs are written, and not the weights");
+      TW_ASSIGN_OR_RETURN(const Scalars scalars, log->ReadScalars());
+      return write(scalars.read());
+    }
+    if (log->parser().options().match.empty())
+      TW_RETURN_IF_ERROR(log->fault_beside());
+    if (document.logs && options.on_omission)
+      options.on_omission("only the weights are written, and not the logs");
+    // One stream of records would mix the runs.
+    if (!document.logs && !log->is_whole_run()) {
+      TW_ASSIGN_OR_RETURN(const Document entries, AsEntries(document));
+      return WriteAs(format, entries, options, write);
+    }
+  }
   if (document.records() != nullptr && format.holds != Holds::kRecords) {
     TW_ASSIGN_OR_RETURN(const Document entries,
                         StreamFor(format, document, options.limits));
     return WriteAs(format, entries, options, write);
   }
   if (document.model() != nullptr && HoldsOnlyValues(format))
-    TW_RETURN_IF_ERROR(AsEntries(document).status());
+    TW_RETURN_IF_ERROR(OwnValues(document).status());
   const Values& values = document.values();
   if (format.holds == Holds::kNamedValues)
     TW_RETURN_IF_ERROR(CheckNames(values));

@@ -182,6 +182,7 @@ extern const Format kCsvFormat = {.name = "csv",
                                   .extensions = {".csv"},
                                   .summary = "a table of scalars",
                                   .holds = Holds::kRecords,
-                                  .write = WriteCsvFile};
+                                  .write = WriteCsvFile,
+                                  .is_table = true};
 
 }  // namespace tensorwire::internal

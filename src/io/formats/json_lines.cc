@@ -137,6 +137,7 @@ extern const Format kJsonLinesFormat = {
     .read = ReadLinesFile,
     .write = WriteLinesFile,
     .peek_record = PeekWholeLine,
+    .is_table = true,
     .keeps_row_count = true};
 
 }  // namespace tensorwire::internal

@@ -11,7 +11,6 @@
 #include "io/dataset/example_records.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
-#include "io/formats/events/events.h"
 #include "io/formats/message.h"
 #include "io/records/compression.h"
 #include "proto/example/scanner.h"
@@ -122,9 +121,9 @@ absl::StatusOr<Document> ReadRecords(Source& source,
   RecordFile file = {std::make_shared<RecordReader>(std::move(reader)), nullptr,
                      source.label()};
   if (source.can_reopen()) {
-    file.reopen = [paths = source.shards().empty() ? std::vector{source.path()}
-                                                   : source.shards(),
-                   again = ForSecondReading(reading)] {
+    file.paths =
+        source.shards().empty() ? std::vector{source.path()} : source.shards();
+    file.reopen = [paths = file.paths, again = ForSecondReading(reading)] {
       return RecordReader::OfShards(paths, again);
     };
   }
@@ -218,7 +217,6 @@ extern const Format kRecordsFormat = {
     .summary = "a stream of messages",
     .holds = Holds::kRecords,
     .magic = StartsWithRecord,
-    .locate = LocateEventFiles,
     .read = ReadRecords,
     .write = WriteRecords,
     .peek_record = PeekFramedRecord,

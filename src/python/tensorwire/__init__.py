@@ -19,6 +19,7 @@ from tensorwire._records import read_records, write_records
 from tensorwire._reports import Difference, DiffReport, VerifyReport, diff, verify
 from tensorwire._specs import Spec, spec_of
 from tensorwire._testing import assert_equal
+from tensorwire._training import Runs, read_events, update
 from tensorwire._values import Composite, Ragged, Sparse
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Model",
     "Parameter",
     "Ragged",
+    "Runs",
     "Signature",
     "Sparse",
     "Spec",
@@ -50,11 +52,13 @@ __all__ = [
     "from_proto",
     "load",
     "parse_examples",
+    "read_events",
     "read_examples",
     "read_records",
     "save",
     "spec_of",
     "to_proto",
+    "update",
     "verify",
     "write_examples",
     "write_records",

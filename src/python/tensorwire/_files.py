@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tensorwire import _native
 from tensorwire._arguments import Path, checked, encode_path, named, text
 from tensorwire._tables import column_of
+from tensorwire._training import Names, by_variables
 from tensorwire._turns import inheritable_turns
 
 if TYPE_CHECKING:
@@ -62,6 +63,8 @@ def load(
     format: str = "",
     type: str = "",
     dtype: DTypeLike | None = None,
+    names: Names = "keys",
+    skip_optimizer: bool = False,
     copy: bool = True,
     lenient: bool = False,
     skip_damaged: bool = False,
@@ -74,6 +77,9 @@ def load(
         format: As the command's --from. The default goes by content, then by extension.
         type: The type of a message, where the bytes do not tell.
         dtype: Casts the values.
+        names: For a checkpoint or a model. With "variables", each weight comes once, under the
+            name that its author gave it.
+        skip_optimizer: Leaves out the optimizer state of a checkpoint or a model.
         copy: If True, each value is a new array, and a file that has changed since it was opened
             gives its old values or an OSError. If False, arrays are read-only views of the mapped
             file, which must then not be rewritten in place.
@@ -89,7 +95,7 @@ def load(
         >>> tw.load("bias.npy")["bias"].tolist()
         [1, 2]
     """
-    flags = bool(lenient), bool(skip_damaged), bool(copy)
+    flags = bool(lenient), bool(skip_damaged), bool(copy), by_variables(names), bool(skip_optimizer)
     return Entries(
         encode_path(path), text(format, "format"), text(type, "type"), dtype, *flags, limits
     )

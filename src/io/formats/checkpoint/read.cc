@@ -12,6 +12,7 @@
 #include "io/formats/checkpoint/object_graph.h"
 #include "io/formats/checkpoint/payload.h"
 #include "io/formats/checkpoint/table.h"
+#include "io/formats/checkpoint/variables.h"
 #include "tensorwire/copy.h"
 #include "tensorwire/proto.h"
 #include "tensorwire/v1/training.pb.h"
@@ -250,7 +251,6 @@ class Bundle {
 
 Entry BundleEntry(const std::shared_ptr<Bundle>& bundle,
                   const std::string& key) {
-  constexpr std::string_view kVariableSuffix = "/.ATTRIBUTES/VARIABLE_VALUE";
   Entry entry = {key, nullptr};
   if (key.ends_with(kVariableSuffix)) {
     const std::string short_name =
@@ -306,6 +306,7 @@ absl::StatusOr<Values> ReadCheckpoint(Source& index,
     (is_extra ? values.extras : values.entries)
         .push_back(BundleEntry(bundle, key));
   }
+  TW_RETURN_IF_ERROR(NameVariables(bundle->table(), options, values));
   return values;
 }
 

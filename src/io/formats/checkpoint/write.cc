@@ -12,15 +12,12 @@
 #include "io/formats/checkpoint/object_graph.h"
 #include "io/formats/checkpoint/payload.h"
 #include "io/formats/checkpoint/table.h"
+#include "io/formats/checkpoint/variables.h"
 #include "tensorwire/proto.h"
 #include "tensorwire/v1/training.pb.h"
 
 namespace tensorwire::internal {
 namespace {
-
-const std::string& KeyInBundle(const Entry& entry) {
-  return entry.full_name.empty() ? entry.name : entry.full_name;
-}
 
 // `all_keys` are those that the bundle will have in the end.
 absl::Status AddToBundle(const Entry& entry,
@@ -47,6 +44,10 @@ absl::Status AddToBundle(const Entry& entry,
   row.set_crc32c(crc);
   row.set_size(data.position() - row.offset());
   table[key] = row.SerializeAsString();
+  for (const std::string& copy : entry.copies) {
+    if (copy.empty() || !table.emplace(copy, row.SerializeAsString()).second)
+      return Invalid(EntryLabel(copy), ": a checkpoint cannot have this name");
+  }
   return absl::OkStatus();
 }
 
@@ -57,7 +58,10 @@ absl::StatusOr<IndexTable> WriteBundleData(const Values& values,
   PayloadWriter data(*file);
   std::set<std::string> keys;
   for (const auto* entries : {&values.entries, &values.extras}) {
-    for (const Entry& entry : *entries) keys.insert(KeyInBundle(entry));
+    for (const Entry& entry : *entries) {
+      keys.insert(KeyInBundle(entry));
+      keys.insert(entry.copies.begin(), entry.copies.end());
+    }
   }
   IndexTable table;
   for (const auto* entries : {&values.entries, &values.extras}) {

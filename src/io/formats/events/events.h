@@ -1,27 +1,27 @@
 #ifndef TENSORWIRE_IO_FORMATS_EVENTS_EVENTS_H_
 #define TENSORWIRE_IO_FORMATS_EVENTS_EVENTS_H_
 
-// Event files, as TensorBoard reads them: series of values by tag.
+// Event files, as TensorBoard reads them: runs, with series of values by tag.
 
-#include <optional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "io/document/record_source.h"
-#include "tensorwire/document.h"
+#include "io/formats/events/run.h"
+#include "tensorwire/events.h"
 
 namespace tensorwire::internal {
 
-// As Format::locate: a pattern for the event files in a folder.
-absl::StatusOr<std::string> LocateEventFiles(const std::string& path);
+// Each folder is a run, named from the deepest folder that has them all.
+std::vector<RunFiles> RunsOfFiles(const std::vector<std::string>& paths);
 
-StreamOutline OutlineEvents(RecordReader& records,
-                            const DecodeOptions& options);
+std::unique_ptr<RecordSource> StreamOfLog(Log log);
 
-// An entry for each tag, and one for its steps. Given a name, only that entry
-// loads.
-absl::StatusOr<Values> ReadEventColumns(RecordReader& records,
-                                        const std::optional<std::string>& name,
-                                        const DecodeOptions& options);
+// As the members of LogSource.
+StreamOutline OutlineLog(const Log& log);
+absl::StatusOr<Values> ReadLogColumns(const Log& log);
+absl::StatusOr<Scalars> ReadLogScalars(const Log& log);
 
 }  // namespace tensorwire::internal
 

@@ -1,14 +1,22 @@
-// What became of each tag over a run, in constant memory for each.
+// What became of each tag in each run, and how the runs were set up.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/base/string_building.h"
 #include "core/numeric/scalar.h"
 #include "io/formats/events/events.h"
-#include "io/formats/events/scanner.h"
+#include "tensorwire/compare.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -57,99 +65,189 @@ class Sparkline {
   int64_t count_ = 0;
 };
 
-struct TagHistory {
-  void Add(const SummaryScanner::Tag& tag, int64_t step,
-           std::string_view elements) {
-    const TensorSpec now = {tag.dtype, tag.shape};
-    if (count++ == 0) {
-      first_step = step;
-      spec = now;
-    }
-    last_step = step;
-    varies |= now != spec;
-    const DTypeInfo& info = GetDTypeInfo(tag.dtype);
-    if (info.kind == DTypeKind::kBytes || info.kind == DTypeKind::kComplex)
-      return;
-    for (size_t at = 0; at < elements.size(); at += info.size) {
-      const Scalar scalar = LoadScalar(
-          tag.dtype, reinterpret_cast<const std::byte*>(&elements[at]));
-      const double value = std::visit(
-          []<typename T>(const T& one) -> double {
-            if constexpr (std::is_arithmetic_v<T>)
-              return static_cast<double>(one);
-            return 0;
-          },
-          scalar);
-      const Number number = {value, scalar, tag.dtype};
-      if (std::isnan(value)) {
-        first_nan_step = first_nan_step.value_or(step);
-      } else {
-        if (!least || value < least->value) least = number;
-        if (!most || value > most->value) most = number;
+enum class Better { kUnknown, kLower, kHigher };
+
+// A log does not say, so this goes by the last word of the tag that tells.
+Better BetterOf(const std::string& tag) {
+  constexpr auto kLower = std::to_array<std::string_view>(
+      {"loss", "losses", "error", "err", "cost", "mse", "mae", "rmse", "nll",
+       "crossentropy", "perplexity", "ppl", "wer", "cer", "fid"});
+  constexpr auto kHigher = std::to_array<std::string_view>(
+      {"accuracy", "acc", "auc", "precision", "recall", "f1", "reward",
+       "return", "iou", "miou", "map", "bleu", "psnr", "ssim"});
+  Better better = Better::kUnknown;
+  const std::vector<std::string> words =
+      absl::StrSplit(absl::AsciiStrToLower(tag), absl::ByAnyChar("/_-. @"));
+  for (const std::string& word : words) {
+    if (std::ranges::count(kLower, word) > 0) better = Better::kLower;
+    if (std::ranges::count(kHigher, word) > 0) better = Better::kHigher;
+  }
+  return better;
+}
+
+class TagHistory {
+ public:
+  explicit TagHistory(const Series& series) : series_(series) {
+    for (const Point& point : series.points) {
+      first_step_ = std::min(first_step_, point.step);
+      last_step_ = std::max(last_step_, point.step);
+      if (point.is_number) {
+        last_ = Add(point, point.payload);
+        trend_.Add(last_->value);
+        continue;
       }
-      if (tag.shape.rank() > 0) continue;
-      last = number;
-      trend.Add(value);
+      const StoredValue& stored = series.stored[point.payload];
+      for (const std::optional<uint64_t>& end : {stored.least, stored.most}) {
+        if (end) Add(point, *end);
+      }
+      if (stored.has_nan && !first_nan_step_) first_nan_step_ = point.step;
     }
   }
 
-  Report Row(const SummaryScanner::Tag& tag) const {
-    const auto cell = [](const std::optional<Number>& number) {
-      return number ? NumberOrText(FormatScalar(number->exact, number->dtype))
-                    : Report();
-    };
-    return {
-        {"name", tag.name},
-        {"type", tag.fault.ok() ? Cat(spec, varies ? " at first" : "")
-                                : Cat("unreadable: ", tag.fault.message())},
-        {"count", count},
-        {"steps", Cat(first_step, " to ", last_step)},
-        {"min", cell(least)},
-        {"max", cell(most)},
-        {"last", cell(last)},
-        {"first_nan_step", first_nan_step ? Report(*first_nan_step) : Report()},
-        {"trend", last ? Report(trend.Text()) : Report()}};
+  // With a `run`, the row is one of several to compare.
+  Report Row(const Report& run) const {
+    const Better better =
+        run.is_null() || !last_ ? Better::kUnknown : BetterOf(series_.tag);
+    std::optional<Number> best;
+    if (better != Better::kUnknown)
+      best = better == Better::kLower ? least_ : most_;
+    return {{"name", series_.tag},
+            {"run", run},
+            {"type",
+             series_.fault.ok()
+                 ? Cat(series_.first_spec, series_.varies ? " at first" : "")
+                 : Cat("unreadable: ", series_.fault.message())},
+            {"count", series_.points.size()},
+            {"steps", series_.points.empty()
+                          ? Report()
+                          : Report(Cat(first_step_, " to ", last_step_))},
+            {"min", Cell(least_)},
+            {"max", Cell(most_)},
+            {"last", Cell(last_)},
+            {"best", Cell(best)},
+            {"best_step", best ? Report(best->step) : Report()},
+            {"first_nan_step",
+             first_nan_step_ ? Report(*first_nan_step_) : Report()},
+            {"trend", last_ ? Report(trend_.Text()) : Report()}};
   }
 
+ private:
   struct Number {
     double value;
     Scalar exact;
     DType dtype;
+    int64_t step;
   };
 
-  TensorSpec spec;
-  bool varies = false;
-  int64_t count = 0;
-  int64_t first_step = 0;
-  int64_t last_step = 0;
-  std::optional<int64_t> first_nan_step;
-  std::optional<Number> least;
-  std::optional<Number> most;
-  std::optional<Number> last;
-  Sparkline trend;
+  static Report Cell(const std::optional<Number>& number) {
+    return number ? NumberOrText(FormatScalar(number->exact, number->dtype))
+                  : Report();
+  }
+
+  Number Add(const Point& point, uint64_t element) {
+    const Scalar exact =
+        LoadScalar(point.dtype(), reinterpret_cast<const std::byte*>(&element));
+    const Number number = {RealOf(exact), exact, point.dtype(), point.step};
+    if (std::isnan(number.value)) {
+      first_nan_step_ = first_nan_step_.value_or(point.step);
+    } else {
+      if (!least_ || number.value < least_->value) least_ = number;
+      if (!most_ || number.value > most_->value) most_ = number;
+    }
+    return number;
+  }
+
+  const Series& series_;
+  int64_t first_step_ = std::numeric_limits<int64_t>::max();
+  int64_t last_step_ = std::numeric_limits<int64_t>::min();
+  std::optional<int64_t> first_nan_step_;
+  std::optional<Number> least_;
+  std::optional<Number> most_;
+  std::optional<Number> last_;
+  Sparkline trend_;
+};
+
+// Tells the hyperparameters that differ from those that all runs share. Runs
+// without any, such as Keras's "validation", do not count.
+class HparamTables {
+ public:
+  void Add(const Run& run) {
+    if (run.hparams.empty()) return;
+    auto& texts = by_run_[run.name];
+    for (const auto& [name, value] : run.hparams) {
+      const std::string& text = texts[name] = FormatScalar(
+          LoadScalar(value.dtype(), value.view().data()), value.dtype());
+      Use& use = uses_.try_emplace(name, Use{value, text}).first->second;
+      if (!FindDifference(use.first, value)) ++use.runs_alike;
+    }
+  }
+
+  Report Differing() const {
+    Report rows = Report::array();
+    for (const auto& [run, texts] : by_run_) {
+      std::vector<std::string> settings;
+      for (const auto& [name, text] : texts) {
+        if (uses_.at(name).runs_alike < by_run_.size())
+          settings.push_back(Cat(name, "=", text));
+      }
+      if (!settings.empty())
+        rows.push_back(
+            {{"name", run}, {"values", absl::StrJoin(settings, ", ")}});
+    }
+    return rows;
+  }
+
+  Report Shared() const {
+    Report rows = Report::array();
+    for (const auto& [name, use] : uses_) {
+      if (use.runs_alike == by_run_.size())
+        rows.push_back({{"name", name}, {"value", NumberOrText(use.text)}});
+    }
+    return rows;
+  }
+
+ private:
+  struct Use {
+    Tensor first;
+    std::string text;
+    size_t runs_alike = 0;
+  };
+
+  std::map<std::string, std::map<std::string, std::string>> by_run_;
+  std::map<std::string, Use> uses_;
 };
 
 }  // namespace
 
-StreamOutline OutlineEvents(RecordReader& records,
-                            const DecodeOptions& options) {
-  SummaryScanner scanner(options);
-  std::vector<TagHistory> histories;
-  const auto add = [&](size_t id, int64_t step, std::string_view elements) {
-    histories.resize(scanner.tags().size());
-    histories[id].Add(scanner.tags()[id], step, elements);
-  };
-  StreamOutline result = ScanRecords(records, [&](std::string_view event) {
-    return scanner.Scan(event, add);
-  });
-  histories.resize(scanner.tags().size());
+StreamOutline OutlineLog(const Log& log) {
+  RunReader reader(log, {.finds_ranges = true});
+  StreamOutline result;
   std::vector<Report> rows;
-  rows.reserve(histories.size());
-  for (size_t id = 0; id < histories.size(); ++id)
-    rows.push_back(histories[id].Row(scanner.tags()[id]));
-  SortByName(rows);
-  result.outline = {{"holds", Counted(result.sizes.count, "Event")},
-                    {"tables", {{"tags", std::move(rows)}}}};
+  HparamTables hparams;
+  const bool names_runs = log.runs.size() > 1 || log.runs[0].name != kTopRun;
+  for (const RunFiles& files : log.runs) {
+    const Run run = reader.Read(files);
+    result.fault.Update(run.fault);
+    hparams.Add(run);
+    for (const Series& series : run.series) {
+      if (series.is_kept)
+        rows.push_back(
+            TagHistory(series).Row(names_runs ? Report(run.name) : Report()));
+    }
+  }
+  reader.GiveNotes();
+  std::ranges::sort(rows, [](const Report& a, const Report& b) {
+    return a["name"] != b["name"] ? a["name"] < b["name"] : a["run"] < b["run"];
+  });
+  result.sizes = reader.sizes();
+  result.outline = {
+      {"holds",
+       Cat(Counted(result.sizes.count, "Event"),
+           names_runs ? " in " + Counted(std::ssize(log.runs), "run") : "")},
+      {"tables",
+       {{"hyperparameters", hparams.Shared()},
+        {"hyperparameters that differ, by run", hparams.Differing()},
+        {"tags", std::move(rows)}}}};
   return result;
 }
 

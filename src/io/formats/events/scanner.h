@@ -2,6 +2,7 @@
 #define TENSORWIRE_IO_FORMATS_EVENTS_SCANNER_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,12 @@
 
 namespace tensorwire::internal {
 
+inline constexpr std::string_view kHistogramPlugin = "histograms";
+inline constexpr std::string_view kScalarPlugin = "scalars";
+
+// Event.session_log, which our schema leaves out.
+inline constexpr int kSessionLogField = 7;
+
 // Finds the values in one Event after another, with no generated message
 // between. A histogram of TensorFlow 1 becomes float64[buckets, 3], with each
 // bucket's edges and count as in TensorFlow 2. An image or a sound is a string.
@@ -22,6 +29,7 @@ class SummaryScanner {
   struct Tag {
     std::string name;
     absl::Status fault = {};  // Of its first value that could not be read.
+    std::string plugin = {};  // The first that its metadata names.
     // Those of its latest value.
     DType dtype = DType::kInvalid;
     Shape shape = {};
@@ -33,28 +41,44 @@ class SummaryScanner {
     size_t elements_size = 0;
     size_t next = 0;  // The tag that followed it.
   };
-  // `elements` are row-major, and valid during the call.
-  using Visitor = absl::FunctionRef<void(size_t id, int64_t step,
-                                         std::string_view elements)>;
+  // What an Event has beside its values.
+  struct Event {
+    int64_t step = 0;
+    double wall_time = 0;
+    bool starts_session = false;
+    // A SessionStartInfo of the hparams plugin. It borrows from the record.
+    std::optional<std::string_view> hparams = {};
+  };
+  // `elements` are row-major, and valid during the call. `whole` is their
+  // Summary.Value.
+  using Visitor = absl::FunctionRef<void(size_t id, std::string_view elements,
+                                         std::string_view whole)>;
 
   explicit SummaryScanner(const DecodeOptions& options)
       : options_(options), budget_(options.limits) {}
 
   absl::Status Scan(std::string_view event, Visitor visit);
+  // For one Summary.Value that Scan has visited before.
+  absl::Status ScanValue(std::string_view value, Visitor visit) {
+    return ScanValue(WireReader(value, options_.limits.max_depth), value,
+                     visit);
+  }
 
+  // The one that is being scanned, or was last.
+  const Event& event() const { return event_; }
   // By id, in the order in which they first appear.
   const std::vector<Tag>& tags() const { return tags_; }
 
  private:
-  bool VisitIfAlike(size_t id, std::string_view value, int64_t step,
-                    Visitor visit);
+  bool VisitIfAlike(size_t id, std::string_view value, Visitor visit);
   absl::Status ScanValue(WireReader reader, std::string_view whole,
-                         int64_t step, Visitor visit);
+                         Visitor visit);
   absl::StatusOr<size_t> IdOf(std::string_view name);
   absl::StatusOr<Tensor> DecodeValue(const WireField& value);
 
   DecodeOptions options_;
   FillBudget budget_;
+  Event event_;
   std::vector<Tag> tags_;
   absl::flat_hash_map<std::string, size_t> ids_;
   size_t last_id_ = 0;

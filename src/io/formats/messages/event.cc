@@ -1,58 +1,46 @@
 // The records of an event file.
 
-#include <filesystem>
+#include <memory>
+#include <string_view>
 
-#include "absl/strings/str_replace.h"
+#include "core/wire/wire_format.h"
 #include "io/document/message_type.h"
 #include "io/formats/events/events.h"
-#include "io/formats/message.h"
-#include "io/formats/messages/tensor.h"
 #include "proto/model/graph.h"
 #include "tensorwire/v1/training.pb.h"
 
 namespace tensorwire::internal {
 namespace {
 
-// The first record says so. Any other starts with its time, which is a double.
+// The first record mostly says so. Any other starts with its time, which is a
+// double, and old writers begin with a record that has nothing else.
 bool IsEvent(std::string_view bytes) {
-  return LastField(bytes, v1::Event::kFileVersionFieldNumber)
-             .starts_with("brain.Event:") ||
-         (bytes.starts_with('\x09') &&
-          !LastField(LastField(bytes, v1::Event::kSummaryFieldNumber),
-                     v1::Summary::kValueFieldNumber)
-               .empty());
+  if (LastField(bytes, v1::Event::kFileVersionFieldNumber)
+          .starts_with("brain.Event:"))
+    return true;
+  WireReader event(bytes, /*max_depth=*/1);
+  WireField field;
+  if (!event.Next(field) ||
+      field.tag != Tag(v1::Event::kWallTimeFieldNumber, WireType::kFixed64))
+    return false;
+  while (event.Next(field)) {
+    const bool is_content =
+        field.type() == WireType::kBytes &&
+        field.number() >= v1::Event::kGraphDefFieldNumber &&
+        field.number() <= v1::Event::kSourceMetadataFieldNumber;
+    if (!is_content && field.tag != VarintTag(v1::Event::kStepFieldNumber))
+      return false;
+  }
+  return event.status().ok();
 }
-
-class EventStream final : public MessageStream {
- public:
-  EventStream(const RecordFile& file, const ReadOptions& options)
-      : MessageStream(file.reader, {ReadBinaryMessage, options}, file.label) {}
-
-  bool has_columns() const override { return true; }
-  absl::StatusOr<Values> ReadColumns() override {
-    return ReadEventColumns(*stored(), parser().options().name,
-                            InPlace(parser().options()));
-  }
-  absl::StatusOr<StreamOutline> Outline() override {
-    return OutlineEvents(*stored(), InPlace(parser().options()));
-  }
-};
 
 std::unique_ptr<RecordSource> StreamEvents(const RecordFile& file,
                                            const ReadOptions& options) {
-  return std::make_unique<EventStream>(file, options);
+  return StreamOfLog(
+      {RunsOfFiles(file.paths), file.reader, options, file.label});
 }
 
 }  // namespace
-
-absl::StatusOr<std::string> LocateEventFiles(const std::string& path) {
-  if (std::error_code ignored; !std::filesystem::is_directory(path, ignored))
-    return "";
-  const std::string pattern =
-      absl::StrReplaceAll(path, {{"*", "[*]"}, {"?", "[?]"}, {"[", "[[]"}}) +
-      "/*tfevents*";
-  return FindShards(pattern).ok() ? pattern : "";
-}
 
 extern const MessageType kEventType = {.name = "Event",
                                        .read = ReadGenerated<v1::Event>,

@@ -1,7 +1,11 @@
 // GraphDef and MetaGraphDef, whose constants are entries.
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -112,10 +116,56 @@ absl::StatusOr<Report> OutlineGraph(const Message& graph,
                   {"likely outputs", std::move(outputs)}}}};
 }
 
-// A constant of a function is "FUNCTION/NODE", or "NODE" if no other is.
-std::vector<Entry> ConstantEntries(const SharedBytes& file,
-                                   const std::vector<GraphBody>& bodies,
-                                   const ReadOptions& options) {
+// As in "save/Const" or "model/save_1/SaveV2/tensor_names".
+bool IsInSaverScope(std::string_view name) {
+  const std::string path = Cat("/", name);
+  for (size_t at = 0; (at = path.find("/save", at)) != std::string::npos;) {
+    const size_t end = path.find_first_not_of("_0123456789", at += 5);
+    if (end != std::string::npos && path[end] == '/') return true;
+  }
+  return false;
+}
+
+// The nodes whose results serve only to save, restore, assert or summarize.
+absl::flat_hash_set<std::string_view> BookkeepingNodes(const GraphBody& body) {
+  absl::flat_hash_map<std::string_view, std::pair<const GraphNode*, int>> uses;
+  const auto scope_of = [](const GraphNode& node) {
+    return node.name.substr(0, node.name.rfind('/') + 1);
+  };
+  absl::flat_hash_set<std::string_view> savers;
+  for (const GraphNode& node : body.nodes) {
+    if (node.op.starts_with("Restore") && !scope_of(node).empty())
+      savers.insert(scope_of(node));
+  }
+  std::vector<const GraphNode*> pending;
+  for (const GraphNode& node : body.nodes) {
+    uses[node.name].first = &node;
+    for (const std::string_view input : node.inputs())
+      ++uses[NodeOfInput(input)].second;
+    if (node.op.starts_with("Save") || node.op.starts_with("Restore") ||
+        node.op == "MergeV2Checkpoints" || node.op == "Assert" ||
+        (node.op == "Identity" && savers.contains(scope_of(node))) ||
+        node.op.find("Summary") != std::string_view::npos)
+      pending.push_back(&node);
+  }
+  absl::flat_hash_set<std::string_view> found;
+  while (!pending.empty()) {
+    const GraphNode* const node = pending.back();
+    pending.pop_back();
+    if (!found.insert(node->name).second) continue;
+    for (const std::string_view input : node->inputs()) {
+      auto& [source, other_uses] = uses[NodeOfInput(input)];
+      if (--other_uses == 0 && source != nullptr) pending.push_back(source);
+    }
+  }
+  return found;
+}
+
+// A constant of a function is "FUNCTION/NODE", or "NODE" if no other is. The
+// strings of a Saver and the like are extras.
+Values ConstantEntries(const SharedBytes& file,
+                       const std::vector<GraphBody>& bodies,
+                       const ReadOptions& options) {
   const auto is_constant = [](const GraphNode& node) {
     return node.op == "Const" || node.op == "HostConst";
   };
@@ -125,11 +175,11 @@ std::vector<Entry> ConstantEntries(const SharedBytes& file,
       uses[node.name] += is_constant(node) ? 1 : 0;
   }
   const auto budget = std::make_shared<FillBudget>(options.limits);
-  std::vector<Entry> entries;
+  Values values = {.named = true};
   for (const GraphBody& body : bodies) {
+    std::optional<absl::flat_hash_set<std::string_view>> bookkeeping;
     for (const GraphNode& node : body.nodes | std::views::filter(is_constant)) {
-      Entry& entry =
-          entries.emplace_back(Entry{std::string(node.name), nullptr});
+      Entry entry = {std::string(node.name), nullptr};
       if (!body.function_name.empty()) {
         (uses[node.name] > 1 ? entry.name : entry.full_name) =
             Cat(body.function_name, "/", node.name);
@@ -146,9 +196,14 @@ std::vector<Entry> ConstantEntries(const SharedBytes& file,
             budget->TakeOnce({&tensor, 1}, proto.bytes.size(), taken), label));
         return tensor;
       };
+      const bool is_string = entry.spec && entry.spec->dtype == DType::kString;
+      if (is_string && !bookkeeping) bookkeeping = BookkeepingNodes(body);
+      const bool is_extra = is_string && (IsInSaverScope(node.name) ||
+                                          bookkeeping->contains(node.name));
+      (is_extra ? values.extras : values.entries).push_back(std::move(entry));
     }
   }
-  return entries;
+  return values;
 }
 
 template <typename Proto>
@@ -165,8 +220,7 @@ absl::StatusOr<Document> ReadGraph(const SharedBytes& bytes,
   if (bodies.size() == 1 && !IsGraph(graph_def) && !file.bytes.empty())
     return Invalid("it has no nodes with names and ops, as a ", type, " has");
   return Message{.type = type,
-                 .values = {.entries = ConstantEntries(file, bodies, options),
-                            .named = true},
+                 .values = ConstantEntries(file, bodies, options),
                  .bytes = file};
 }
 

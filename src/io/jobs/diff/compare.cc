@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_split.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "io/document/log_source.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"
 #include "io/jobs/diff/models.h"
@@ -20,6 +21,31 @@ class Differ {
   Differ(absl::FunctionRef<void(const Difference&)> report,
          const CompareOptions& options)
       : report_(report), options_(options) {}
+
+  // With the logs that lie beside weights.
+  absl::Status CompareWhole(const Document& a, const Document& b) {
+    if (!a.logs && !b.logs) return Compare(a, b, "");
+    const Findings findings = {report_, options_};
+    const bool has_two_logs = LogIn(a) != nullptr && LogIn(b) != nullptr;
+    if (has_two_logs && (!a.logs || !b.logs)) {
+      TW_ASSIGN_OR_RETURN(const Values first, AsEntries(a));
+      TW_ASSIGN_OR_RETURN(const Values second, AsEntries(b));
+      return CompareByName(first, second, "");
+    }
+    TW_RETURN_IF_ERROR(Compare(a, b, ""));
+    if (!has_two_logs || options_.weights || options_.signatures) {
+      findings.NoteUnchecked("the event files beside the weights");
+      return absl::OkStatus();
+    }
+    TW_ASSIGN_OR_RETURN(const Values first, EntriesOfLogs(a));
+    TW_ASSIGN_OR_RETURN(const Values second, EntriesOfLogs(b));
+    // What was logged breaks no caller of a model.
+    const auto report = [&](Difference difference) {
+      difference.breaking = false;
+      report_(difference);
+    };
+    return Differ(report, options_).CompareByName(first, second, "logs");
+  }
 
   absl::Status Compare(const Document& a, const Document& b,
                        const std::string& where) {
@@ -145,7 +171,15 @@ class Differ {
         a.rows.value_or(0) != b.rows.value_or(0))
       report_({where, Cat(Counted(a.rows.value_or(0), "row"), ", expected ",
                           b.rows.value_or(0))});
+    const auto is_time = [](const Entry* entry) {
+      return entry == nullptr || entry->role == Entry::Role::kWallTime;
+    };
+    bool has_times = false;
     for (const auto& [name, pair] : PairByName(a.entries, b.entries)) {
+      if (is_time(pair.first) && is_time(pair.second)) {
+        has_times = true;
+        continue;
+      }
       const std::string label =
           Cat(where, where.empty() ? "" : ": ", Quote(name));
       if (pair.first == nullptr || pair.second == nullptr) {
@@ -162,6 +196,7 @@ class Differ {
       }
       if (difference) report_({label, *difference});
     }
+    if (has_times) Findings{report_, options_}.NoteUnchecked("the wall times");
     return absl::OkStatus();
   }
 
@@ -213,7 +248,7 @@ absl::Status CompareDocuments(const Document& actual, const Document& expected,
                               absl::FunctionRef<void(const Difference&)> report,
                               const CompareOptions& options) {
   return internal::CatchOutOfMemory([&] {
-    return internal::Differ(report, options).Compare(actual, expected, "");
+    return internal::Differ(report, options).CompareWhole(actual, expected);
   });
 }
 

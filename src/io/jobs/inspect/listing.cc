@@ -12,6 +12,22 @@ void AddSaturating(int64_t more, int64_t& sum) {
   if (__builtin_add_overflow(sum, more, &sum)) sum = INT64_MAX;
 }
 
+struct EntryTotals {
+  void Add(const TensorSpec& spec) {
+    ++entries;
+    const int64_t size = KnownBytes(spec).value_or(0);
+    AddSaturating(size, bytes);
+    if (size > 0) AddSaturating(size / GetDTypeInfo(spec.dtype).size, elements);
+  }
+  Report ToReport() const {
+    return {{"entries", entries}, {"parameters", elements}, {"bytes", bytes}};
+  }
+
+  int64_t entries = 0;
+  int64_t elements = 0;
+  int64_t bytes = 0;
+};
+
 }  // namespace
 
 std::optional<int64_t> KnownBytes(const TensorSpec& spec) {
@@ -27,22 +43,27 @@ Listing PlanListing(const Document& document, bool has_outline,
   constexpr int64_t kBytesReadUnasked = 64 << 20;
   constexpr size_t kShownBelowAnOutline = 30;
   Listing listing;
-  int64_t indexed = 0;
-  int64_t elements = 0;
-  int64_t bytes = 0;
+  EntryTotals weights;
+  EntryTotals optimizer;
+  EntryTotals copies;
   for (const Entry& entry : document.values().entries) {
-    if (!MatchesAny(entry.name, options.match)) continue;
+    if (!MatchesAny(entry.name, options.match) &&
+        (entry.variable.empty() || !MatchesAny(entry.variable, options.match)))
+      continue;
     listing.entries.push_back(&entry);
     if (!entry.spec) continue;
-    ++indexed;
-    const int64_t size = KnownBytes(*entry.spec).value_or(0);
-    AddSaturating(size, bytes);
-    if (size > 0)
-      AddSaturating(size / GetDTypeInfo(entry.spec->dtype).size, elements);
+    (entry.role == Entry::Role::kOptimizerState ? optimizer
+     : entry.role == Entry::Role::kCopy         ? copies
+                                                : weights)
+        .Add(*entry.spec);
   }
-  if (indexed == 0) return listing;
-  listing.totals = {
-      {"entries", indexed}, {"parameters", elements}, {"bytes", bytes}};
+  if (weights.entries + optimizer.entries + copies.entries == 0) return listing;
+  listing.totals = weights.ToReport();
+  if (optimizer.entries > 0) listing.totals["optimizer"] = optimizer.ToReport();
+  if (copies.entries > 0) listing.totals["copies"] = copies.ToReport();
+  int64_t bytes = weights.bytes;
+  AddSaturating(optimizer.bytes, bytes);
+  AddSaturating(copies.bytes, bytes);
   if (options.read_values) return listing;
   // Signatures and outlines must not scroll away.
   const bool is_cut = has_outline && !options.json && options.match.empty() &&

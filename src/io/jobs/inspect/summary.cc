@@ -60,6 +60,14 @@ Report ListedReport(const Entry& entry) {
   return report;
 }
 
+void AddVariable(const Entry& entry, Report& report) {
+  if (!entry.variable.empty() && entry.variable != entry.name)
+    report["variable"] = entry.variable;
+  if (entry.role == Entry::Role::kOptimizerState)
+    report["role"] = "optimizer state";
+  if (entry.role == Entry::Role::kCopy) report["role"] = "copy";
+}
+
 // Keras calls its parameters args_0 and so on, but gives the keys real names.
 // An input can be given by either.
 const std::string& ShownName(const Parameter& parameter) {
@@ -152,9 +160,10 @@ class Summarizer {
     TW_RETURN_IF_ERROR(sink.Write(text));
     const char* separator = "";
     for (const Entry* entry : listing.entries) {
-      const Report report = entry->spec && !listing.reads_values
-                                ? ListedReport(*entry)
-                                : EntryReport(document, *entry);
+      Report report = entry->spec && !listing.reads_values
+                          ? ListedReport(*entry)
+                          : EntryReport(document, *entry);
+      AddVariable(*entry, report);
       TW_RETURN_IF_ERROR(
           sink.Write(splices ? std::exchange(separator, ",") +
                                    absl::StrReplaceAll("\n" + JsonText(report),
@@ -197,8 +206,10 @@ class Summarizer {
     }
     if (!document.values().metadata.empty())
       report["metadata"] = document.values().metadata;
-    if (document.records() == nullptr) return absl::OkStatus();
-    RecordSource& stream = document.records()->source();
+    const Records* const records =
+        document.logs ? &*document.logs : document.records();
+    if (records == nullptr) return absl::OkStatus();
+    RecordSource& stream = records->source();
     if (!stream.has_columns()) {
       AddMessages(stream, report);
       return absl::OkStatus();
@@ -233,7 +244,12 @@ class Summarizer {
   void AddOutline(Report outline, Report& report) const {
     for (Report& table : outline["tables"]) {
       std::erase_if(table.get_ref<Report::array_t&>(), [&](const Report& row) {
-        return !MatchesAny(row["name"], options_.match);
+        const auto& name = row["name"].get_ref<const std::string&>();
+        const bool has_run = row.contains("run") && row["run"].is_string();
+        return !MatchesAny(name, options_.match) &&
+               !(has_run &&
+                 MatchesAny(Cat(row["run"].get<std::string>(), "/", name),
+                            options_.match));
       });
     }
     report["holds"] = std::move(outline["holds"]);

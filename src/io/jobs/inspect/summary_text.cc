@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/errors.h"
+#include "core/numeric/scalar.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -20,7 +21,17 @@ std::string FormatBytes(int64_t bytes) {
 }
 
 std::string TextOf(const Report& value) {
-  return value.is_string() ? Printable(value.get<std::string>()) : value.dump();
+  if (value.is_string()) return Printable(value.get<std::string>());
+  // The JSON library sometimes prints 17 digits where fewer would do.
+  if (value.is_number_float())
+    return FormatScalar(value.get<double>(), DType::kFloat64);
+  return value.dump();
+}
+
+std::string TotalsText(const Report& totals, std::string_view element) {
+  return Cat(Counted(totals["entries"].get<int64_t>(), "tensor"), ", ",
+             Counted(totals["parameters"].get<int64_t>(), element), ", ",
+             FormatBytes(totals["bytes"].get<int64_t>()), "\n");
 }
 
 std::string Joined(const Report& list) {
@@ -33,7 +44,12 @@ std::string Joined(const Report& list) {
 
 void PrintEntry(const Report& entry, const std::string& indent,
                 std::ostream& out) {
-  const std::string name = TextOf(entry["name"]);
+  std::string name = TextOf(entry["name"]);
+  Report about = Report::array();
+  for (const char* key : {"variable", "role"}) {
+    if (entry.contains(key)) about.push_back(entry[key]);
+  }
+  if (!about.empty()) name += " (" + Joined(about) + ")";
   out << indent << (name.empty() ? "" : name + ": ");
   if (entry.contains("error")) {
     out << "unreadable: "
@@ -231,9 +247,12 @@ std::string ReportText(const Report& report) {
   if (report.contains("holds")) PrintOutline(report, out);
   if (report.contains("totals")) {
     const Report& totals = report["totals"];
-    out << Counted(totals["entries"].get<int64_t>(), "tensor") << ", "
-        << Counted(totals["parameters"].get<int64_t>(), "parameter") << ", "
-        << FormatBytes(totals["bytes"].get<int64_t>()) << "\n";
+    out << TotalsText(totals, "parameter");
+    if (totals.contains("optimizer"))
+      out << "and optimizer state: "
+          << TotalsText(totals["optimizer"], "value");
+    if (totals.contains("copies"))
+      out << "and copies of weights: " << TotalsText(totals["copies"], "value");
   }
   return out.str();
 }

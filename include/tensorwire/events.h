@@ -1,0 +1,42 @@
+#ifndef TENSORWIRE_EVENTS_H_
+#define TENSORWIRE_EVENTS_H_
+
+// The scalars of training runs, as one table.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "tensorwire/document.h"
+
+namespace tensorwire {
+
+// It owns its memory, needs its files no more, and is safe to share between
+// threads.
+struct Scalars {
+  // Two strings, an int64, a float64 and a `value_dtype`.
+  static constexpr std::array<std::string_view, 5> kColumns = {
+      "run", "tag", "step", "wall_time", "value"};
+
+  int64_t rows = 0;
+  // float64 if any tag has values that float32 lacks.
+  DType value_dtype = DType::kFloat32;
+  // Each call gives all the rows, in batches: sorted by run and tag, and then
+  // as they were logged.
+  std::function<Records()> read = nullptr;
+  // By run and by name. Every run is there, and the top one is ".".
+  std::map<std::string, std::map<std::string, Tensor>> hparams = {};
+};
+
+// Of event files that ReadDocument has opened, alone or beside weights. Its
+// `match` chooses among "RUN/TAG", and its `on_note` is told of the tags that
+// are not scalars. This uses the document's records up.
+absl::StatusOr<Scalars> ReadScalars(const Document& document);
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_EVENTS_H_

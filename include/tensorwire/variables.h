@@ -1,0 +1,30 @@
+#ifndef TENSORWIRE_VARIABLES_H_
+#define TENSORWIRE_VARIABLES_H_
+
+// Changing the variables of a checkpoint or a SavedModel where it lies.
+
+#include <map>
+#include <string>
+
+#include "absl/status/status.h"
+#include "tensorwire/document.h"
+
+namespace tensorwire {
+
+struct UpdateOptions {
+  Names names = Names::kKeys;  // By which the new values go.
+  Limits limits = {};
+  OutputOptions output = {};
+};
+
+// Gives some variables new values, and so every copy that Keras keeps of them.
+// Another dtype or shape is refused. Readers see the old checkpoint or the new
+// one, which has one shard. A model loses its fingerprint.pb, which would
+// identify the old weights. Nobody else may write to `path` meanwhile.
+absl::Status UpdateVariables(const std::string& path,
+                             const std::map<std::string, Tensor>& values,
+                             const UpdateOptions& options = {});
+
+}  // namespace tensorwire
+
+#endif  // TENSORWIRE_VARIABLES_H_

@@ -159,7 +159,7 @@ int main(int argc, char** argv) {
                  "Sends each request of a failed batch again by itself");
   flags
       .add_option("--max-pending", batching.max_pending,
-                  "Open calls of one model; any more are refused")
+                  "Open calls of one model name; any more are refused")
       ->check(CLI::PositiveNumber);
   flags
       .add_option("--timeout", settings.timeout_seconds,

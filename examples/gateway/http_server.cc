@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tensorwire/http_headers.h"
 #include "tensorwire/rest.h"
 
 namespace gateway {
@@ -54,17 +55,16 @@ size_t KeepEscapes(void* /*self*/, MHD_Connection* /*connection*/, char* text) {
 }
 
 absl::Status ReadHeaders(MHD_Connection* connection, tw::CallContext& context) {
-  std::vector<std::pair<const char*, const char*>> headers;
+  std::vector<tw::HttpHeader> headers;
   MHD_get_connection_values(
       connection, MHD_HEADER_KIND,
       [](void* all, MHD_ValueKind, const char* name, const char* value) {
-        static_cast<decltype(headers)*>(all)->emplace_back(name, value);
+        static_cast<decltype(headers)*>(all)->push_back(
+            {name, value ? value : ""});
         return MHD_YES;
       },
       &headers);
-  for (const auto& [name, value] : headers)
-    TW_RETURN_IF_ERROR(context.AddReceivedHeader(name, value));
-  return absl::OkStatus();
+  return tw::AddHttpHeaders(headers, &context);
 }
 
 }  // namespace
@@ -183,6 +183,9 @@ bool HttpServer::StartCall(Exchange& exchange, const char* method,
   }
   const auto done = [this, &exchange](absl::StatusOr<std::string> reply) {
     const std::lock_guard lock(mutex_);
+    // It is the server that gave the call up, not its caller.
+    if (stopping_ && absl::IsCancelled(reply.status()))
+      reply = absl::UnavailableError("the server is shutting down");
     exchange.http_status = tw::HttpStatusOf(reply.status());
     exchange.reply =
         reply.ok() ? *std::move(reply) : tw::ToRestJson(reply.status());

@@ -16,6 +16,7 @@
 #include "grpcpp/grpcpp.h"
 #include "tensorwire/call.h"
 #include "tensorwire/example_calls.h"
+#include "tensorwire/internal/bad_reply.h"
 #include "tensorwire/internal/grpc_calls.h"
 #include "tensorwire/message.h"
 #include "tensorwire/model_server.h"
@@ -188,7 +189,7 @@ class PredictionClient {
   Callback<Segments> Decoding(Callback<Response> done) const {
     return internal::Then<Segments>(
         [options = options_.decode](const Segments& reply) {
-          return DecodeReply<Response>(reply, options);
+          return internal::BlameReply(DecodeReply<Response>(reply, options));
         },
         std::move(done));
   }
@@ -204,7 +205,7 @@ class PredictionClient {
                           calls_->Start(method, request, context, given,
                                         std::move(done));
                         }));
-    return DecodeReply<Response>(reply, options_.decode);
+    return internal::BlameReply(DecodeReply<Response>(reply, options_.decode));
   }
 
   absl::StatusOr<Signatures> WaitForSignatures(const ModelSpec& model,
@@ -214,7 +215,7 @@ class PredictionClient {
                         Wait<v1::GetModelMetadataResponse>(
                             internal::kModelMetadataMethod,
                             MetadataRequest(model), context, given));
-    return FromProto(response, options_.decode.limits);
+    return internal::BlameReply(FromProto(response, options_.decode.limits));
   }
 
   std::shared_ptr<internal::GrpcCalls> calls_;

@@ -106,6 +106,12 @@ TEST_F(GrpcTest, AHeaderThatGrpcCannotCarryIsAnError) {
                kInvalidArgument, "printable");
 }
 
+TEST_F(GrpcTest, AHeadersNameIsSentInLowerCase) {
+  Start(client_, RequestOf(1), {.headers = {{"Authorization", "a"}}});
+  EXPECT_THAT(backend_.Take().context.headers,
+              ElementsAre(Pair("authorization", "a")));
+}
+
 TEST_F(GrpcTest, OneThreadHasManyCallsOpen) {
   std::vector<FutureResponse> answers(200);
   for (int id = 0; id < std::ssize(answers); ++id)

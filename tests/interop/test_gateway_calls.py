@@ -82,6 +82,12 @@ def test_a_rest_deadline_and_headers_reach_the_backend(fetch, backend):
     assert 0 < backend.received[-1].seconds_left < 21
 
 
+def test_rest_headers_reach_the_backend_as_grpc_can_carry_them(fetch, backend):
+    headers = {"Cookie": "n=José".encode(), "K-Bin": "AP8=", "Connection": "x-hop", "X-Hop": "1"}
+    assert fetch(PREDICT, BODY, headers)[0] == 200
+    assert sorted(backend.received[-1].headers) == [("cookie", "n=Jos%C3%A9"), ("k-bin", b"\0\xff")]
+
+
 def test_grpc_calls_of_examples(call):
     kind, size = ({"name": "m", "signature_name": name} for name in ("kind", "size"))
     classes = call("Classify", model_spec=kind, input=EXAMPLES).result

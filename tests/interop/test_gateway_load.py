@@ -18,17 +18,20 @@ BODY = json.dumps({"inputs": X.tolist()}).encode()
 
 
 class Setup:
-    """The backend echoes x, but never answers for the model "hung"."""
+    """The backend echoes x, but never answers for the model "hung", and garbles "junk"."""
 
     hanging = 0  # Calls that the backend has now.
 
     @contextlib.asynccontextmanager
     async def running(self, *flags):
-        method = grpc.unary_unary_rpc_method_handler(
-            self._predict, Request.FromString, Response.SerializeToString
-        )
-        handler = grpc.method_handlers_generic_handler(SERVICE, {"Predict": method})
-        server = grpc.aio.server(handlers=[handler])
+        method = grpc.unary_unary_rpc_method_handler(self._predict, Request.FromString)
+        handlers = [
+            grpc.method_handlers_generic_handler(SERVICE, {"Predict": method}),
+            grpc.method_handlers_generic_handler(
+                "tensorflow.serving.ModelService", {"GetModelStatus": method}
+            ),
+        ]
+        server = grpc.aio.server(handlers=handlers)
         port = server.add_insecure_port("127.0.0.1:0")
         await server.start()
         try:
@@ -46,7 +49,10 @@ class Setup:
                 await asyncio.Event().wait()
             finally:
                 self.hanging -= 1
-        return Response(outputs=[{"key": "y", "value": request.inputs[0].value}])
+        if request.model_spec.name == "junk":
+            return b"\xff\xff"
+        outputs = [{"key": "y", "value": request.inputs[0].value}]
+        return Response(outputs=outputs).SerializeToString()
 
     async def until_hanging(self, count):
         async with asyncio.timeout(30):
@@ -59,10 +65,10 @@ class Setup:
             await call
         return (await call.code()).name
 
-    async def call_rest(self, model, timeout=None):
+    async def call_rest(self, model, timeout=None, line="POST /v1/models/{}:predict"):
         """Hangs up after `timeout`, which the gateway is not told."""
         reader, writer = await asyncio.open_connection(*self.rest.split(":"))
-        head = f"POST /v1/models/{model}:predict HTTP/1.1\r\nHost: {self.rest}\r\n"
+        head = f"{line.format(model)} HTTP/1.1\r\nHost: {self.rest}\r\n"
         writer.write(f"{head}Content-Length: {len(BODY)}\r\n\r\n".encode() + BODY)
         try:
             return int((await asyncio.wait_for(reader.readline(), timeout)).split()[1])
@@ -118,5 +124,26 @@ def test_a_full_queue_refuses_at_once_and_only_for_its_model():
             assert await setup.call_grpc("healthy", 30) == "OK"
             waiting.cancel()
             await setup.until_hanging(0)
+
+    asyncio.run(run())
+
+
+def test_a_malformed_reply_is_not_the_callers_fault():
+    async def run():
+        async with Setup().running() as setup:
+            assert await setup.call_grpc("junk", 30) == "INTERNAL"
+            assert await setup.call_rest("junk", 30) == 500
+            assert await setup.call_rest("junk", 30, "GET /v1/models/{}") == 500
+
+    asyncio.run(run())
+
+
+def test_a_status_call_that_is_open_at_sigterm_is_unavailable():
+    async def run():
+        async with Setup().running("--drain", "0") as setup:
+            status = asyncio.create_task(setup.call_rest("hung", 30, "GET /v1/models/{}"))
+            await setup.until_hanging(1)
+            setup.process.terminate()
+            assert await status == 503
 
     asyncio.run(run())

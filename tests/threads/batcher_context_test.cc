@@ -171,5 +171,37 @@ TEST_F(BatcherContextTest, TheBackendMayAnswerAfterTheBatcherIsGone) {
   EXPECT_ERROR(answer.get(), kUnavailable, "shutting down");
 }
 
+PredictRequest RequestForVersion(int64_t version) {
+  return {{.name = "m", .version = version}, RequestOf(1).inputs};
+}
+
+TEST_F(BatcherContextTest, TheVersionsOfANameShareItsBounds) {
+  Batcher batcher(RowSignatures(), backend_.function(),
+                  {.max_pending = 2, .max_models = 2});
+  for (const int version : {1, 2, 3})
+    Start(batcher, RequestForVersion(version));
+  EXPECT_EQ(backend_.CountWaiting(), 2);
+  Start(batcher, RequestOf(1, "healthy"));
+  EXPECT_EQ(backend_.CountWaiting(), 3);
+}
+
+TEST_F(BatcherContextTest, AHungVersionDoesNotHoldUpTheBatchesOfAnother) {
+  Batcher batcher(RowSignatures(), backend_.function(), {.row_wise = {""}});
+  for (const int version : {1, 1, 2})
+    Start(batcher, RequestForVersion(version));
+  const FakeBackend::Call hung = backend_.Take();
+  EXPECT_EQ(backend_.Take().request.model_spec.version, 2);
+}
+
+TEST_F(BatcherContextTest, ABoundOfZeroIsAnError) {
+  for (const BatcherOptions& options :
+       {BatcherOptions{.max_requests = 0}, BatcherOptions{.max_calls = 0},
+        BatcherOptions{.max_pending = 0}, BatcherOptions{.max_models = 0},
+        BatcherOptions{.max_threads = 0}}) {
+    EXPECT_ERROR(Batcher(RowSignatures(), Echo, options).status(),
+                 kInvalidArgument, "is 0; expected 1 or more");
+  }
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -236,5 +236,40 @@ TEST_F(BatcherMergingTest,
     threads[id] = std::jthread(call, id);
 }
 
+TEST_F(BatcherMergingTest, WrongRowsStopMergingOnlyForThatModelAndVersion) {
+  Batcher batcher(RowSignatures(), backend_.function(), InPairs());
+  SendPair(batcher).done(Echo(RequestOf(0)));
+  for (const ModelSpec& model :
+       {ModelSpec{.name = "other"}, ModelSpec{.name = "m", .version = 2}}) {
+    for (const int id : {1, 2}) Start(batcher, {model, RequestOf(id).inputs});
+    EXPECT_EQ(backend_.Take().rows(), 2);
+  }
+}
+
+TEST_F(BatcherMergingTest, OutputsBeyondTheFilterAreDropped) {
+  for (const BatcherOptions& options : {BatcherOptions(), InPairs()}) {
+    Batcher batcher(
+        RowSignatures(),
+        [](const PredictRequest& request) {
+          PredictResponse response = Echo(request);
+          response.outputs["more"] = RowOf(0);
+          return response;
+        },
+        options);
+    PredictRequest request = RequestOf(1);
+    request.output_filter = {"y"};
+    Start(batcher, request);
+    EXPECT_THAT(Must(batcher.Predict(request)).outputs,
+                ElementsAre(::testing::Key("y")));
+  }
+}
+
+TEST_F(BatcherMergingTest, ATracingHeaderMayHaveAnyCase) {
+  Batcher batcher(RowSignatures(), backend_.function(), InPairs());
+  Start(batcher, RequestOf(1), {.headers = {{"X-Request-Id", "1"}}});
+  Start(batcher, RequestOf(2), {.headers = {{"X-Request-Id", "2"}}});
+  EXPECT_EQ(backend_.Take().rows(), 2);
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -114,6 +114,26 @@ TEST_F(ModelServerTest, CallsForStatusAreBounded) {
                kResourceExhausted, "busy");
 }
 
+TEST_F(ModelServerTest, HungCallsForStatusBlockOnlyTheirOwnName) {
+  std::vector<Callback<v1::GetModelStatusResponse>> held;
+  ModelServer server(
+      RowSignatures(), Echo,
+      {.get_model_status = [&](const auto&, const auto&, auto done) {
+        held.push_back(std::move(done));
+      }});
+  const auto ask = [&](const ModelSpec& model) {
+    server.GetModelStatus(model, {}, [](const auto&) {});
+  };
+  for (int version = 0; version < 600; ++version)
+    ask({.name = "hung", .version = version});
+  EXPECT_EQ(held.size(), 128);
+  ask({"healthy"});
+  EXPECT_EQ(held.size(), 129);
+  held.clear();
+  ask({"hung"});
+  EXPECT_EQ(held.size(), 1);
+}
+
 TEST_F(ModelServerTest, AnExceptionInALookupIsAnError) {
   ModelServer server(
       RowSignatures(), Echo,
@@ -166,7 +186,8 @@ TEST_F(ModelServerTest, AResultForEachExampleIsRequired) {
   });
   EXPECT_ERROR(CallAndWait(server, &ModelServer::Regress,
                            {{"m", "values"}, ExamplesOfLengths({1, 2})}),
-               kInvalidArgument, "1 result for 2 Examples");
+               kInternal,
+               "the backend's reply: the model gave 1 result for 2 Examples");
 }
 
 TEST_F(ModelServerTest, MergedCallsOfExamplesGetTheirOwnResults) {

@@ -3,7 +3,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tensorwire/http_headers.h"
 #include "tensorwire/rest.h"
 #include "threads/fake_backend.h"
 
@@ -81,6 +83,56 @@ TEST_F(RestServerTest, AnswersClassifyAndRegress) {
   EXPECT_EQ(Must(Fetch(server, {"POST", "/v1/models/m:regress",
                                 R"({"signature_name": "values)" + examples})),
             R"({"results": [14.0]})");
+}
+
+TEST_F(RestServerTest, EachVersionHasAStatusThoughTheBackendGaveNone) {
+  ModelServer server(
+      RowSignatures(), Echo,
+      {.get_model_status = [](const auto&, const auto&, const auto& done) {
+        done(FromText<v1::GetModelStatusResponse>(
+            "model_version_status { version: 7 }"));
+      }});
+  EXPECT_THAT(Must(Fetch(server, {"GET", "/v1/models/m"})),
+              HasSubstr(R"("status":{"error_code":"OK")"));
+}
+
+TEST_F(RestServerTest, MalformedMetadataIsNotTheCallersFault) {
+  ModelServer server(
+      RowSignatures(), Echo,
+      {.get_model_metadata = [](const auto&, const auto&, const auto& done) {
+        v1::GetModelMetadataResponse response;
+        (*response.mutable_metadata())["signature_def"].set_value("\xff\xff");
+        done(response);
+      }});
+  EXPECT_ERROR(Fetch(server, {"GET", "/v1/models/m/metadata"}), kInternal,
+               "the backend's reply");
+}
+
+CallContext ContextOf(const std::vector<HttpHeader>& headers) {
+  CallContext context;
+  EXPECT_OK(AddHttpHeaders(headers, &context));
+  return context;
+}
+
+TEST(HttpHeadersTest, UnprintableBytesArePercentEncoded) {
+  EXPECT_THAT(ContextOf({{"Cookie", "n=José\t%20"}}).headers,
+              ElementsAre(::testing::Pair("cookie", "n=Jos%C3%A9%09%20")));
+}
+
+TEST(HttpHeadersTest, ThoseThatConnectionNamesAreLeftOut) {
+  EXPECT_THAT(
+      ContextOf({{"x-hop", "1"}, {"Connection", "close, X-Hop"}, {"a", "2"}})
+          .headers,
+      ElementsAre(::testing::Pair("a", "2")));
+}
+
+TEST(HttpHeadersTest, ABinaryHeaderIsBase64) {
+  EXPECT_THAT(ContextOf({{"K-Bin", "Af8=, YQ"}}).headers,
+              ElementsAre(::testing::Pair("k-bin", "\x01\xff"),
+                          ::testing::Pair("k-bin", "a")));
+  const std::vector<HttpHeader> malformed = {{"k-bin", "!"}};
+  CallContext context;
+  EXPECT_ERROR(AddHttpHeaders(malformed, &context), kInvalidArgument, "base64");
 }
 
 }  // namespace

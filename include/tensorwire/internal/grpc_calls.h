@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "grpcpp/generic/async_generic_service.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/grpcpp.h"
@@ -104,7 +105,7 @@ class GrpcCalls {
     call->done = std::move(done);
     grpc::ClientContext& sent = given ? *given : call->context.emplace();
     for (const auto& [name, value] : context.headers)
-      sent.AddMetadata(name, value);
+      sent.AddMetadata(absl::AsciiStrToLower(name), value);
     const auto deadline = std::min(context.deadline, sent.deadline());
     sent.set_deadline(deadline == CallContext::Clock::time_point::max()
                           ? CallContext::Clock::now() + timeout_

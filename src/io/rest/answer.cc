@@ -11,6 +11,7 @@
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
 #include "google/protobuf/util/json_util.h"
+#include "tensorwire/internal/bad_reply.h"
 #include "tensorwire/message.h"
 #include "tensorwire/rest.h"
 
@@ -116,6 +117,14 @@ absl::StatusOr<std::string> WithEveryField(
   return json;
 }
 
+// Serving always prints "status", though a backend may leave it unset.
+absl::StatusOr<std::string> ModelStatusToRestJson(
+    v1::GetModelStatusResponse response) {
+  for (auto& version : *response.mutable_model_version_status())
+    version.mutable_status();
+  return BlameReply(WithEveryField(response));
+}
+
 absl::StatusOr<std::string> MetadataToRestJson(
     const v1::GetModelMetadataResponse& response) {
   const auto packed = response.metadata().find("signature_def");
@@ -154,7 +163,7 @@ void AnswerRestExamples(ModelServer& server, RestTarget target,
   target.model.signature_name = read->model_spec.signature_name;
   read->model_spec = std::move(target.model);
   const auto print = [](const auto& response) {
-    return ToRestJson(response.result());
+    return BlameReply<std::string>(ToRestJson(response.result()));
   };
   if (target.call == RestCall::kClassify) {
     server.Classify(*read, context,
@@ -184,13 +193,17 @@ void AnswerRest(ModelServer& server, const HttpRequest& request,
     case kStatus:
       return server.GetModelStatus(
           target->model, context,
-          internal::Then<v1::GetModelStatusResponse>(internal::WithEveryField<>,
-                                                     std::move(done)));
+          internal::Then<v1::GetModelStatusResponse>(
+              internal::ModelStatusToRestJson, std::move(done)));
     case kMetadata:
       return server.GetModelMetadata(
           target->model, context,
           internal::Then<v1::GetModelMetadataResponse>(
-              internal::MetadataToRestJson, std::move(done)));
+              [](const v1::GetModelMetadataResponse& response) {
+                return internal::BlameReply(
+                    internal::MetadataToRestJson(response));
+              },
+              std::move(done)));
   }
 }
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
+#include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "core/base/errors.h"
 #include "core/tensor/string_elements.h"
 #include "proto/batch/backend_call.h"
@@ -15,14 +18,24 @@ namespace tensorwire {
 namespace internal {
 namespace {
 
-BatcherOptions WithDefaultSignatureNamed(BatcherOptions options) {
+BatcherOptions WithCanonicalNames(BatcherOptions options) {
   if (options.row_wise.erase("") > 0)
     options.row_wise.insert("serving_default");
+  for (const std::string& name : std::exchange(options.tracing_headers, {}))
+    options.tracing_headers.insert(absl::AsciiStrToLower(name));
   return options;
 }
 
-absl::Status CheckRowWiseNames(const Signatures& signatures,
-                               const BatcherOptions& options) {
+absl::Status CheckBatcherOptions(const Signatures& signatures,
+                                 const BatcherOptions& options) {
+  for (const auto& [name, bound] :
+       {std::pair<const char*, int>{"max_requests", options.max_requests},
+        {"max_calls", options.max_calls},
+        {"max_pending", options.max_pending},
+        {"max_models", options.max_models},
+        {"max_threads", options.max_threads}}) {
+    if (bound < 1) return Invalid(name, " is ", bound, "; expected 1 or more");
+  }
   for (const std::string& name : options.row_wise) {
     if (const auto found = FindSignature(signatures, name); !found.ok())
       return Invalid("cannot merge requests: ", found.status().message());
@@ -38,9 +51,9 @@ BatchScheduler::BatchScheduler(Signatures signatures,
     : signatures_(std::move(signatures)),
       backend_(std::move(backend)),
       backend_blocks_(backend_blocks),
-      options_(WithDefaultSignatureNamed(std::move(options))),
+      options_(WithCanonicalNames(std::move(options))),
       merger_(signatures_, options_.merge),
-      status_(CheckRowWiseNames(signatures_, options_)),
+      status_(CheckBatcherOptions(signatures_, options_)),
       workers_(options_.max_threads),
       timer_([this] { RunTimer(); }) {}
 
@@ -56,8 +69,10 @@ absl::Status BatchScheduler::Prepare(const PredictRequest& request,
       call.bytes += CountCharacters(tensor.view());
   }
   const ModelSpec& model = request.model_spec;
-  call.model = Cat(model.version.value_or(-1), ":", model.name.size(), ":",
-                   model.name, model.version_label);
+  call.model = model.name;
+  call.version = Cat(model.version.value_or(-1), ":", model.version_label);
+  for (const auto& [name, value] : std::exchange(call.context.headers, {}))
+    call.context.headers.emplace(absl::AsciiStrToLower(name), value);
   if (options_.max_requests <= 1 ||
       !options_.row_wise.contains(SignatureNameOf(request)))
     return CheckRequest(signatures_, request);

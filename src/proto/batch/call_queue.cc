@@ -1,5 +1,6 @@
 #include "proto/batch/call_queue.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -43,7 +44,7 @@ int64_t CallQueue::CountFitting(const Group& group) const {
   int64_t count = 0;
   int64_t room = options_.merge.max_rows;
   for (const auto& call : group) {
-    if (count == max_requests() || call->rows->count > room) break;
+    if (count == options_.max_requests || call->rows->count > room) break;
     room -= call->rows->count;
     ++count;
   }
@@ -51,12 +52,13 @@ int64_t CallQueue::CountFitting(const Group& group) const {
 }
 
 PendingCalls CallQueue::TakeBatch(TimePoint now, TimePoint& next) {
-  if (batches_ >= std::max(1, options_.max_calls)) return {};
   auto oldest = groups_.end();
   for (auto entry = groups_.begin(); entry != groups_.end(); ++entry) {
     const Group& group = entry->second;
+    const auto sent = batches_.find(group.front()->version);
+    if (sent != batches_.end() && sent->second >= options_.max_calls) continue;
     const TimePoint send_by = group.front()->send_by;
-    if (send_by > now && std::ssize(group) < max_requests() &&
+    if (send_by > now && std::ssize(group) < options_.max_requests &&
         CountFitting(group) == std::ssize(group)) {
       next = std::min(next, send_by);
     } else if (oldest == groups_.end() ||
@@ -71,8 +73,13 @@ PendingCalls CallQueue::TakeBatch(TimePoint now, TimePoint& next) {
   for (const auto& call : batch) call->is_queued = false;
   group.erase(group.begin(), end);
   if (group.empty()) groups_.erase(oldest);
-  ++batches_;
+  ++batches_[batch[0]->version];
   return batch;
+}
+
+void CallQueue::EndBatch(const PendingCalls& batch) {
+  const auto sent = batches_.find(batch[0]->version);
+  if (--sent->second == 0) batches_.erase(sent);
 }
 
 }  // namespace tensorwire::internal

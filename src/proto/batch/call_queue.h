@@ -1,9 +1,8 @@
 #ifndef TENSORWIRE_PROTO_BATCH_CALL_QUEUE_H_
 #define TENSORWIRE_PROTO_BATCH_CALL_QUEUE_H_
 
-// The calls of one model: their bounds, and which of them make the next batch.
+// The calls of one model name: their bounds, and which make the next batch.
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <list>
@@ -27,7 +26,8 @@ struct PendingCall {
   PredictRequest request;
   CallContext context;
   Callback<PredictResponse> done;
-  std::string model;  // Its name, version and label.
+  std::string model;    // Its name.
+  std::string version;  // Its version and label.
   int64_t bytes = 0;
   // Unset if it goes alone. The key covers the headers too.
   std::optional<RequestRows> rows;
@@ -54,23 +54,23 @@ class CallQueue {
   void Remove(const std::shared_ptr<PendingCall>& call);
 
   // Takes the oldest batch that is full, or whose wait is over by `now`. It
-  // counts against max_calls until EndBatch. If there is none, it returns no
-  // calls, and lowers `next` to when there will be one.
+  // counts against its version's max_calls until EndBatch. If there is none, it
+  // returns no calls, and lowers `next` to when there will be one.
   PendingCalls TakeBatch(TimePoint now, TimePoint& next);
-  void EndBatch() { --batches_; }
+  void EndBatch(const PendingCalls& batch);
 
  private:
   using Group = std::list<std::shared_ptr<PendingCall>>;
 
   // How many calls from the front of `group` fit in one batch.
   int64_t CountFitting(const Group& group) const;
-  int64_t max_requests() const { return std::max(1, options_.max_requests); }
 
   const BatcherOptions& options_;
   std::map<std::string, Group> groups_;  // By key, each in order of arrival.
   int pending_ = 0;
   int64_t pending_bytes_ = 0;
-  int batches_ = 0;
+  // By version, so that a hung one does not hold up the batches of another.
+  std::map<std::string, int> batches_;
 };
 
 }  // namespace tensorwire::internal

@@ -1,6 +1,7 @@
 #include "proto/batch/scheduler.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "absl/cleanup/cleanup.h"
@@ -41,7 +42,35 @@ absl::Status ShuttingDown() {
   return absl::UnavailableError("the server is shutting down");
 }
 
+// With this many, nothing is merged any more: to forget one would be unsafe.
+constexpr size_t kMostNotRowWise = size_t{1} << 16;
+
+size_t HashOfServable(const PendingCall& call) {
+  return std::hash<std::string>()(Cat(call.model.size(), ":", call.model,
+                                      call.version.size(), ":", call.version,
+                                      SignatureNameOf(call.request)));
+}
+
+void ApplyOutputFilter(const std::vector<std::string>& filter,
+                       NamedTensors& outputs) {
+  if (filter.empty()) return;
+  std::erase_if(outputs, [&](const auto& output) {
+    return std::ranges::find(filter, output.first) == filter.end();
+  });
+}
+
 }  // namespace
+
+bool BatchScheduler::MayMerge(const PendingCall& call) const {
+  return not_row_wise_.empty() ||
+         (not_row_wise_.size() < kMostNotRowWise &&
+          !not_row_wise_.contains(HashOfServable(call)));
+}
+
+void BatchScheduler::StopMerging(const PendingCall& call) {
+  if (not_row_wise_.size() < kMostNotRowWise)
+    not_row_wise_.insert(HashOfServable(call));
+}
 
 void BatchScheduler::Submit(const PredictRequest& request,
                             const CallContext& context,
@@ -81,7 +110,7 @@ absl::Status BatchScheduler::Admit(const std::shared_ptr<PendingCall>& call,
   awaited_.emplace(call->context.deadline, call);
   ++open_tasks_;
   WakeTimerBy(call->context.deadline);
-  if (call->rows && !not_row_wise_.contains(SignatureNameOf(call->request))) {
+  if (call->rows && MayMerge(*call)) {
     queue.Push(call);
     Schedule(queue, flights);
   } else {
@@ -105,11 +134,11 @@ void BatchScheduler::Schedule(CallQueue& queue, Flights& flights) {
       shutting_down_ ? TimePoint::max() : CallContext::Clock::now();
   TimePoint next = TimePoint::max();
   for (PendingCalls batch; !(batch = queue.TakeBatch(now, next)).empty();) {
-    if (!not_row_wise_.contains(SignatureNameOf(batch[0]->request))) {
+    if (MayMerge(*batch[0])) {
       AddFlight(std::move(batch), /*from_queue=*/true, flights);
       continue;
     }
-    queue.EndBatch();
+    queue.EndBatch(batch);
     for (const auto& call : batch)
       AddFlight({call}, /*from_queue=*/false, flights);
   }
@@ -198,6 +227,8 @@ void BatchScheduler::Receive(Flight& flight, const PendingCalls& sent,
   for (const auto& call : sent) {
     if (call->rows) batch.row_counts.push_back(call->rows->count);
   }
+  if (response.ok())
+    ApplyOutputFilter(sent[0]->request.output_filter, response->outputs);
   absl::Status failure = response.status();
   if (response.ok() && !batch.row_counts.empty()) {
     failure = merger_.CheckOutputs(
@@ -207,7 +238,7 @@ void BatchScheduler::Receive(Flight& flight, const PendingCalls& sent,
     if (!failure.ok()) {
       // Another batch could have the right shape by chance, and be cut wrongly.
       const std::lock_guard lock(mutex_);
-      not_row_wise_.insert(SignatureNameOf(sent[0]->request));
+      StopMerging(*sent[0]);
     }
   }
   if (sent.size() == 1) {
@@ -241,7 +272,7 @@ void BatchScheduler::EndFlight(Flight& flight, bool again) {
     const std::lock_guard lock(mutex_);
     flight.has_ended = true;
     const auto queue = queues_.find(flight.calls[0]->model);
-    if (flight.from_queue) queue->second.EndBatch();
+    if (flight.from_queue) queue->second.EndBatch(flight.calls);
     for (const auto& call : flight.calls) {
       if (again && awaited_.contains({call->context.deadline, call})) {
         AddFlight({call}, /*from_queue=*/false, flights);

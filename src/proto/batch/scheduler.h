@@ -60,6 +60,8 @@ class BatchScheduler : public std::enable_shared_from_this<BatchScheduler> {
   void AddFlight(PendingCalls calls, bool from_queue, Flights& flights);
   void Schedule(CallQueue& queue, Flights& flights);
   void WakeTimerBy(TimePoint time);
+  bool MayMerge(const PendingCall& call) const;
+  void StopMerging(const PendingCall& call);
 
   void Send(const Flights& flights);
   void SendOne(const std::shared_ptr<Flight>& flight);
@@ -85,8 +87,9 @@ class BatchScheduler : public std::enable_shared_from_this<BatchScheduler> {
   std::map<std::string, CallQueue> queues_;  // Of the models that have calls.
   // The calls without an answer, by deadline.
   std::set<std::pair<TimePoint, std::shared_ptr<PendingCall>>> awaited_;
-  // Signatures whose outputs have shown that they are not row-wise.
-  std::set<std::string> not_row_wise_;
+  // Each model, version and signature whose outputs have shown that it is not
+  // row-wise. Callers choose the names, so only their hashes are kept.
+  std::set<size_t> not_row_wise_;
   // Callbacks that have not returned, and flights that have not been sent.
   int64_t open_tasks_ = 0;
   std::condition_variable drained_;

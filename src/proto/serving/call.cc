@@ -4,9 +4,16 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_split.h"
 #include "core/base/errors.h"
+#include "tensorwire/http_headers.h"
 
 namespace tensorwire {
 namespace {
@@ -42,6 +49,27 @@ absl::StatusOr<CallContext::Clock::duration> ParseGrpcTimeout(
           std::min(count * kSeconds[unit], kCentury)));
 }
 
+// A '%' stays, so that what a caller has encoded is not encoded twice.
+std::string PercentEncodeUnprintable(std::string_view value) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string encoded;
+  for (const char c : value) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (absl::ascii_isprint(byte)) {
+      encoded += c;
+    } else {
+      encoded += {'%', kDigits[byte / 16], kDigits[byte % 16]};
+    }
+  }
+  return encoded;
+}
+
+std::vector<std::string> SplitHeaderList(std::string_view value) {
+  std::vector<std::string> items = absl::StrSplit(std::string(value), ',');
+  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
+  return items;
+}
+
 }  // namespace
 
 absl::Status CallContext::status() const {
@@ -65,12 +93,45 @@ absl::Status CallContext::AddReceivedHeader(std::string_view name,
   return absl::OkStatus();
 }
 
+absl::Status AddHttpHeaders(std::span<const HttpHeader> headers,
+                            CallContext* context) {
+  std::set<std::string> of_this_hop;
+  for (const HttpHeader& header : headers) {
+    if (absl::AsciiStrToLower(std::string(header.name)) != "connection")
+      continue;
+    for (const std::string& name : SplitHeaderList(header.value))
+      of_this_hop.insert(absl::AsciiStrToLower(name));
+  }
+  CallContext added = *context;
+  for (const HttpHeader& header : headers) {
+    const std::string name = absl::AsciiStrToLower(std::string(header.name));
+    const bool goes_on = !IsTransportHeader(name);
+    if (goes_on && of_this_hop.contains(name)) continue;
+    if (!goes_on || !name.ends_with("-bin")) {
+      TW_RETURN_IF_ERROR(added.AddReceivedHeader(
+          name, PercentEncodeUnprintable(header.value)));
+      continue;
+    }
+    for (const std::string& item : SplitHeaderList(header.value)) {
+      std::string bytes;
+      if (!absl::Base64Unescape(item, &bytes)) {
+        return internal::Invalid("the header ", internal::Quote(name),
+                                 " must be base64, as its name ends in -bin");
+      }
+      added.headers.emplace(name, std::move(bytes));
+    }
+  }
+  *context = std::move(added);
+  return absl::OkStatus();
+}
+
 absl::Status internal::CheckSendable(const CallContext& context) {
   const auto fits_name = [](char c) {
     return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-' ||
            c == '_' || c == '.';
   };
-  for (const auto& [name, value] : context.headers) {
+  for (const auto& [given_name, value] : context.headers) {
+    const std::string name = absl::AsciiStrToLower(given_name);
     if (name.empty() || !std::ranges::all_of(name, fits_name)) {
       return Invalid("the header name ", Quote(name),
                      " may have only a-z, 0-9, '-', '_' and '.'");

@@ -10,6 +10,7 @@
 #include "proto/serving/fields.h"
 #include "proto/serving/model_spec.h"
 #include "proto/serving/serving_rules.h"
+#include "tensorwire/internal/bad_reply.h"
 
 namespace tensorwire {
 namespace internal {
@@ -146,7 +147,8 @@ void ModelServer::RunNextTask(const std::shared_ptr<Inference>& inference) {
             if (!response.ok())
               return inference->done(std::move(response).status());
             auto result = internal::CatchOutOfMemory([&] {
-              return internal::ResultOfTask(inference->tasks[index], *response);
+              return internal::BlameReply(
+                  internal::ResultOfTask(inference->tasks[index], *response));
             });
             if (!result.ok())
               return inference->done(std::move(result).status());

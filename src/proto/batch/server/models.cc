@@ -2,6 +2,11 @@
 
 #include "proto/batch/server/models.h"
 
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -16,27 +21,68 @@ absl::Status CheckNamesAModel(const ModelSpec& spec) {
                            : absl::OkStatus();
 }
 
-// Calls the user's function, unless `most` calls are open already.
+// Counts the open calls for status and metadata, by server and model name.
+// Thread-safe.
+class OpenLookups {
+ public:
+  // A token that a server shares with its calls, which may end after it.
+  using Server = std::shared_ptr<const void>;
+
+  static OpenLookups& Get() {
+    static auto* const lookups = new OpenLookups;
+    return *lookups;
+  }
+
+  absl::Status Add(const Server& server, const std::string& name,
+                   const BatcherOptions& options) {
+    // Few, so that with its Predict calls one name leaves connections free.
+    constexpr int kMostOfOneName = 128;
+    const std::lock_guard lock(mutex_);
+    std::map<std::string, int>& names = counts_[server];
+    if (std::ssize(names) >= options.max_models && !names.contains(name)) {
+      return absl::ResourceExhaustedError(
+          Cat("the server is busy with the status and metadata of ",
+              Counted(std::ssize(names), "other model"), "; try again later"));
+    }
+    int& count = names[name];
+    if (count >= std::min(options.max_pending, kMostOfOneName)) {
+      return absl::ResourceExhaustedError(
+          Cat("model ", Quote(name), " is busy with ", Counted(count, "call"),
+              " for status and metadata; try again later"));
+    }
+    ++count;
+    return absl::OkStatus();
+  }
+
+  void Remove(const Server& server, const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    std::map<std::string, int>& names = counts_.at(server);
+    if (--names.at(name) == 0) names.erase(name);
+    if (names.empty()) counts_.erase(server);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Server, std::map<std::string, int>> counts_;
+};
+
+// Calls the user's function, unless too many such calls are open already.
 template <typename Response>
 void LookUpModel(const AsyncFunction<ModelSpec, Response>& function,
                  const ModelSpec& model, const CallContext& context,
-                 const std::shared_ptr<std::atomic<int>>& open, int most,
-                 Callback<Response> done) {
+                 const OpenLookups::Server& server,
+                 const BatcherOptions& options, Callback<Response> done) {
   absl::Status status = context.status();
   status.Update(CheckNamesAModel(model));
+  if (status.ok()) status = OpenLookups::Get().Add(server, model.name, options);
   if (!status.ok()) return done(status);
-  if (++*open > most) {
-    --*open;
-    return done(absl::ResourceExhaustedError(
-        "the server is busy with calls for status and metadata; try again "
-        "later"));
-  }
   CallBackend<Response>(
       [&](Callback<Response> give) {
         function(model, context, std::move(give));
       },
-      [open, done = std::move(done)](absl::StatusOr<Response> response) {
-        --*open;
+      [server, name = model.name,
+       done = std::move(done)](absl::StatusOr<Response> response) {
+        OpenLookups::Get().Remove(server, name);
         done(std::move(response));
       });
 }
@@ -70,9 +116,10 @@ absl::StatusOr<const ServedModel*> FindServedModel(
 void ModelServer::GetModelMetadata(
     const ModelSpec& model, const CallContext& context,
     Callback<v1::GetModelMetadataResponse> done) {
+  if (!status().ok()) return done(status());
   if (options_.get_model_metadata) {
     return internal::LookUpModel(options_.get_model_metadata, model, context,
-                                 open_lookups_, options_.batching.max_pending,
+                                 open_lookups_, options_.batching,
                                  std::move(done));
   }
   const auto served = internal::FindServedModel(options_.models, model);
@@ -84,9 +131,10 @@ void ModelServer::GetModelMetadata(
 void ModelServer::GetModelStatus(const ModelSpec& model,
                                  const CallContext& context,
                                  Callback<v1::GetModelStatusResponse> done) {
+  if (!status().ok()) return done(status());
   if (options_.get_model_status) {
     return internal::LookUpModel(options_.get_model_status, model, context,
-                                 open_lookups_, options_.batching.max_pending,
+                                 open_lookups_, options_.batching,
                                  std::move(done));
   }
   // Serving ignores a label here.

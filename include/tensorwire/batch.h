@@ -94,8 +94,9 @@ struct BatcherOptions {
                                            "x-request-id"};
 
   // Bounds on the calls of one model that wait or are with the backend, and on
-  // the number of models that have such calls. Each version and label counts as
-  // a model. A call beyond a bound fails at once with kResourceExhausted.
+  // the number of models that have such calls. The versions and labels of one
+  // name share them. A call beyond a bound fails at once with
+  // kResourceExhausted.
   int max_pending = 512;
   int64_t max_pending_bytes = int64_t{256} << 20;  // One call may be larger.
   int max_models = 64;

@@ -166,7 +166,7 @@ class VerifyTest(GateTest):
     def test_a_half_copied_version_fails(self):
         self.model("m/1")
         self.model("m/2")
-        (self.folder / "m/2/saved_model.pb").unlink()
+        (self.folder / "m/2/saved_model.pbtxt").unlink()
         self.call("verify m", 1, "m/2: this version")
         self.call("diff m/1 m", 2, "saved_model.pb")
 

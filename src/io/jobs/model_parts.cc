@@ -76,7 +76,8 @@ absl::StatusOr<ModelParts::Shortfall> ModelParts::CheckVariables(
       if (found == by_key.end()) {
         shortfall.missing.insert(key);
       } else if (const Entry& entry = *found->second;
-                 entry.spec && !AreCompatible(*entry.spec, wanted)) {
+                 entry.spec && wanted.dtype != DType::kInvalid &&
+                 !AreCompatible(*entry.spec, wanted)) {
         shortfall.misfits.insert(Cat(Quote(entry.name), " is ", *entry.spec,
                                      ", but the graph restores ", wanted));
       }

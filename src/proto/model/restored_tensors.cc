@@ -84,8 +84,8 @@ class RestoreWalk {
     const v1::AttrValue dtypes = restore.node->Attribute("dtypes");
     for (int i = 0; i < std::ssize(keys) && i < dtypes.list().type_size();
          ++i) {
-      TensorSpec& spec = tensors_[keys[i]] = {
-          WithoutReference(dtypes.list().type(i)), PartialShape::UnknownRank()};
+      TensorSpec& spec = tensors_[keys[i]] = {WithoutReference(dtype),
+                                              PartialShape::UnknownRank()};
       // The variable of a slice does not have the shape of the whole.
       if (i < std::ssize(slices) && slices[i].empty())
         whole_outputs_[{restore.node, i}] = &spec;

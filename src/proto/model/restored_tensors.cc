@@ -82,8 +82,9 @@ class RestoreWalk {
     TW_ASSIGN_OR_RETURN(const auto keys, StringsOfInput(restore, 1));
     TW_ASSIGN_OR_RETURN(const auto slices, StringsOfInput(restore, 2));
     const v1::AttrValue dtypes = restore.node->Attribute("dtypes");
-    for (int i = 0; i < std::ssize(keys) && i < dtypes.list().type_size();
-         ++i) {
+    for (int i = 0; i < std::ssize(keys); ++i) {
+      const int dtype =
+          i < dtypes.list().type_size() ? dtypes.list().type(i) : 0;
       TensorSpec& spec = tensors_[keys[i]] = {WithoutReference(dtype),
                                               PartialShape::UnknownRank()};
       // The variable of a slice does not have the shape of the whole.

@@ -101,6 +101,7 @@ absl::Status ExampleEncoder::StartBatch(const Table& batch) {
 NextRecord ExampleEncoder::Next() {
   while (waiting_.empty()) {
     if (!encoder_ || rows_encoded_ == batch_rows_) {
+      encoder_.reset();  // So that memory holds one batch at a time.
       TW_ASSIGN_OR_RETURN(const std::optional<Table> batch, batches_.Next());
       if (!batch) return std::nullopt;
       TW_RETURN_IF_ERROR(StartBatch(*batch));

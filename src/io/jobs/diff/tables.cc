@@ -67,6 +67,7 @@ class RowCursor {
   // How many the current batch has. 0 at the end.
   absl::StatusOr<int64_t> CountReady() {
     while (used_ == rows_) {
+      columns_ = std::vector<FlatColumn>();  // Frees the last batch first.
       TW_ASSIGN_OR_RETURN(const std::optional<Table> batch, batches_.Next());
       if (!batch) return 0;
       TW_ASSIGN_OR_RETURN(columns_, FlattenTable(*batch));

@@ -22,22 +22,14 @@ def convert(shard: tw.ExampleReader, path: Path, schema: pa.Schema) -> int:
     rows = 0
     with pq.ParquetWriter(path, schema) as writer:
         for batch in pa.RecordBatchReader.from_stream(shard):
-            columns = [widen(batch[field.name], field.type) for field in schema]
-            writer.write_batch(pa.record_batch(columns, schema=schema))
+            writer.write_batch(batch)
             rows += len(batch)
     return rows
 
 
-def widen(column: pa.Array, wanted: pa.DataType) -> pa.Array:
-    """One shard may have scalars where the whole dataset has lists."""
-    if pa.types.is_nested(wanted) and not pa.types.is_nested(column.type):
-        column = pa.ListArray.from_arrays(range(len(column) + 1), column, mask=column.is_null())
-    return column.cast(wanted)
-
-
 def main(pattern: str, folder: str, scheduler: str = "") -> None:
-    # The types are found once, so that all files agree on them.
     reader = tw.read_examples(pattern, batch_size=65536)
+    # The types are found here, once, and travel to the workers with the shards.
     schema = pa.RecordBatchReader.from_stream(reader).schema
     shards = reader.shards()
     out = Path(folder).resolve()

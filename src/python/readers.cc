@@ -1,6 +1,11 @@
 // Files of records: in batches, by row number, as Arrow, and as bytes.
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <utility>
@@ -29,6 +34,38 @@ InputFile InputOfCallable(nb::object read) {
   });
 }
 
+// Files that lie one after another in a temporary file, which stays open for as
+// long as this lives. It is read without Python.
+class CopiedFiles {
+ public:
+  CopiedFiles(int descriptor, std::vector<int64_t> bounds)
+      : descriptor_(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)),
+        bounds_(std::move(bounds)) {}
+  CopiedFiles(const CopiedFiles&) = delete;
+  CopiedFiles& operator=(const CopiedFiles&) = delete;
+  ~CopiedFiles() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+
+  // Reads on from `done` bytes into a file.
+  absl::StatusOr<size_t> Read(size_t file, int64_t& done,
+                              std::span<char> out) const {
+    const int64_t at = bounds_[file] + done;
+    const int64_t count =
+        pread(descriptor_, out.data(),
+              std::min<int64_t>(std::ssize(out), bounds_[file + 1] - at), at);
+    if (count < 0)
+      return absl::InternalError(std::string("cannot read a temporary file: ") +
+                                 std::strerror(errno));
+    done += count;
+    return static_cast<size_t>(count);
+  }
+
+ private:
+  int descriptor_;
+  std::vector<int64_t> bounds_;
+};
+
 // The files and the options of a reader, from a _sources.Reading.
 struct Reading {
   explicit Reading(nb::handle given) {
@@ -53,6 +90,17 @@ struct Reading {
         .worker = {number("worker"), number("workers")},
         .record_counts = nb::cast<std::vector<int64_t>>(given.attr("counts")),
         .threads = static_cast<int>(number("threads"))};
+    if (const nb::object copy = given.attr("copy"); !copy.is_none()) {
+      options.open = [files = std::make_shared<const CopiedFiles>(
+                          nb::cast<int>(copy.attr("descriptor")),
+                          nb::cast<std::vector<int64_t>>(copy.attr("bounds")))](
+                         size_t file) -> absl::StatusOr<InputFile> {
+        return InputFile(
+            [files, file, done = std::make_shared<int64_t>(0)](
+                std::span<char> out) { return files->Read(file, *done, out); });
+      };
+      return;
+    }
     if (given.attr("open").is_none()) return;
     // An exception of a file object must reach the thread that is waiting.
     options.threads = 1;
@@ -103,21 +151,51 @@ absl::StatusOr<Records::BatchSource> OpenBatches(const Reading& reading) {
       });
 }
 
-ArrowLayout SurveyForArrow(nb::handle given) {
+// Plain values, so that a reader pickles with it.
+nb::dict LayoutObject(const ArrowLayout& layout) {
+  nb::dict fields;
+  for (const auto& [name, field] : layout.fields) {
+    fields[NameObject(name)] = nb::make_tuple(
+        static_cast<int>(field.dtype), field.has_values, field.is_text,
+        field.is_large, field.list_depth, field.item_dims);
+  }
+  return fields;
+}
+
+ArrowLayout LayoutOf(const nb::dict& fields) {
+  ArrowLayout layout;
+  for (const auto& [name, field] : fields) {
+    layout.fields[NameOf(name)] = {
+        .dtype = static_cast<DType>(nb::cast<int>(field[0])),
+        .has_values = nb::cast<bool>(field[1]),
+        .is_text = nb::cast<bool>(field[2]),
+        .is_large = nb::cast<bool>(field[3]),
+        .list_depth = nb::cast<int>(field[4]),
+        .item_dims = nb::cast<std::vector<int64_t>>(field[5])};
+  }
+  return layout;
+}
+
+// The columns that `lists` names are lists, whatever their rows hold.
+nb::dict SurveyForArrow(nb::handle given, const nb::list& lists) {
   const Reading reading(given);
-  return OnFiles([&]() -> absl::StatusOr<ArrowLayout> {
+  ArrowLayout layout;
+  for (const nb::handle name : lists)
+    layout.fields[NameOf(name)].list_depth = 1;
+  return LayoutObject(OnFiles([&]() -> absl::StatusOr<ArrowLayout> {
     TW_ASSIGN_OR_RETURN(const auto next, OpenBatches(reading));
-    for (ArrowLayout layout;;) {
+    while (true) {
       TW_ASSIGN_OR_RETURN(const std::optional<Table> batch, next());
       if (!batch) return layout;
       TW_RETURN_IF_ERROR(layout.Add(*batch));
     }
-  });
+  }));
 }
 
 // The consumer may read on any thread, so Python is not called back. The survey
 // has already warned of damage.
-nb::object StreamToArrow(nb::handle given, const ArrowLayout& layout) {
+nb::object StreamToArrow(nb::handle given, const nb::dict& fields) {
+  const ArrowLayout layout = LayoutOf(fields);
   Reading reading(given);
   RecordReaderOptions& records = reading.options.records;
   records.on_progress = nullptr;
@@ -127,12 +205,6 @@ nb::object StreamToArrow(nb::handle given, const ArrowLayout& layout) {
     TW_RETURN_IF_ERROR(next().status());
     return ExportArrow(layout, std::move(next), out);
   });
-}
-
-nb::object SpoolToArrow(nb::handle given) {
-  const Reading reading(given);
-  return ArrowCapsule(
-      Records::OfBatches(OnFiles([&] { return OpenBatches(reading); })));
 }
 
 // Of the first file. For one thread at a time.
@@ -224,10 +296,8 @@ void DefineReaders(nb::module_& native) {
              return TableObject(OnFiles([&] { return data.Read(rows); }));
            });
 
-  nb::class_<ArrowLayout>(native, "ArrowLayout")
-      .def_static("survey", SurveyForArrow);
+  native.def("survey_for_arrow", SurveyForArrow);
   native.def("stream_to_arrow", StreamToArrow);
-  native.def("spool_to_arrow", SpoolToArrow);
 
   nb::class_<RawRecords>(native, "RawRecords")
       .def(nb::init<nb::handle>())

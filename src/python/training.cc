@@ -13,6 +13,7 @@
 #include "python/callbacks.h"
 #include "python/values.h"
 #include "tensorwire/events.h"
+#include "tensorwire/remedy.h"
 #include "tensorwire/variables.h"
 
 namespace tensorwire::python {
@@ -61,6 +62,27 @@ nb::dict HparamsObject(const Scalars& scalars) {
   return runs;
 }
 
+// From the index alone. Empty if that cannot be read, which an update reports.
+nb::dict VariableDTypes(const nb::bytes& path, bool by_variables,
+                        const nb::dict& limits) {
+  const std::string name = PathOf(path);
+  const ReadOptions options = {
+      .limits = LimitsOf(limits),
+      .names = by_variables ? Names::kVariables : Names::kKeys};
+  const absl::StatusOr<Document> document =
+      WithoutGil([&] { return ReadDocument(name, options); });
+  nb::dict dtypes;
+  if (!document.ok()) return dtypes;
+  for (const Entry& entry : document->values().entries) {
+    if (!entry.spec) continue;
+    const nb::object dtype = NameObject(GetDTypeInfo(entry.spec->dtype).name);
+    dtypes[NameObject(entry.name)] = dtype;
+    if (!by_variables && !entry.full_name.empty())
+      dtypes[NameObject(entry.full_name)] = dtype;
+  }
+  return dtypes;
+}
+
 void UpdatePath(const nb::bytes& path, const nb::dict& changes,
                 bool by_variables, const nb::dict& limits) {
   std::map<std::string, Tensor> values;
@@ -91,6 +113,7 @@ void DefineTraining(nb::module_& native) {
            [](const Scalars& scalars) { return ArrowCapsule(scalars.read()); })
       .def("batches",
            [](const Scalars& scalars) { return ScalarPass(scalars.read()); });
+  native.def("variable_dtypes", VariableDTypes);
   native.def("update", UpdatePath);
 }
 

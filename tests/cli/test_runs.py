@@ -211,6 +211,27 @@ class RunsTest(CommandTest):
         )
         self.assertEqual(len(self.tables("s --match b/loss")["tags"]), 1)
 
+    def test_a_pattern_fits_the_tag_with_or_without_its_run(self):
+        for folder, loss in (("s", 1), ("t", 2)):
+            self.log(f"{folder}/a", scalar("loss", 0, loss), scalar("val_loss", 0, 3))
+        for pattern in ("val_*", "a/val_*"):
+            self.assertEqual(len(self.tables(f"s --match {pattern}")["tags"]), 1)
+            row = json.loads(self.call(f"convert s - --to jsonl --match {pattern}"))
+            self.assertEqual(row["tag"], "val_loss")
+            self.call(f"diff s t --match {pattern}")
+        self.call("diff s t --match lo*", 1, "a/loss")
+        self.call("diff s t --match other*", 2, "no entry matches")
+
+    def test_a_pattern_keeps_the_hyperparameters_that_differ(self):
+        self.log("s/a", hparams(rate=0.5, kind="adam"), scalar("loss", 0, 1))
+        self.log("s/b", hparams(rate=0.25, kind="adam"), scalar("loss", 0, 1))
+        self.call("inspect s --match loss", says="rate=0.25")
+        self.call("inspect s --match hparams", says=["rate=0.25", "adam"])
+
+    def test_a_loss_scale_has_no_best(self):
+        self.log("s/a", scalar("loss_scale", 0, 8), scalar("scale_loss", 0, 1))
+        self.assertEqual([row.get("best") for row in self.tables("s")["tags"]], [None, 1])
+
     def test_a_float32_prints_with_at_most_nine_digits(self):
         self.log("r", *[scalar(f"t{i}", 0, math.sqrt(i) / 7) for i in range(1500)])
         self.assertNotRegex(self.call("inspect r").decode(), r"[1-9]\d{9}")

@@ -37,6 +37,21 @@ class Shards(TableTest):
             self.assertEqual(shards, [ROWS[:3], ROWS[3:5], ROWS[5:]])
             self.assertEqual(self.rows(f"out/s@3{end}"), ROWS)
 
+    def test_an_unquoted_pattern_of_two_shards_overwrites_neither(self):
+        self.write("p-9.jsonl", '{"id": 9}\n')
+        self.write("p-10.jsonl", '{"id": 10}\n')
+        self.call("convert p-10.jsonl p-9.jsonl", 2, ["quote", "'p-*.jsonl'"])
+        self.assertEqual(self.rows("p-9.jsonl"), [{"id": 9}])
+
+    def test_a_numbered_file_is_replaced_when_that_is_meant(self):
+        self.call("convert rows.jsonl p-0.jsonl")
+        self.call("convert p-0.jsonl p-1.jsonl")
+        self.call("convert p-0.jsonl p-1.jsonl --head 1")
+        self.assertEqual(self.rows("p-1.jsonl"), ROWS[:1])
+        self.write("out/p-1.jsonl", "")
+        self.call("convert p-0.jsonl out/p-1.jsonl")
+        self.assertEqual(self.rows("out/p-1.jsonl"), ROWS)
+
     def test_there_may_be_more_shards_than_rows(self):
         self.call("convert rows.jsonl out/s@9.tfrecord")
         self.assertEqual(self.rows("out"), ROWS)

@@ -245,3 +245,37 @@ def test_a_ragged_has_rows_a_shape_and_a_dtype():
     ragged = tw.Ragged(np.ones((3, 2), np.float32), [0, 2, 2, 3])
     assert [row.shape for row in ragged] == [(2, 2), (0, 2), (1, 2)]
     assert (ragged.shape, ragged.dtype) == ((3, None, 2), np.float32)
+
+
+def test_a_start_without_its_epoch_is_refused():
+    with pytest.raises(TypeError, match="needs epoch="):
+        tw.read_examples("train-*").to_torch(start=2)
+
+
+def test_loading_a_state_leaves_the_epoch_of_the_reader():
+    reader = tw.read_examples("train-*", shuffle=8)
+    state = iter(reader).state_dict() | {"epoch": 3}
+    assert (iter(reader).load_state_dict(state).state_dict()["epoch"], reader.epoch) == (3, 0)
+
+
+@pytest.mark.parametrize("read", [tw.read_examples, tw.read_records, tw.Dataset])
+@pytest.mark.parametrize(
+    ("end", "called"),
+    [
+        ("jsonl", "JSON Lines"),
+        ("jsonl.gz", "JSON Lines"),
+        ("twa", ".twa"),
+        ("npz", ".npz"),
+        ("safetensors", "safetensors"),
+    ],
+)
+def test_another_format_is_named_and_not_called_damaged(read, end, called):
+    tw.save(f"other.{end}", {"id": [1, 2]})
+    with pytest.raises(ValueError, match=f"is .*{called}.*tensorwire.load"):
+        read(f"other.{end}")
+
+
+def test_a_record_whose_length_looks_like_json_is_read():
+    record = b"x" * int.from_bytes(b'{"', "little")
+    tw.write_records("raw", [record])
+    assert list(tw.read_records("raw")) == [record]

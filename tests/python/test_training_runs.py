@@ -109,3 +109,22 @@ def test_large_values_are_read_when_they_are_asked_for(tmp_path):
     path.write_bytes(data.replace(b"step 1", b"step 9"))
     with pytest.raises(OSError, match="changed"):
         entries["note"]
+
+
+def test_an_authors_name_without_the_keyword_gets_a_hint(export):
+    with pytest.raises(KeyError, match="names='variables' finds 'out/bias'"):
+        tw.update(export, {"out/bias": np.zeros(2, "f")})
+
+
+def test_a_plain_list_takes_the_dtype_of_its_variable_if_it_fits(tmp_path):
+    path = tmp_path / "ckpt.index"
+    tw.save(path, {"seed": np.uint32([0, 0]), "rate": np.float64(0)})
+    tw.update(path, {"seed": [1, 2], "rate": 0.1})
+    with pytest.raises(ValueError, match="'seed'"):
+        tw.update(path, {"seed": [1, -2]})
+    assert {name: x.tolist() for name, x in tw.load(path).items()} == {"seed": [1, 2], "rate": 0.1}
+
+
+def test_a_plain_list_takes_the_dtype_of_a_models_variable(export):
+    tw.update(export, {"out/bias": [1, 2]}, names="variables")
+    assert tw.load(export, names="variables")["out/bias"].tolist() == [1, 2]

@@ -16,14 +16,12 @@ STEPS_BEFORE_KILL = 3
 
 
 def reader_of(rank: int) -> tw.ExampleReader:
-    reader = tw.read_examples("train-*", batch_size=4, shuffle=16, seed=1, shard=(rank, 2))
-    reader.set_epoch(1)
-    return reader
+    return tw.read_examples("train-*", batch_size=4, shuffle=16, seed=1, shard=(rank, 2))
 
 
 def run_until_killed() -> None:
     loaders = [
-        iter(DataLoader(reader_of(rank).to_torch(), batch_size=None, num_workers=2))
+        iter(DataLoader(reader_of(rank).to_torch(epoch=1), batch_size=None, num_workers=2))
         for rank in range(2)
     ]
     for _ in range(STEPS_BEFORE_KILL):
@@ -36,7 +34,7 @@ def resume() -> None:
     for rank, context in enumerate(["fork", "spawn"]):
         reader = reader_of(rank)
         loader = DataLoader(
-            reader.to_torch(start=STEPS_BEFORE_KILL),
+            reader.to_torch(epoch=1, start=STEPS_BEFORE_KILL),
             batch_size=None,
             num_workers=2,
             multiprocessing_context=context,

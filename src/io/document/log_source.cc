@@ -9,9 +9,7 @@ namespace tensorwire {
 namespace internal {
 
 absl::StatusOr<Values> LogSource::ReadColumns() {
-  TW_ASSIGN_OR_RETURN(Values tags, ReadTags());
-  return Annotate(KeepMatching(std::move(tags), parser().options().match),
-                  label());
+  return ReadTags(IdlePattern::kRefused);
 }
 
 absl::StatusOr<Values> OwnValues(const Document& document) {
@@ -30,11 +28,8 @@ LogSource* LogIn(const Document& document) {
 absl::StatusOr<Values> EntriesOfLogs(const Document& document) {
   if (!document.logs) return Values{.named = true};
   LogSource& stream = *LogIn(document);
-  TW_ASSIGN_OR_RETURN(Values tags, stream.ReadTags());
   // A pattern may be meant for the weights alone.
-  std::erase_if(tags.entries, [&](const Entry& entry) {
-    return !MatchesAny(entry.name, stream.parser().options().match);
-  });
+  TW_ASSIGN_OR_RETURN(Values tags, stream.ReadTags(IdlePattern::kAllowed));
   Document guarded = std::move(tags);
   GuardLoads(Aliasing::kAlways, stream.label(), guarded);
   return std::get<Values>(std::move(guarded.content));

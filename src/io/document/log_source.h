@@ -12,6 +12,9 @@
 
 namespace tensorwire::internal {
 
+// What becomes of a pattern of ReadOptions::match that fits no entry.
+enum class IdlePattern { kRefused, kAllowed };
+
 // Its columns and its scalars follow ReadOptions::match.
 class LogSource : public MessageStream {
  public:
@@ -22,8 +25,7 @@ class LogSource : public MessageStream {
 
   absl::StatusOr<Values> ReadColumns() final;
 
-  // The columns before ReadOptions::match. Only those that it keeps can load.
-  virtual absl::StatusOr<Values> ReadTags() = 0;
+  virtual absl::StatusOr<Values> ReadTags(IdlePattern idle) = 0;
   // Whether a copy of its records would be what was asked for, and one run.
   virtual bool is_whole_run() const = 0;
   virtual absl::StatusOr<Scalars> ReadScalars() = 0;

@@ -28,8 +28,22 @@ def columns_of(table: Any) -> list[tuple[Any, Any]] | None:
     if library == "pandas":
         return list(table.items())
     if library == "polars":
+        if type(table).__name__ == "LazyFrame":
+            raise TypeError("a LazyFrame has no rows yet; call its collect() first")
         return list(table.to_dict().items())
     return list(zip(table.column_names, table.columns, strict=True))
+
+
+def index_columns_of(table: Any) -> list[tuple[Any, Any]]:
+    """The named levels of a pandas DataFrame's index, less those that repeat a column."""
+    if library_of(table) != "pandas":
+        return []
+    levels = [
+        (name, table.index.get_level_values(level).to_series(index=table.index))
+        for level, name in enumerate(table.index.names)
+        if name is not None
+    ]
+    return [(name, rows) for name, rows in levels if not rows.equals(table.get(name))]
 
 
 def _nulls_of(column: Any) -> Array | None:

@@ -59,7 +59,7 @@ def encode_examples(columns: TableLike) -> list[bytes]:
 
 
 def _is_arrow(batches: object) -> bool:
-    """pandas would need pyarrow, add its index, and take NaN for null."""
+    """pandas would need pyarrow, add an unnamed index, and take NaN for null."""
     is_other = isinstance(batches, ExampleReader) or _columns.library_of(batches) == "pandas"
     return hasattr(batches, "__arrow_c_stream__") and not is_other
 

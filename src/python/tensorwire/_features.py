@@ -130,6 +130,15 @@ class Plan:
         self.arrays[name] = feature._replace(shape=(None,)) if feature.shape is None else feature
         return {name: _holder_of(self.arrays[name])}
 
+    def declared_ragged(self) -> list[str]:
+        """The parsed features, feature lists aside, whose rows the caller lets differ in length."""
+        features = self.spec[0] | self.arrays if self.spec else {}
+        return [
+            name
+            for name, feature in features.items()
+            if not isinstance(feature.shape, tuple) or feature.shape[:1] in ((None,), (-1,))
+        ]
+
     def finish(self, batch: dict[str, Any]) -> dict[str, Any]:
         """The columns that were asked for, from those that were parsed."""
         if not self._recipes:

@@ -63,8 +63,8 @@ class Batches(Iterator[dict[str, "Value"]]):
     def load_state_dict(self, state: Mapping[str, int]) -> Self:
         """Goes on from that epoch and batch, and returns this iterator.
 
-        The earlier records are read again, but not parsed. A state of other files or of another
-        order is a ValueError.
+        The reader keeps its own epoch, so call set_epoch before its next pass. The earlier records
+        are read again, but not parsed. A state of other files or of another order is a ValueError.
         """
         state = named(state, "state")
         order = self._reader._order()
@@ -77,6 +77,26 @@ class Batches(Iterator[dict[str, "Value"]]):
         epoch, batch = (integer(state[key], f"state[{key!r}]", 0) for key in ("epoch", "batch"))
         self._run(lambda: self._start(self._reading._replace(epoch=epoch, first_batch=batch)))
         return self
+
+
+class _ArrowSchema:
+    """The types that fit all rows of a reader. Its shards share this, and it pickles with them."""
+
+    def __init__(self, sources: Sources, reading: Reading, lists: list[str]) -> None:
+        self.sources = sources
+        self._reading = reading
+        self._lists = lists
+        self._known: tuple[object, dict[str, Any]] | None = None
+
+    def survey(self, reading: Reading) -> dict[str, Any]:
+        every_row = reading._replace(rank=0, world=1, shuffle=0, drop_remainder=False)
+        return _native.survey_for_arrow(every_row, self._lists)
+
+    def layout(self) -> dict[str, Any]:
+        stamps = self.sources.stamps()
+        if self._known is None or self._known[0] != stamps:
+            self._known = stamps, self.survey(self._reading)
+        return self._known[1]
 
 
 class ExampleReader:
@@ -94,25 +114,22 @@ class ExampleReader:
         spec = _native.Examples.open(reading._replace(rank=0, world=1)).spec()
         self._reading = reading._replace(spec=spec)
         self.features, self.feature_lists = spec[0] | plan.arrays, spec[1]
-        self._known: dict[str, tuple[object, Any]] = {}
+        self._schema = _ArrowSchema(sources, self._reading, plan.declared_ragged())
+        self._counted: tuple[object, tuple[int, ...]] | None = None
         self._views: weakref.WeakSet[TorchBatches] = weakref.WeakSet()
 
     def __getstate__(self) -> dict[str, Any]:
-        counts = {key: known for key, known in self._known.items() if key == "counts"}
-        return vars(self) | {"_known": counts, "_views": None}
+        return vars(self) | {"_views": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _views=weakref.WeakSet())
 
-    def _remembered(self, key: str, find: Callable[[], Any], *inputs: object) -> Any:
-        """The result of a pass over the files, until they change."""
-        stamp = self._sources.stamps(), inputs
-        if key not in self._known or self._known[key][0] != stamp:
-            self._known[key] = stamp, find()
-        return self._known[key][1]
-
     def _counts(self) -> tuple[int, ...]:
-        return tuple(self._remembered("counts", lambda: _native.count_records(self._reading)))
+        """The records of each file, which are counted again if the files change."""
+        stamps = self._sources.stamps()
+        if self._counted is None or self._counted[0] != stamps:
+            self._counted = stamps, tuple(_native.count_records(self._reading))
+        return self._counted[1]
 
     def _pass(self) -> Reading:
         reading = self._reading
@@ -137,31 +154,37 @@ class ExampleReader:
             view._set_epoch(self.epoch)
 
     def shards(self) -> list[ExampleReader]:
-        """A reader for each file, all with the same columns."""
+        """A reader for each file, all with the same columns and the same Arrow schema."""
         if self._reading.world > 1:
             raise ValueError("a reader with shard= has only a part of its files")
         readers = []
         for file in self._sources.files:
             reader, sources = copy.copy(self), Sources([file])
             own = sources.reading({})
-            reader.paths, reader._sources, reader._known = sources.names, sources, {}
+            reader.paths, reader._sources, reader._counted = sources.names, sources, None
             reader._reading = self._reading._replace(names=own.names, open=own.open)
             readers.append(reader)
         return readers
 
-    def to_torch(self, *, start: int = 0) -> TorchBatches:
+    def to_torch(self, *, epoch: int | None = None, start: int = 0) -> TorchBatches:
         """A torch IterableDataset of the batches, for DataLoader(..., batch_size=None).
 
         Workers take turns with the batches, so the order is the same with any number of them.
         Dense numbers become tensors. This imports PyTorch.
 
         Args:
-            start: How many batches of the current epoch to skip, to resume it.
+            epoch: The epoch to resume. The reader is set to it, as by set_epoch.
+            start: How many batches of that epoch to skip. It needs `epoch`. Other epochs are whole.
         """
+        start = integer(start, "start", 0)
+        if epoch is not None:
+            self.set_epoch(epoch)
+        elif start > 0:
+            raise TypeError("start= needs epoch=, the epoch whose first batches it skips")
         from tensorwire._torch import TorchBatches
 
         self._pass()  # Counts here, and not in each worker.
-        view = TorchBatches(self, integer(start, "start", 0))
+        view = TorchBatches(self, start)
         self._views.add(view)
         return view
 
@@ -178,12 +201,19 @@ class ExampleReader:
         return True
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """The rows as an Arrow stream. The first call reads the files through to find the types."""
-        reading = self._pass()
-        if self._sources.has_objects or not self._sources.can_repeat():
-            return _native.spool_to_arrow(reading)
-        layout = self._remembered("arrow", lambda: _native.ArrowLayout.survey(reading), self.epoch)
-        return _native.stream_to_arrow(reading, layout)
+        """The rows as an Arrow stream.
+
+        The first call reads all files through to find the types, which ranks and shards share.
+        """
+        reading, schema = self._pass(), self._schema
+        if not self._sources.has_objects and schema.sources.can_repeat():
+            return _native.stream_to_arrow(reading, schema.layout())
+        # The consumer may read on any thread, where a file object cannot be called.
+        with self._sources.copied() as files:
+            reading = reading._replace(copy=files)
+            is_shard = schema.sources is not self._sources and schema.sources.can_repeat()
+            layout = schema.layout() if is_shard else schema.survey(reading)
+            return _native.stream_to_arrow(reading, layout)
 
 
 def _rank_and_world(shard: Any) -> tuple[int, int]:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
 import stat
+import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from tensorwire import _native
 from tensorwire._arguments import Path, encode_path, wrong_type
+from tensorwire._other_formats import refuse_other_format
 
 if TYPE_CHECKING:
     from tensorwire._features import Feature, Spec
@@ -18,6 +21,13 @@ if TYPE_CHECKING:
 File: TypeAlias = Path | IO[bytes]
 Read: TypeAlias = Callable[[int], bytes]
 Write: TypeAlias = Callable[[bytes], None]
+
+
+class Copy(NamedTuple):
+    """Files that lie one after another in an open file, from each bound to the next."""
+
+    descriptor: int
+    bounds: list[int]
 
 
 class Reading(NamedTuple):
@@ -41,6 +51,7 @@ class Reading(NamedTuple):
     workers: int = 1
     counts: tuple[int, ...] = ()
     threads: int = 1
+    copy: Copy | None = None
 
 
 class FileObject:
@@ -111,6 +122,7 @@ class Sources:
                 path = os.path.abspath(os.fsdecode(shard))
                 if stat.S_ISDIR(os.stat(path).st_mode):
                     raise FileNotFoundError(f"the folder {path!r} has no TFRecord files")
+                refuse_other_format(path)
                 files.append(path)
         return cls(files, map(os.path.abspath, patterns))
 
@@ -122,6 +134,23 @@ class Sources:
     def _open(self, number: int) -> Read | None:
         file = self.files[number]
         return None if isinstance(file, str) else file.open()
+
+    @contextlib.contextmanager
+    def copied(self) -> Iterator[Copy]:
+        """The files in a temporary file, which any thread can read any number of times."""
+        with tempfile.TemporaryFile() as target:
+            bounds = [0]
+            for file in self.files:
+                with contextlib.ExitStack() as stack:
+                    if isinstance(file, str):
+                        read: Read = stack.enter_context(open(file, "rb")).read
+                    else:
+                        read = file.open()
+                    while data := read(1 << 20):
+                        target.write(data)
+                bounds.append(target.tell())
+            target.flush()
+            yield Copy(target.fileno(), bounds)
 
     def can_repeat(self) -> bool:
         return all(

@@ -172,7 +172,7 @@ def table_of(table: Any, argument: str) -> dict[str, Any]:
         if isinstance(table, NoColumns) and not table:
             return table
         pairs = list(named(table, argument).items())
-    elif not pairs:
+    elif not (pairs := _columns.index_columns_of(table) + pairs):
         return NoColumns(len(table))
     columns = {}
     for name, column in pairs:

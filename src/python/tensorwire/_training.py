@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tensorwire import _native
 from tensorwire._arguments import Path, checked, encode_path, named, text
+from tensorwire._lists import is_plain
 
 if TYPE_CHECKING:
     from tensorwire._types import ValueLike
@@ -63,7 +64,8 @@ def read_events(
 
     Args:
         path: An event file, a pattern, or a folder, which is searched for runs.
-        match: Keeps the tags whose "RUN/TAG" fits one of these shell patterns, or contains one.
+        match: Keeps the tags whose "TAG" or "RUN/TAG" fits one of these shell patterns, or
+            contains one.
         skip_damaged: Skips damaged records with a warning.
         **limits: Such as max_message_bytes.
 
@@ -89,8 +91,10 @@ def update(
 
     Args:
         path: A model, a checkpoint, or a folder for its latest.
-        values: The new values, each with the dtype and the shape of its variable.
-        names: As in load.
+        values: The new values, each with the dtype and the shape of its variable. A plain list or
+            number takes that dtype, if it fits.
+        names: By default `values` has keys, such as "variables/7". With "variables" it has the
+            names that the author gave, such as "hidden/kernel".
         **limits: Such as max_index_bytes.
 
     Example:
@@ -103,4 +107,21 @@ def update(
         checked(name, "each key of values", str): value
         for name, value in named(values, "values").items()
     }
-    _native.update(encode_path(path), changes, by_variables(names), limits)
+    file, by_author = encode_path(path), by_variables(names)
+    plain = [name for name, value in changes.items() if is_plain(value)]
+    dtypes = _native.variable_dtypes(file, by_author, limits) if plain else {}
+    for name in filter(dtypes.__contains__, plain):
+        try:
+            changes[name] = _native.to_array(changes[name], dtypes[name])
+        except ValueError as error:
+            raise ValueError(f"{name!r}: {error}") from None
+    try:
+        _native.update(file, changes, by_author, limits)
+    except KeyError as error:
+        known = _native.variable_dtypes(file, by_author, limits)
+        others = _native.variable_dtypes(file, not by_author, limits)
+        for name in changes:
+            if name in others and name not in known:
+                keyword = "keys" if by_author else "variables"
+                raise KeyError(f"{error.args[0]}; names={keyword!r} finds {name!r}") from None
+        raise

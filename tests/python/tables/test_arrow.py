@@ -1,6 +1,7 @@
 """Datasets to and from pyarrow, Polars, pandas, DuckDB and Dask."""
 
 import io
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -130,3 +131,62 @@ def test_the_dask_example_on_two_workers():
     printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=200).stdout
     assert printed == b"4 rows to 3 files, on 2 workers\n"
     assert pq.read_table("out").to_pydict() == COLUMNS
+
+
+@pytest.mark.parametrize("source", [str, lambda path: io.BytesIO(path.read_bytes())])
+def test_shards_and_ranks_share_one_schema(source):
+    columns = {"b": [b"a", b"b", b"\xff", b"c"], "x": [[1], [2], [3, 4], [5]]}
+    tw.write_examples("v@2.tfrecord", columns)
+    paths = sorted(Path().glob("v-*"))
+    shards = tw.read_examples(map(source, paths)).shards()
+    ranks = [tw.read_examples(map(source, paths), shard=(rank, 2)) for rank in range(2)]
+    for parts in shards, ranks, [pickle.loads(pickle.dumps(shard)) for shard in shards]:
+        assert pa.concat_tables(map(pa.table, parts)).to_pydict() == columns
+
+
+def test_a_pickled_shard_does_not_survey_the_files_again(monkeypatch):
+    tw.write_examples("v@2.tfrecord", {"x": [1, 2]})
+    reader = tw.read_examples("v-*")
+    pa.table(reader)
+    monkeypatch.delattr(tw._native, "survey_for_arrow")
+    assert pa.table(pickle.loads(pickle.dumps(reader.shards()[1]))).to_pydict() == {"x": [2]}
+
+
+@pytest.mark.parametrize("source", [str, lambda path: io.BytesIO(Path(path).read_bytes())])
+def test_a_declared_ragged_feature_is_a_list(source):
+    tw.write_examples("a.tfrecord", {"x": [1, None], "y": [2, 3]})
+    features = {"x": tw.Feature("int64"), "y": tw.Feature("int64", ())}
+    table = pa.table(tw.read_examples(source("a.tfrecord"), features))
+    assert table.to_pydict() == {"x": [[1], None], "y": [2, 3]}
+
+
+def test_a_file_object_that_cannot_seek_is_a_table():
+    class Stream(io.BytesIO):
+        def seekable(self):
+            return False
+
+    tw.write_examples("a.gz", {"x": [1, 2]})
+    reader = tw.read_examples(Stream(Path("a.gz").read_bytes()), {"x": tw.Feature("int64")})
+    assert pa.table(reader).to_pydict() == {"x": [[1], [2]]}
+
+
+def test_a_named_index_of_pandas_is_written():
+    columns = {"id": [7, 3], "name": ["a", "b"], "x": [1, 2]}
+    frame = pd.DataFrame(columns)
+    assert back(frame.set_index("id")) == columns
+    assert back(frame.set_index(["id", "name", "x"])) == columns
+    assert back(frame.set_index("id", drop=False)) == columns
+    assert back(frame.set_axis([5, 9])) == columns
+    with pytest.raises(ValueError, match="two columns are called 'id'"):
+        back(frame.rename_axis("id"))
+
+
+def test_nan_in_pandas_is_a_value_unless_the_dtype_is_nullable():
+    frame = pd.DataFrame({"x": [1.0, None]})
+    assert np.isnan(back(frame)["x"][1])
+    assert back(frame.astype("Float64")) == back(pa.table(frame)) == {"x": [1, None]}
+
+
+def test_a_lazy_frame_is_to_be_collected():
+    with pytest.raises(TypeError, match="collect"):
+        tw.write_examples("a.tfrecord", pl.LazyFrame({"a": [1]}))

@@ -185,9 +185,11 @@ class LogEntries {
       }
     }
     for (const auto& run : runs) {
-      for (const auto& [name, value] : run->hparams)
+      for (const auto& [name, value] : run->hparams) {
         values_.entries.push_back(
             Entry::Of(Claim(NameInRun(run->name, "hparams/" + name)), value));
+        run_of_[values_.entries.back().name] = run->name;
+      }
     }
     auto tag_name = tag_names.begin();
     for (const auto& run : runs) {
@@ -202,9 +204,31 @@ class LogEntries {
     std::ranges::sort(values_.entries, {}, &Entry::name);
   }
 
-  Values Take() && { return std::move(values_); }
+  const Values& all() const { return values_; }
+
+  absl::StatusOr<Values> TakeMatching(const NamePatterns& patterns,
+                                      IdlePattern idle) && {
+    for (const std::string& pattern : patterns) {
+      const NamePatterns alone = {pattern};
+      if (idle == IdlePattern::kRefused &&
+          std::ranges::none_of(values_.entries, [&](const Entry& entry) {
+            return Matches(entry, alone);
+          }))
+        return OfferEntries(NoEntryMatches(pattern), values_);
+    }
+    std::erase_if(values_.entries, [&](const Entry& entry) {
+      return !Matches(entry, patterns);
+    });
+    return std::move(values_);
+  }
 
  private:
+  bool Matches(const Entry& entry, const NamePatterns& patterns) const {
+    const std::string& run = run_of_.at(entry.name);
+    return MatchesInRun(run, entry.name.substr(NameInRun(run, "").size()),
+                        patterns);
+  }
+
   std::string Claim(std::string name) {
     if (taken_.insert(name).second) return name;
     do {
@@ -217,6 +241,7 @@ class LogEntries {
   template <typename Loader>
   void Add(const std::string& name, const std::shared_ptr<const Run>& run,
            const Series& series, Loader load) {
+    run_of_[name] = run->name;
     if (!series.is_kept || !series.fault.ok()) {
       values_.entries.push_back(RefusedEntry(
           name, series.is_kept
@@ -232,16 +257,17 @@ class LogEntries {
 
   std::set<std::string> wanted_;  // By tags.
   std::set<std::string> taken_;
+  std::map<std::string, std::string> run_of_;  // By entry.
   Values values_ = {.named = true};
 };
 
 }  // namespace
 
-absl::StatusOr<Values> ReadLogColumns(const Log& log) {
+absl::StatusOr<Values> ReadLogColumns(const Log& log, IdlePattern idle) {
   const std::optional<std::string>& name = log.options.name;
   RunReader reader(log, {});
   std::vector<std::shared_ptr<const Run>> runs;
-  Values values;
+  std::optional<LogEntries> entries;
   // The runs that cannot have the name are read only to list what there is.
   for (const bool is_likely : {true, false}) {
     for (const RunFiles& files : log.runs) {
@@ -250,11 +276,12 @@ absl::StatusOr<Values> ReadLogColumns(const Log& log) {
       runs.push_back(std::make_shared<const Run>(reader.Read(files)));
       TW_RETURN_IF_ERROR(runs.back()->fault);
     }
-    values = LogEntries(runs, InPlace(log.options)).Take();
-    if (!name || EntryIndex(values).Find(*name) != nullptr) break;
+    entries.emplace(runs, InPlace(log.options));
+    if (!name || EntryIndex(entries->all()).Find(*name) != nullptr) break;
   }
   reader.GiveNotes();
-  return values;
+  return Annotate(std::move(*entries).TakeMatching(log.options.match, idle),
+                  log.label);
 }
 
 }  // namespace tensorwire::internal

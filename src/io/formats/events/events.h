@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/document/log_source.h"
 #include "io/document/record_source.h"
 #include "io/formats/events/run.h"
 #include "tensorwire/events.h"
@@ -20,7 +21,7 @@ std::unique_ptr<RecordSource> StreamOfLog(Log log);
 
 // As the members of LogSource.
 StreamOutline OutlineLog(const Log& log);
-absl::StatusOr<Values> ReadLogColumns(const Log& log);
+absl::StatusOr<Values> ReadLogColumns(const Log& log, IdlePattern idle);
 absl::StatusOr<Scalars> ReadLogScalars(const Log& log);
 
 }  // namespace tensorwire::internal

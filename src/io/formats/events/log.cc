@@ -36,7 +36,9 @@ class EventStream final : public LogSource {
   bool is_whole_run() const override {
     return log_.runs.size() == 1 && log_.options.match.empty();
   }
-  absl::StatusOr<Values> ReadTags() override { return ReadLogColumns(log_); }
+  absl::StatusOr<Values> ReadTags(IdlePattern idle) override {
+    return ReadLogColumns(log_, idle);
+  }
   absl::StatusOr<StreamOutline> Outline() override { return OutlineLog(log_); }
   absl::StatusOr<Scalars> ReadScalars() override {
     return ReadLogScalars(log_);

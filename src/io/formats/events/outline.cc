@@ -75,12 +75,16 @@ Better BetterOf(const std::string& tag) {
   constexpr auto kHigher = std::to_array<std::string_view>(
       {"accuracy", "acc", "auc", "precision", "recall", "f1", "reward",
        "return", "iou", "miou", "map", "bleu", "psnr", "ssim"});
+  // As in "loss_scale", these make it another quantity.
+  constexpr auto kNeither = std::to_array<std::string_view>(
+      {"scale", "scaler", "scaling", "weight", "coef", "coeff", "std"});
   Better better = Better::kUnknown;
   const std::vector<std::string> words =
       absl::StrSplit(absl::AsciiStrToLower(tag), absl::ByAnyChar("/_-. @"));
   for (const std::string& word : words) {
     if (std::ranges::count(kLower, word) > 0) better = Better::kLower;
     if (std::ranges::count(kHigher, word) > 0) better = Better::kHigher;
+    if (std::ranges::count(kNeither, word) > 0) better = Better::kUnknown;
   }
   return better;
 }
@@ -111,24 +115,28 @@ class TagHistory {
     std::optional<Number> best;
     if (better != Better::kUnknown)
       best = better == Better::kLower ? least_ : most_;
-    return {{"name", series_.tag},
-            {"run", run},
-            {"type",
-             series_.fault.ok()
-                 ? Cat(series_.first_spec, series_.varies ? " at first" : "")
-                 : Cat("unreadable: ", series_.fault.message())},
-            {"count", series_.points.size()},
-            {"steps", series_.points.empty()
-                          ? Report()
-                          : Report(Cat(first_step_, " to ", last_step_))},
-            {"min", Cell(least_)},
-            {"max", Cell(most_)},
-            {"last", Cell(last_)},
-            {"best", Cell(best)},
-            {"best_step", best ? Report(best->step) : Report()},
-            {"first_nan_step",
-             first_nan_step_ ? Report(*first_nan_step_) : Report()},
-            {"trend", last_ ? Report(trend_.Text()) : Report()}};
+    return {
+        {"name", series_.tag},
+        {"run", run},
+        {"aliases", run.is_null() ? Report::array()
+                                  : Report::array({NameInRun(
+                                        run.get<std::string>(), series_.tag)})},
+        {"type",
+         series_.fault.ok()
+             ? Cat(series_.first_spec, series_.varies ? " at first" : "")
+             : Cat("unreadable: ", series_.fault.message())},
+        {"count", series_.points.size()},
+        {"steps", series_.points.empty()
+                      ? Report()
+                      : Report(Cat(first_step_, " to ", last_step_))},
+        {"min", Cell(least_)},
+        {"max", Cell(most_)},
+        {"last", Cell(last_)},
+        {"best", Cell(best)},
+        {"best_step", best ? Report(best->step) : Report()},
+        {"first_nan_step",
+         first_nan_step_ ? Report(*first_nan_step_) : Report()},
+        {"trend", last_ ? Report(trend_.Text()) : Report()}};
   }
 
  private:
@@ -191,8 +199,9 @@ class HparamTables {
           settings.push_back(Cat(name, "=", text));
       }
       if (!settings.empty())
-        rows.push_back(
-            {{"name", run}, {"values", absl::StrJoin(settings, ", ")}});
+        rows.push_back({{"name", run},
+                        {"values", absl::StrJoin(settings, ", ")},
+                        {"always_shown", true}});
     }
     return rows;
   }
@@ -200,8 +209,13 @@ class HparamTables {
   Report Shared() const {
     Report rows = Report::array();
     for (const auto& [name, use] : uses_) {
-      if (use.runs_alike == by_run_.size())
-        rows.push_back({{"name", name}, {"value", NumberOrText(use.text)}});
+      if (use.runs_alike != by_run_.size()) continue;
+      std::vector<std::string> aliases = {"hparams/" + name};
+      for (const auto& [run, texts] : by_run_)
+        aliases.push_back(NameInRun(run, "hparams/" + name));
+      rows.push_back({{"name", name},
+                      {"value", NumberOrText(use.text)},
+                      {"aliases", aliases}});
     }
     return rows;
   }

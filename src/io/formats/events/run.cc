@@ -94,16 +94,24 @@ absl::StatusOr<std::map<std::string, Tensor>> ParseHparams(
 }
 
 // A name that is taken gets underscores, so this may also pass a few others.
-bool MayBeAskedFor(const std::string& entry, const ReadOptions& options) {
-  if (options.name && !options.name->starts_with(entry)) return false;
+bool MayBeAskedFor(const std::string& run, const std::string& tag,
+                   const ReadOptions& options) {
+  if (options.name && !options.name->starts_with(NameInRun(run, tag)))
+    return false;
   return std::ranges::any_of(
       std::array{"", "/step", "/wall_time"}, [&](const char* suffix) {
-        return MatchesAny(entry + suffix, options.match) ||
-               MatchesAny(entry + suffix + "_", options.match);
+        return MatchesInRun(run, tag + suffix, options.match) ||
+               MatchesInRun(run, tag + suffix + "_", options.match);
       });
 }
 
 }  // namespace
+
+bool MatchesInRun(std::string_view run, const std::string& name,
+                  const std::vector<std::string>& patterns) {
+  return MatchesAny(name, patterns) ||
+         MatchesAny(NameInRun(run, name), patterns);
+}
 
 class RunReader::Builder {
  public:
@@ -167,8 +175,8 @@ class RunReader::Builder {
   void AddNewSeries() {
     for (size_t id = run_.series.size(); id < scanner_.tags().size(); ++id) {
       const std::string& tag = scanner_.tags()[id].name;
-      run_.series.push_back({tag, MayBeAskedFor(NameInRun(run_.name, tag),
-                                                reader_.log_.options)});
+      run_.series.push_back(
+          {tag, MayBeAskedFor(run_.name, tag, reader_.log_.options)});
     }
   }
 

@@ -85,6 +85,10 @@ RecordReaderOptions GrowingFileOptions(const ReadOptions& options);
 // "RUN/NAME", or at the top "NAME".
 std::string NameInRun(std::string_view run, std::string_view name);
 
+// Whether a pattern fits "NAME" or "RUN/NAME".
+bool MatchesInRun(std::string_view run, const std::string& name,
+                  const std::vector<std::string>& patterns);
+
 // Reads the runs of a log one at a time. It borrows the log.
 class RunReader {
  public:

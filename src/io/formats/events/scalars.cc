@@ -109,7 +109,8 @@ absl::StatusOr<Scalars> ReadLogScalars(const Log& log) {
     scalars.hparams[run.name] = std::move(run.hparams);
     for (Series& series : run.series) {
       const std::string name = NameInRun(run.name, series.tag);
-      if (!series.is_kept || !MatchesAny(name, log.options.match)) {
+      if (!series.is_kept ||
+          !MatchesInRun(run.name, series.tag, log.options.match)) {
         unmatched.push_back(name);
         continue;
       }

@@ -1,5 +1,7 @@
 // Gathers what a file holds into a Report.
 
+#include <algorithm>
+
 #include "absl/strings/str_replace.h"
 #include "io/document/entries.h"
 #include "io/document/message_type.h"
@@ -241,16 +243,22 @@ class Summarizer {
     return absl::OkStatus();
   }
 
+  // A row's "aliases" and "always_shown" only serve the patterns.
   void AddOutline(Report outline, Report& report) const {
+    const auto matches = [&](const Report& name) {
+      return MatchesAny(name.get_ref<const std::string&>(), options_.match);
+    };
     for (Report& table : outline["tables"]) {
       std::erase_if(table.get_ref<Report::array_t&>(), [&](const Report& row) {
-        const auto& name = row["name"].get_ref<const std::string&>();
-        const bool has_run = row.contains("run") && row["run"].is_string();
-        return !MatchesAny(name, options_.match) &&
-               !(has_run &&
-                 MatchesAny(Cat(row["run"].get<std::string>(), "/", name),
-                            options_.match));
+        const auto aliases = row.find("aliases");
+        return !row.contains("always_shown") && !matches(row["name"]) &&
+               (aliases == row.end() ||
+                std::none_of(aliases->begin(), aliases->end(), matches));
       });
+      for (Report& row : table) {
+        row.erase("aliases");
+        row.erase("always_shown");
+      }
     }
     report["holds"] = std::move(outline["holds"]);
     report["tables"] = std::move(outline["tables"]);

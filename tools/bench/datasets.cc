@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "bench/workload.h"
-#include "tensorflow/proto/example/example.pb.h"
+#include "tensorflow/core/example/example.pb.h"
 #include "tensorwire/document.h"
 #include "tensorwire/example.h"
 

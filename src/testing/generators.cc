@@ -7,11 +7,11 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
-#include "proto/example/feature_rules.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/integer_type.h"
 #include "core/tensor/string_elements.h"
 #include "proto/composite/components.h"
+#include "proto/example/feature_rules.h"
 #include "proto/spec/structured_value.h"
 #include "tensorwire/copy.h"
 #include "tensorwire/example.h"

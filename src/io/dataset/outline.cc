@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/string_building.h"
 #include "core/numeric/scalar.h"
+#include "core/tensor/layout.h"
 
 namespace tensorwire::internal {
 namespace {

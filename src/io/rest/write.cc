@@ -2,12 +2,12 @@
 
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
-#include "proto/example/owned_example.h"
 #include "core/tensor/layout.h"
 #include "io/json/json.h"
 #include "io/json/values_writer.h"
 #include "io/rest/body.h"
 #include "proto/example/columns.h"
+#include "proto/example/owned_example.h"
 #include "tensorwire/example.h"
 
 namespace tensorwire {

@@ -4,11 +4,11 @@
 #include <array>
 
 #include "core/base/errors.h"
-#include "proto/example/feature_rules.h"
 #include "core/tensor/fill_budget.h"
 #include "core/tensor/layout.h"
 #include "proto/composite/components.h"
 #include "proto/example/columns.h"
+#include "proto/example/feature_rules.h"
 #include "proto/serving/fields.h"
 #include "tensorwire/batch.h"
 #include "tensorwire/example.h"

@@ -7,7 +7,6 @@
 #include <sstream>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 #include "gmock/gmock.h"
@@ -32,7 +31,7 @@ template <typename Matcher>
 inline constexpr bool kHasKitMatcher = std::derived_from<Matcher, KitMatcher>;
 template <template <typename...> typename Outer, typename... Inner>
 inline constexpr bool kHasKitMatcher<Outer<Inner...>> =
-    std::disjunction_v<std::bool_constant<kHasKitMatcher<Inner>>...>;
+    (kHasKitMatcher<Inner> || ...);  // NOLINT(misc-redundant-expression)
 
 }  // namespace tensorwire::internal
 

@@ -23,7 +23,8 @@ class MappedFiles {
 
   void Watch() { watching_ = true; }
 
-  absl::StatusOr<SharedBytes> Map(std::shared_ptr<const RegularFile> file) {
+  absl::StatusOr<SharedBytes> Map(
+      const std::shared_ptr<const RegularFile>& file) {
     TW_ASSIGN_OR_RETURN(SharedBytes mapping, file->Map());
     if (!watching_) return mapping;
     // A file is checked for the last time when its last view dies.

@@ -60,7 +60,8 @@ absl::StatusOr<std::vector<Node>> ReadIndex(std::string_view index,
                      " is out of bounds, repeated or malformed");
     }
     // Entries that share one long descriptor would have it read for each.
-    if ((described_size += described->size()) > file.size()) {
+    described_size += described->size();
+    if (described_size > file.size()) {
       return Damaged(EntryLabel(name), " overlaps another descriptor");
     }
     TW_ASSIGN_OR_RETURN(const SharedBytes description, described->Read());

@@ -112,6 +112,8 @@ struct ReadOptions {
   // Called with Document::doubt, if that is set. It also serves the functions
   // that open files without returning their documents.
   std::function<void(const absl::Status&)> on_doubt = nullptr;
+  // How many threads may read, inflate and parse: see threads.h.
+  int threads = 1;
 };
 
 // `path` may be a folder, the prefix of a checkpoint, a pattern for the shards
@@ -159,6 +161,8 @@ struct WriteOptions {
   // Called for each loss that is allowed: metadata that is left out, and
   // fractions that are rounded for an Example. If unset, nothing says so.
   std::function<void(std::string_view)> on_omission = nullptr;
+  // How many threads may encode and compress: see threads.h.
+  int threads = 1;
 };
 
 // What the format cannot hold is refused by entry name and reason. A path such

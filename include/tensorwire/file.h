@@ -42,6 +42,11 @@ class InputFile {
   // Moves past bytes that Peek has shown.
   void Skip(size_t size);
   int64_t position() const { return position_; }
+  // The bytes that the last Peek showed stay valid while the result lives.
+  std::shared_ptr<const void> Keep() {
+    buffer_ = {};
+    return owner_;
+  }
 
   // All that remains. By default the result is a copy, which lies in a
   // temporary file if the input is a long pipe or has over 2 GiB. With any

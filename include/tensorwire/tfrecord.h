@@ -30,7 +30,7 @@ enum class Compression { kNone, kGzip, kZlib };
 
 struct RecordReaderOptions {
   Limits limits = {};
-  // Hears after each record how many bytes have been read.
+  // Called after each record or block with the number of bytes read so far.
   std::function<void(int64_t)> on_progress = nullptr;
   // If set, the reader goes on past damage to the next whole record, and this
   // hears of each loss. Damaged compression ends the stream. A file in which no
@@ -43,6 +43,12 @@ struct RecordReaderOptions {
   std::string name = {};
   // The stream ends after this many records. If unset, all are read.
   std::optional<int64_t> head = {};
+};
+
+// Records that follow each other in one file.
+struct RecordBlock {
+  std::vector<std::string_view> records;
+  std::shared_ptr<const void> owner;  // Keeps them valid.
 };
 
 // Streams records, in the memory of the largest one, and verifies every
@@ -62,6 +68,11 @@ class RecordReader {
   // kDataLoss that gives the record's number and byte offset (after
   // decompression), and every later call repeats it.
   absl::StatusOr<std::optional<std::string_view>> Next();
+
+  // The next record, and the whole ones that were read from the file with it.
+  // It has none at the end. Faults come as from Next, after the records before
+  // them.
+  absl::StatusOr<RecordBlock> NextBlock();
 
   // The first of the coming records for which `wanted` is true, among those
   // that start in the next MiB of the file that is open. Next still gives them
@@ -123,6 +134,8 @@ absl::Status CheckOutsidePattern(const std::string& output,
 
 struct RecordWriterOptions {
   Compression compression = Compression::kNone;
+  // How many threads may compress: see threads.h.
+  int threads = 1;
 };
 
 // Borrows its sink, and keeps its first error.

@@ -1,4 +1,5 @@
 #include "python/values.h"
+#include "tensorwire/threads.h"
 #include "tensorwire/version.h"
 
 NB_MODULE(_native, native) {
@@ -9,6 +10,8 @@ NB_MODULE(_native, native) {
       nanobind::str("{}.{}.{}")
           .format(TENSORWIRE_VERSION_MAJOR, TENSORWIRE_VERSION_MINOR,
                   TENSORWIRE_VERSION_PATCH);
+  native.attr("MOST_THREADS") = tensorwire::kMostThreads;
+  native.def("available_cores", tensorwire::AvailableCores);
   python::DefineCodec(native);
   python::DefineFiles(native);
   python::DefineDatasets(native);

@@ -36,6 +36,7 @@ absl::StatusOr<Document> Command::ReadAsDType(const std::string& path) const {
 WriteOptions Command::WriteOptionsInFull() {
   write_.drop_unknown_fields = read_.lenient;
   write_.limits = read_.limits;
+  write_.threads = read_.threads;
   return write_;
 }
 

@@ -11,6 +11,7 @@
 #include "nlohmann/json_fwd.hpp"
 #include "tensorwire/document.h"
 #include "tensorwire/report.h"
+#include "tensorwire/threads.h"
 
 namespace tensorwire::cli {
 
@@ -43,6 +44,7 @@ class Command {
   Flag FromFlag();
   Flag LenientFlag();
   Flag SkipDamagedFlag();
+  Flag ThreadsFlag();
   Flag JsonFlag();
   Flag TagsFlag();
   Flags ValueFlags();
@@ -60,7 +62,8 @@ class Command {
                                  const CheckReport& report);
 
   Progress progress_;
-  ReadOptions read_ = {.aliasing = Aliasing::kAlways};
+  ReadOptions read_ = {.aliasing = Aliasing::kAlways,
+                       .threads = AvailableCores()};
   WriteOptions write_;
   bool json_ = false;
 

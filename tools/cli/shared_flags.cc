@@ -1,3 +1,4 @@
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "cli/command.h"
 
@@ -21,6 +22,19 @@ Flag Command::SkipDamagedFlag() {
   };
   return {"--skip-damaged", skip,
           "Go on past damaged records, and report each loss"};
+}
+
+Flag Command::ThreadsFlag() {
+  const auto parse = [this](const std::string& count) {
+    if (absl::SimpleAtoi(count, &read_.threads) && read_.threads >= 1 &&
+        read_.threads <= kMostThreads) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(count + " is not a number from 1 to " +
+                                      std::to_string(kMostThreads));
+  };
+  return {"--threads", parse,
+          "How many threads to use (default: one for each core)", "COUNT"};
 }
 
 Flag Command::JsonFlag() { return {"--json", &json_, "Print JSON"}; }
@@ -64,7 +78,8 @@ Flags Command::ValueFlags() {
       {"--index", &read_.index, "One record of a TFRecord, from 0", "RECORD",
        Flag::kNonNegative},
       LenientFlag(),
-      SkipDamagedFlag()};
+      SkipDamagedFlag(),
+      ThreadsFlag()};
 }
 
 Flag Command::ToFlag() {

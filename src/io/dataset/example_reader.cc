@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/parallel.h"
 #include "io/dataset/read_ahead.h"
 #include "io/dataset/sampler.h"
 #include "io/dataset/stored_arrays.h"
@@ -55,7 +56,6 @@ absl::Status CheckShare(std::string_view name, const Share& share) {
 
 absl::Status CheckReaderOptions(const ExampleReaderOptions& options,
                                 size_t files) {
-  constexpr int kMostThreads = 1024;
   constexpr int64_t kFarthest = std::numeric_limits<int64_t>::max() / 4;
   if (options.batch_size < 1)
     return Invalid("a batch needs at least one record, not ",
@@ -66,9 +66,7 @@ absl::Status CheckReaderOptions(const ExampleReaderOptions& options,
     return Invalid("there is no batch ", options.first_batch);
   if (options.worker.count > kFarthest)
     return Invalid("there cannot be ", options.worker.count, " workers");
-  if (options.threads < 1 || options.threads > kMostThreads)
-    return Invalid("threads must be from 1 to ", kMostThreads, ", not ",
-                   options.threads);
+  TW_RETURN_IF_ERROR(CheckThreads(options.threads));
   if (!options.record_counts.empty() && options.record_counts.size() != files)
     return Invalid("there are ", options.record_counts.size(),
                    " record counts for ", files, " files");

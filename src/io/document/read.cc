@@ -5,6 +5,7 @@
 #include <utility>
 #include <variant>
 
+#include "core/base/parallel.h"
 #include "io/document/format.h"
 #include "io/document/head.h"
 #include "io/document/log_source.h"
@@ -197,11 +198,13 @@ absl::StatusOr<Document> ReadSource(Source source, ReadOptions options,
 absl::StatusOr<Document> ReadDocument(InputFile input,
                                       const std::string& file_name,
                                       const ReadOptions& options) {
+  TW_RETURN_IF_ERROR(internal::CheckThreads(options.threads));
   return internal::ReadSource({std::move(input), file_name}, options, "");
 }
 
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options) {
+  TW_RETURN_IF_ERROR(internal::CheckThreads(options.threads));
   TW_ASSIGN_OR_RETURN(Document document, internal::CatchOutOfMemory([&] {
                         return internal::ReadPath(path, options);
                       }));

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/base/parallel.h"
 #include "core/base/unicode.h"
 #include "io/document/format.h"
 #include "io/document/log_source.h"
@@ -117,6 +118,7 @@ using internal::Invalid;
 
 absl::Status WriteDocument(const Document& document, Sink* sink,
                            const WriteOptions& options) {
+  TW_RETURN_IF_ERROR(internal::CheckThreads(options.threads));
   TW_ASSIGN_OR_RETURN(const internal::Format* format,
                       internal::FormatNamed(options.format));
   if (format->write == nullptr) {
@@ -137,6 +139,7 @@ absl::Status WriteDocument(const Document& document, Sink* sink,
 
 absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options) {
+  TW_RETURN_IF_ERROR(internal::CheckThreads(options.threads));
   TW_RETURN_IF_ERROR(CheckOutsidePattern(path, document.path));
   WriteOptions resolved = options;
   if (const Compression named =

@@ -237,6 +237,31 @@ absl::StatusOr<std::optional<std::string_view>> RecordReader::Next() {
   return record;
 }
 
+absl::StatusOr<RecordBlock> RecordReader::NextBlock() {
+  RecordBlock block;
+  TW_ASSIGN_OR_RETURN(const std::optional<std::string_view> first, Next());
+  if (!first) return block;
+  block.records.push_back(*first);
+  block.owner = input_.Keep();
+  TW_ASSIGN_OR_RETURN(const std::string_view window, input_.Peek(0));
+  std::string_view rest = window;
+  // Whatever is unusual is left to Next.
+  while (records_read_ != options_.head && IsIntact(rest, kLengthSize)) {
+    const auto size = Load<uint64_t>(rest.data());
+    if (size > static_cast<uint64_t>(options_.limits.max_message_bytes) ||
+        !IsIntact(rest.substr(kRecordHeaderSize), size)) {
+      break;
+    }
+    block.records.push_back(rest.substr(kRecordHeaderSize, size));
+    rest.remove_prefix(kRecordHeaderSize + size + kCrcSize);
+    ++records_read_;
+  }
+  input_.Skip(window.size() - rest.size());
+  if (options_.on_progress)
+    options_.on_progress(bytes_before_ + input_.position());
+  return block;
+}
+
 absl::StatusOr<std::optional<std::string_view>> RecordReader::FindAhead(
     absl::FunctionRef<bool(std::string_view)> wanted) {
   constexpr size_t kFarthestStart = 1 << 20;

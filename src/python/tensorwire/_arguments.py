@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
+from tensorwire import _native
+
 Path: TypeAlias = str | os.PathLike[str]
 T = TypeVar("T")
 
@@ -28,6 +30,15 @@ def integer(value: Any, name: str, minimum: int) -> int:
     if not minimum <= value < 2**63:
         raise ValueError(f"{name} must be from {minimum} to 2**63 - 1, not {value}")
     return operator.index(value)
+
+
+def thread_count(threads: int | None) -> int:
+    """None stands for one thread for each available core."""
+    if threads is None:
+        return _native.available_cores()
+    if integer(threads, "threads", 1) > _native.MOST_THREADS:
+        raise ValueError(f"threads must be from 1 to {_native.MOST_THREADS}, not {threads}")
+    return operator.index(threads)
 
 
 def non_negative(value: float, name: str) -> float:

@@ -10,7 +10,7 @@ class VerifyCommand final : public Command {
                  "Check that a file, a model or a run's folder is whole",
                  {"data.twa", "my_model/", "'train-*'"}}) {
     Add({Positional("FILE", &path_, "A file, a folder, or a pattern of shards"),
-         FromFlag(), JsonFlag()});
+         FromFlag(), ThreadsFlag(), JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {

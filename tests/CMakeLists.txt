@@ -25,6 +25,7 @@ tensorwire_add_test(proto_test ${proto_tests})
 tensorwire_sources(io_tests io fuzz)
 list(FILTER io_tests EXCLUDE REGEX "/fuzz/main.cc$")
 tensorwire_add_test(io_test ${io_tests})
+target_link_libraries(io_test PRIVATE ZLIB::ZLIB)
 tensorwire_sources(thread_tests threads)
 tensorwire_add_test(thread_test ${thread_tests})
 

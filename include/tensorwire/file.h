@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "tensorwire/tensor.h"
@@ -27,6 +28,9 @@ class InputFile {
  public:
   // Fills the start of a buffer and returns how much; 0 at the end.
   using Reader = std::function<absl::StatusOr<size_t>(std::span<char>)>;
+  // Gives memory of at least this size.
+  using Allocator =
+      std::function<absl::StatusOr<std::shared_ptr<char>>(int64_t)>;
 
   // A regular file is read as it is now: it may be appended to, replaced or
   // deleted. If it is changed in any other way, a read fails with
@@ -43,10 +47,11 @@ class InputFile {
   void Skip(size_t size);
   int64_t position() const { return position_; }
   // The bytes that the last Peek showed stay valid while the result lives.
-  std::shared_ptr<const void> Keep() {
-    buffer_ = {};
-    return owner_;
-  }
+  std::shared_ptr<const void> Keep();
+  // Where its buffers come from. If unset, from the heap.
+  void set_allocator(Allocator allocate) { allocate_ = std::move(allocate); }
+  // If so, a read never waits for another program.
+  bool is_regular_file() const { return file_ != nullptr; }
 
   // All that remains. By default the result is a copy, which lies in a
   // temporary file if the input is a long pipe or has over 2 GiB. With any
@@ -63,7 +68,8 @@ class InputFile {
   std::shared_ptr<const internal::RegularFile> file_;  // Null for other inputs.
   int64_t start_ = 0;                  // The offset in `file_` of position 0.
   std::shared_ptr<const void> owner_;  // Of `window_`.
-  std::span<char> buffer_;
+  std::span<char> buffer_;             // Empty after Keep.
+  Allocator allocate_;
   std::string_view window_;
   int64_t position_ = 0;
 };

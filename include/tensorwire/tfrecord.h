@@ -43,6 +43,10 @@ struct RecordReaderOptions {
   std::string name = {};
   // The stream ends after this many records. If unset, all are read.
   std::optional<int64_t> head = {};
+  // With more than 1, a compressed file is inflated ahead: see threads.h.
+  int threads = 1;
+  // Gives the memory that records are read into. If unset, the heap does.
+  InputFile::Allocator allocate = nullptr;
 };
 
 // Records that follow each other in one file.
@@ -147,13 +151,17 @@ class RecordWriter {
   ~RecordWriter();
 
   absl::Status Write(std::string_view record);
-  // One record, from the pieces that EncodeSegments gives.
+  // One record, from the pieces that EncodeSegments gives. Its checksum is
+  // right even if another thread changes them meanwhile.
   absl::Status Write(std::span<const SharedBytes> pieces);
 
   // Ends the compressed stream. Commit the file afterwards.
   absl::Status Close();
 
  private:
+  Sink& output();
+  void StartRecord(uint64_t size);
+
   Sink* sink_;
   std::unique_ptr<internal::Deflater> deflater_;
   std::string block_;  // The part of a record that is about to be written.

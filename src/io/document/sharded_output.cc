@@ -36,7 +36,7 @@ absl::Status WriteOneShard(InputFile& input, int64_t count,
                       OutputFile::Create(path, options.output));
   std::optional<Deflater> deflater;
   if (options.compression.value_or(Compression::kNone) != Compression::kNone)
-    deflater.emplace(*file, *options.compression);
+    deflater.emplace(*file, *options.compression, options.threads);
   for (; count > 0; --count) {
     TW_ASSIGN_OR_RETURN(const std::string_view record,
                         format.peek_record(input));

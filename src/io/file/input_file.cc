@@ -69,10 +69,18 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
 absl::StatusOr<std::string_view> InputFile::Peek(size_t size) {
   if (window_.size() >= size || !reader_) return window_;
   std::shared_ptr<const void> old_owner;
+  // What is read beyond kept bytes must be copied to the next buffer, so a
+  // large item is read with little more.
+  constexpr size_t kLittleMore = 1 << 10;
+  const bool is_tight =
+      owner_ != nullptr && buffer_.empty() && size >= kReadSize / 4;
   if (buffer_.size() < size) {
-    const size_t capacity = size + size / 8 + kReadSize;
-    TW_ASSIGN_OR_RETURN(const std::shared_ptr<char> memory,
-                        internal::Allocate(static_cast<int64_t>(capacity)));
+    const size_t capacity =
+        size + (is_tight ? kLittleMore : size / 8 + kReadSize);
+    const auto bytes = static_cast<int64_t>(capacity);
+    TW_ASSIGN_OR_RETURN(
+        const std::shared_ptr<char> memory,
+        allocate_ ? allocate_(bytes) : internal::Allocate(bytes));
     buffer_ = {memory.get(), capacity};
     old_owner = std::exchange(owner_, memory);
   }
@@ -82,13 +90,19 @@ absl::StatusOr<std::string_view> InputFile::Peek(size_t size) {
   window_ = {buffer_.data(), window_.size()};
   while (window_.size() < size && reader_) {
     const std::span<char> room = buffer_.subspan(window_.size());
-    const size_t wanted = std::max(size - window_.size(), kReadSize);
+    const size_t wanted =
+        std::max(size - window_.size() + kLittleMore, kReadSize);
     TW_ASSIGN_OR_RETURN(const size_t added,
                         reader_(room.first(std::min(room.size(), wanted))));
     if (added == 0) reader_ = nullptr;
     window_ = {buffer_.data(), window_.size() + added};
   }
   return window_;
+}
+
+std::shared_ptr<const void> InputFile::Keep() {
+  buffer_ = {};
+  return owner_;
 }
 
 void InputFile::Skip(size_t size) {

@@ -171,7 +171,7 @@ absl::Status WriteCsvFile(const Document& document, Sink& sink,
                           const WriteOptions& options) {
   if (options.compression.value_or(Compression::kNone) == Compression::kNone)
     return PutCsv(document, sink, options);
-  Deflater deflater(sink, *options.compression);
+  Deflater deflater(sink, *options.compression, options.threads);
   TW_RETURN_IF_ERROR(PutCsv(document, deflater, options));
   return deflater.Finish();
 }

@@ -110,7 +110,8 @@ absl::StatusOr<Document> ReadRecords(Source& source,
                                  .on_progress = options.on_progress,
                                  .on_damage = options.on_damage,
                                  .name = source.label(),
-                                 .head = options.head};
+                                 .head = options.head,
+                                 .threads = options.threads};
   if (MayBeGrowing(head, options)) {
     reading.on_unfinished =
         options.on_note ? options.on_note : [](std::string_view) {};
@@ -203,8 +204,8 @@ absl::StatusOr<std::string_view> PeekFramedRecord(InputFile& input) {
 
 absl::Status WriteRecords(const Document& document, Sink& sink,
                           const WriteOptions& options) {
-  RecordWriter writer(&sink,
-                      {options.compression.value_or(Compression::kNone)});
+  RecordWriter writer(&sink, {options.compression.value_or(Compression::kNone),
+                              options.threads});
   TW_RETURN_IF_ERROR(PutRecords(document, writer, options));
   return writer.Close();
 }

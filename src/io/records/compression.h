@@ -3,13 +3,14 @@
 
 // GZIP and ZLIB streams.
 
-#include <zlib.h>
-
+#include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/parallel.h"
 #include "tensorwire/file.h"
 #include "tensorwire/tfrecord.h"
 
@@ -20,7 +21,8 @@ Compression DetectCompression(std::string_view head);
 
 class Inflater {
  public:
-  Inflater(InputFile input, const Limits& limits);
+  // With several threads, one of them inflates a regular file ahead.
+  Inflater(InputFile input, const Limits& limits, int threads = 1);
   Inflater(const Inflater&) = delete;
   Inflater& operator=(const Inflater&) = delete;
   ~Inflater();
@@ -32,35 +34,44 @@ class Inflater {
   void StartItem() { consumed_ = produced_ = 0; }
 
  private:
-  absl::Status Step();
+  class Decoder;
+  struct Piece {
+    std::string_view bytes = {};
+    int64_t consumed = 0;  // Of the input, for these bytes.
+    bool is_last = false;
+    absl::Status status = {};  // Of what follows the last.
+  };
 
-  InputFile input_;
+  absl::Status TakePiece();
+
   Limits limits_;
-  z_stream stream_ = {};
-  bool between_members_ = false;
-  bool ended_ = false;
+  Piece piece_;  // What is left of it.
   uint64_t consumed_ = 0;
   uint64_t produced_ = 0;
-  absl::Status status_;
+  std::unique_ptr<Decoder> decoder_;
+  std::unique_ptr<OrderedTasks<Piece>> ahead_;  // Null on one thread.
 };
 
-// Borrows `sink`.
+// Writes one stream, in pieces that threads compress each by itself. The bytes
+// do not depend on the number of threads. It borrows `sink`.
 class Deflater final : public Sink {
  public:
-  Deflater(Sink& sink, Compression compression);
-  Deflater(const Deflater&) = delete;
-  Deflater& operator=(const Deflater&) = delete;
-  ~Deflater() override;
+  Deflater(Sink& sink, Compression compression, int threads = 1);
 
   absl::Status Write(std::string_view bytes) override;
-  absl::Status Finish() { return Pump({}, Z_FINISH); }
+  absl::Status Finish();
 
  private:
-  absl::Status Pump(std::string_view bytes, int flush);
+  absl::Status EndPiece(bool is_last);
 
   Sink& sink_;
-  z_stream stream_ = {};
-  std::vector<char> buffer_;
+  bool is_gzip_;
+  bool has_begun_ = false;
+  uint32_t checksum_;
+  uint32_t size_ = 0;   // Modulo 2^32, as GZIP has it.
+  std::string window_;  // The end of the last piece, and then the next.
+  size_t history_ = 0;  // Where in it the next starts.
+  OrderedTasks<std::string> pieces_;
 };
 
 // Whether `head` starts a TFRecord file, compressed or not.

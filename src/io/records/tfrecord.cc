@@ -1,10 +1,10 @@
 #include "tensorwire/tfrecord.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/parallel.h"
 #include "core/wire/wire_format.h"
 #include "io/file/binary_fields.h"
 #include "io/records/compression.h"
@@ -100,6 +100,7 @@ RecordReader RecordReader::OfShards(std::vector<std::string> paths,
 }
 
 absl::Status RecordReader::Start(InputFile input) {
+  TW_RETURN_IF_ERROR(internal::CheckThreads(options_.threads));
   TW_ASSIGN_OR_RETURN(const std::string_view head,
                       input.Peek(kRecordHeaderSize));
   // The length of a plain record can look like either magic number.
@@ -110,13 +111,14 @@ absl::Status RecordReader::Start(InputFile input) {
   bytes_before_ += input_.position();
   inflater_ = nullptr;
   if (compression_ != Compression::kNone) {
-    inflater_ =
-        std::make_shared<internal::Inflater>(std::move(input), options_.limits);
+    inflater_ = std::make_shared<internal::Inflater>(
+        std::move(input), options_.limits, options_.threads);
     input = InputFile([inflater = inflater_](std::span<char> out) {
       return inflater->Read(out);
     });
   }
   input_ = std::move(input);
+  input_.set_allocator(options_.allocate);
   return absl::OkStatus();
 }
 
@@ -291,26 +293,46 @@ std::string RecordReader::Where() const {
 }
 
 RecordWriter::RecordWriter(Sink* sink, const RecordWriterOptions& options)
-    : sink_(sink) {
+    : sink_(sink), status_(internal::CheckThreads(options.threads)) {
   if (options.compression == Compression::kNone) return;
-  deflater_ = std::make_unique<internal::Deflater>(*sink, options.compression);
+  deflater_ = std::make_unique<internal::Deflater>(*sink, options.compression,
+                                                   options.threads);
   sink->SetUnfinished(true);
 }
 RecordWriter::RecordWriter(RecordWriter&&) noexcept = default;
 RecordWriter& RecordWriter::operator=(RecordWriter&&) noexcept = default;
 RecordWriter::~RecordWriter() = default;
 
+Sink& RecordWriter::output() {
+  return deflater_ != nullptr ? *deflater_ : *sink_;
+}
+
+void RecordWriter::StartRecord(uint64_t size) {
+  block_.clear();
+  internal::AppendNumber(size, block_);
+  internal::AppendNumber(MaskCrc(Crc32c(block_)), block_);
+}
+
 absl::Status RecordWriter::Write(std::string_view record) {
-  return Write(std::array{SharedBytes{record, nullptr}});
+  // For a short record, three writes would cost more than a copy.
+  constexpr size_t kLongestCopied = 4 << 10;
+  TW_RETURN_IF_ERROR(status_);
+  StartRecord(record.size());
+  if (record.size() <= kLongestCopied) {
+    block_ += record;
+  } else {
+    TW_RETURN_IF_ERROR(status_ = output().Write(block_));
+    TW_RETURN_IF_ERROR(status_ = output().Write(record));
+    block_.clear();
+  }
+  internal::AppendNumber(MaskCrc(Crc32c(record)), block_);
+  return status_ = output().Write(block_);
 }
 
 absl::Status RecordWriter::Write(std::span<const SharedBytes> pieces) {
-  Sink& out = deflater_ != nullptr ? *deflater_ : *sink_;
+  Sink& out = output();
   TW_RETURN_IF_ERROR(status_);
-  block_.clear();
-  internal::AppendNumber(static_cast<uint64_t>(internal::TotalSize(pieces)),
-                         block_);
-  internal::AppendNumber(MaskCrc(Crc32c(block_)), block_);
+  StartRecord(internal::TotalSize(pieces));
   // The checksum is of a copy, so that it fits what is written even if another
   // thread changes the pieces.
   constexpr size_t kCachedBlock = 256 << 10;

@@ -37,6 +37,20 @@ int OpenNameless([[maybe_unused]] const fs::path& folder) {
   return -1;
 }
 
+// Has the disk start on each stretch that is complete, without waiting, so that
+// little is left for the final sync.
+void StartWriteback([[maybe_unused]] int descriptor,
+                    [[maybe_unused]] int64_t from,
+                    [[maybe_unused]] int64_t to) {
+#ifdef SYNC_FILE_RANGE_WRITE
+  constexpr int64_t kStretch = 2 << 20;
+  from -= from % kStretch;
+  to -= to % kStretch;
+  if (from < to)
+    sync_file_range(descriptor, from, to - from, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
 }  // namespace
 
 absl::Status StringSink::Write(std::string_view bytes) {
@@ -111,6 +125,8 @@ absl::Status OutputFile::WriteThrough(std::string_view bytes) {
     TW_RETURN_IF_ERROR(Notify(OutputEvent::Kind::kWrite));
     if (target_.empty()) TW_RETURN_IF_ERROR(CheckMappedFiles());
     TW_RETURN_IF_ERROR(internal::WriteFully(descriptor_, part));
+    if (!target_.empty() && options_.sync)
+      StartWriteback(descriptor_, written_, written_ + std::ssize(part));
     written_ += std::ssize(part);
     bytes.remove_prefix(part.size());
   }

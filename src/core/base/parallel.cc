@@ -13,7 +13,6 @@
 #include "tensorwire/threads.h"
 
 namespace tensorwire::internal {
-namespace {
 
 // Lets a fork happen only between jobs, so that the child finds each job either
 // done or not begun.
@@ -24,6 +23,8 @@ struct ForkGate {
   int forks_waiting = 0;
   int64_t generation = 0;  // One more in a child than in its parent.
 };
+
+namespace {
 
 ForkGate& TheForkGate();
 

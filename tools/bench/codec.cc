@@ -4,7 +4,7 @@
 #include <random>
 
 #include "bench/workload.h"
-#include "peer_request.pb.h"
+#include "peers.pb.h"
 #include "tensorflow/core/framework/tensor.h"
 #include "tensorwire/copy.h"
 #include "tensorwire/serving.h"
@@ -23,7 +23,7 @@ Tensor DrawTensor(Dims dims, DType dtype, Draw draw) {
 
 Tensor MakeValues(const std::string& kind, Dims dims) {
   if (kind == "floats") {
-    return Must(std::move(*RandomBuffer(DType::kFloat32, dims)).Freeze());
+    return RandomTensor(DType::kFloat32, dims);
   }
   if (kind == "tokens" || kind == "tokens32") {
     return DrawTensor<int64_t>(dims,
@@ -37,10 +37,10 @@ Tensor MakeValues(const std::string& kind, Dims dims) {
     });
   }
   if (kind == "pixels") {
-    return Must(std::move(*RandomBuffer(DType::kUInt8, dims)).Freeze());
+    return RandomTensor(DType::kUInt8, dims);
   }
   if (kind == "signed") {
-    return Must(std::move(*RandomBuffer(DType::kInt16, dims)).Freeze());
+    return RandomTensor(DType::kInt16, dims);
   }
   if (kind == "halves") {
     return DrawTensor<double>(dims, DType::kFloat16,
@@ -52,14 +52,6 @@ Tensor MakeValues(const std::string& kind, Dims dims) {
     return std::string_view(CharsOf(*letters).data() + start,
                             4 + random() % 40);
   });
-}
-
-tensorflow::Tensor ToTensorFlow(const TensorView& view) {
-  tensorflow::TensorProto proto;
-  tensorflow::Tensor tensor;
-  Require(proto.ParseFromString(Must(Encode(view))) && tensor.FromProto(proto),
-          "TensorFlow refuses our bytes");
-  return tensor;
 }
 
 struct Codec {
@@ -217,7 +209,9 @@ std::optional<Workload> MakeCodecWorkload(const Words& words) {
   if (words.at(3) != "fresh") KeepFreedMemory();
   Workload workload =
       (words[0] == "encode" ? EncodeWorkload : DecodeWorkload)(codec, words[3]);
-  workload.payload_bytes = Summarize(codec->values).bytes;
+  if (words[1] == "floats" && words[3] == "reused") {
+    workload.payload_bytes = codec->values.view().size_bytes();
+  }
   return workload;
 }
 

@@ -1,11 +1,12 @@
-// rest-read, rest-write FOLDER ..., and merge.
+// rest-read and merge.
 
+#include <map>
 #include <random>
 
 #include "bench/workload.h"
 #include "rapidjson/document.h"
+#include "tensorflow/core/framework/tensor_util.h"
 #include "tensorwire/batch.h"
-#include "tensorwire/file.h"
 #include "tensorwire/json.h"
 #include "tensorwire/rest.h"
 
@@ -46,25 +47,7 @@ Workload RestReadWorkload() {
     Require(!document.HasParseError() && document["instances"][0].Size() == 224,
             "RapidJSON fails");
   };
-  return {std::ssize(body), read, parse};
-}
-
-// The peer has saved its text, whose values we write.
-Workload RestWriteWorkload(const std::string& folder) {
-  const SharedBytes theirs =
-      Must(Must(InputFile::Open(folder + "/expected")).ReadAll());
-  const Tensor image =
-      std::get<Tensor>(Must(FromJson(theirs.bytes, {DType::kFloat32})));
-  const auto write = [response = PredictResponse{{}, {{"image", image}}}] {
-    return Must(ToRestJson(response, RestForm::kRows));
-  };
-  const Signature signature = {.definition = {},
-                               .inputs = {},
-                               .outputs = {{"image", image.spec(), {"image"}}}};
-  Require(!FindDifference(Must(ReadRestReply(write(), signature)).at("image"),
-                          image),
-          "the reply has other values");
-  return {std::ssize(theirs.bytes), write};
+  return {.ours = read, .peer = parse, .peer_name = "RapidJSON"};
 }
 
 Workload MergeWorkload() {
@@ -87,18 +70,30 @@ Workload MergeWorkload() {
                           requests[31].inputs["image"]) &&
               Must(merged.at("ids_1").As<int64_t>()).back() == 32 * 64,
           "the batch has other values");
-  return {merged.at("image").view().size_bytes(), merge};
+  std::map<std::string, std::vector<tensorflow::Tensor>> parts;
+  for (const PredictRequest& request : requests) {
+    for (const auto& [name, tensor] : request.inputs) {
+      parts[name].push_back(ToTensorFlow(tensor));
+    }
+  }
+  // As TensorFlow Serving's batcher does. It does not shift the row splits.
+  const auto concatenate = [parts] {
+    for (const auto& [name, tensors] : parts) {
+      tensorflow::Tensor joined;
+      Require(tensorflow::tensor::Concat(tensors, &joined).ok() &&
+                  joined.NumElements() == 32 * tensors[0].NumElements(),
+              "TensorFlow cannot join");
+    }
+  };
+  return {merged.at("image").view().size_bytes(), merge, concatenate};
 }
 
 }  // namespace
 
 std::optional<Workload> MakeServiceWorkload(const Words& words) {
-  if (words.at(0) != "merge" && !words[0].starts_with("rest-"))
-    return std::nullopt;
+  if (words.at(0) != "merge" && words[0] != "rest-read") return std::nullopt;
   KeepFreedMemory();  // For both sides, as a busy server's allocator would.
-  return words[0] == "merge"       ? MergeWorkload()
-         : words[0] == "rest-read" ? RestReadWorkload()
-                                   : RestWriteWorkload(words.at(1));
+  return words[0] == "merge" ? MergeWorkload() : RestReadWorkload();
 }
 
 }  // namespace tensorwire::bench

@@ -1,6 +1,4 @@
-// Prepares the workload that its arguments name, then answers each line
-// "ours|peer|memcpy COUNT" with the nanoseconds that COUNT calls took. bench.py
-// interleaves these with the peers that run in Python.
+// Answers bench.py as worker.py does, for one row whose peer is in C++.
 
 #include <malloc.h>
 
@@ -8,10 +6,13 @@
 #include <climits>
 #include <cstring>
 #include <iostream>
+#include <iterator>
+#include <map>
 #include <random>
 #include <sstream>
 
 #include "bench/workload.h"
+#include "tensorwire/wire.h"
 
 namespace tensorwire::bench {
 
@@ -41,6 +42,18 @@ std::shared_ptr<Buffer> RandomBuffer(DType dtype, Dims dims) {
   return buffer;
 }
 
+Tensor RandomTensor(DType dtype, Dims dims) {
+  return Must(std::move(*RandomBuffer(dtype, dims)).Freeze());
+}
+
+tensorflow::Tensor ToTensorFlow(const TensorView& view) {
+  tensorflow::TensorProto proto;
+  tensorflow::Tensor tensor;
+  Require(proto.ParseFromString(Must(Encode(view))) && tensor.FromProto(proto),
+          "TensorFlow refuses our bytes");
+  return tensor;
+}
+
 namespace {
 
 int64_t TimeCalls(const std::function<void()>& call, int64_t count) {
@@ -50,45 +63,58 @@ int64_t TimeCalls(const std::function<void()>& call, int64_t count) {
       .count();
 }
 
-void Serve(const Workload& workload) {
-  const auto from = RandomBuffer(DType::kUInt8, {workload.payload_bytes});
-  const auto to = RandomBuffer(DType::kUInt8, {workload.payload_bytes});
-  const std::function<void()> copy = [in = CharsOf(*from), out = CharsOf(*to)] {
-    std::memcpy(out.data(), in.data(), in.size());
-  };
-  std::cout << "ready\n" << std::flush;
-  std::string side;
-  for (int64_t count = 0; std::cin >> side >> count;) {
-    const auto& call = side == "ours"   ? workload.ours
-                       : side == "peer" ? workload.peer
-                                        : copy;
-    int64_t total = 0;
-    if (!workload.reset) total = TimeCalls(call, count);
-    for (int64_t i = 0; workload.reset && i < count; ++i) {
-      workload.reset();
-      total += TimeCalls(call, 1);
-    }
-    std::cout << total << "\n" << std::flush;
-  }
+// Empty at the end of the input.
+Words ReadQuestion() {
+  std::string line;
+  std::getline(std::cin, line);
+  std::istringstream stream(line);
+  return {std::istream_iterator<std::string>(stream), {}};
 }
 
-void Run(const Words& words) {
-  for (const auto make :
-       {MakeDatasetWorkload, MakeServiceWorkload, MakeCodecWorkload,
-        MakeGatherWorkload, MakeFileWorkload, MakeNumericWorkload}) {
-    if (const std::optional<Workload> workload = make(words)) {
-      return Serve(*workload);
+Workload Prepare(const Words& words) {
+  for (const auto make : {MakeCodecWorkload, MakeDialectWorkload,
+                          MakeExampleWorkload, MakeServiceWorkload}) {
+    if (std::optional<Workload> workload = make(words)) {
+      return *std::move(workload);
     }
   }
   throw std::invalid_argument("unknown workload");
 }
 
+void Serve() {
+  Words words = ReadQuestion();
+  Require(words.size() > 1 && words[0] == "prepare", "expected a row");
+  const Workload workload = Prepare({words.begin() + 1, words.end()});
+  std::map<std::string, std::function<void()>> sides = {
+      {"tensorwire", workload.ours}, {workload.peer_name, workload.peer}};
+  const auto from = RandomBuffer(DType::kUInt8, {workload.payload_bytes});
+  const auto to = RandomBuffer(DType::kUInt8, {workload.payload_bytes});
+  if (workload.payload_bytes > 0) {
+    sides["memcpy"] = [in = CharsOf(*from), out = CharsOf(*to)] {
+      std::memcpy(out.data(), in.data(), in.size());
+    };
+  }
+  for (const auto& [name, call] : sides) std::cout << name << " ";
+  std::cout << "\n" << std::flush;
+  while (!(words = ReadQuestion()).empty()) {
+    const std::function<void()>& call = sides.at(words.at(1));
+    if (words[0] == "check") {
+      // Prepare has compared the results, and a call throws if it fails.
+      call();
+      std::cout << "right";
+    } else {
+      std::cout << TimeCalls(call, std::stoll(words.at(2)));
+    }
+    std::cout << "\n" << std::flush;
+  }
+}
+
 }  // namespace
 }  // namespace tensorwire::bench
 
-int main(int argc, char** argv) {
+int main() {
   try {
-    tensorwire::bench::Run({argv + 1, argv + argc});
+    tensorwire::bench::Serve();
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "benchmark failed: " << error.what() << "\n";

@@ -13,25 +13,24 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tensorflow/core/framework/tensor.h"
 #include "tensorwire/tensor.h"
 
 namespace tensorwire::bench {
 
 struct Workload {
-  int64_t payload_bytes = 0;  // What memcpy is timed on.
+  int64_t payload_bytes = 0;  // What memcpy is timed on, unless 0.
   std::function<void()> ours = nullptr;
-  std::function<void()> peer = nullptr;   // Null where the peer is in Python.
-  std::function<void()> reset = nullptr;  // Runs, untimed, before each call.
+  std::function<void()> peer = nullptr;
+  std::string peer_name = "TensorFlow";
 };
 
-// The words of a row; see cases.py. Empty if the first is another family's.
+// The words of a row; see rows.py. Empty if the first is another family's.
 using Words = std::vector<std::string>;
 std::optional<Workload> MakeCodecWorkload(const Words& words);
-std::optional<Workload> MakeGatherWorkload(const Words& words);
-std::optional<Workload> MakeDatasetWorkload(const Words& words);
+std::optional<Workload> MakeDialectWorkload(const Words& words);
+std::optional<Workload> MakeExampleWorkload(const Words& words);
 std::optional<Workload> MakeServiceWorkload(const Words& words);
-std::optional<Workload> MakeFileWorkload(const Words& words);
-std::optional<Workload> MakeNumericWorkload(const Words& words);
 
 inline void Require(bool condition, const char* what) {
   if (!condition) throw std::runtime_error(what);
@@ -53,6 +52,11 @@ void KeepFreedMemory();
 
 // Random bytes, in memory that is already paged in.
 std::shared_ptr<Buffer> RandomBuffer(DType dtype, Dims dims);
+
+// Random bytes as a tensor.
+Tensor RandomTensor(DType dtype, Dims dims);
+
+tensorflow::Tensor ToTensorFlow(const TensorView& view);
 
 inline std::span<char> CharsOf(Buffer& buffer) {
   return {reinterpret_cast<char*>(buffer.view().data()),

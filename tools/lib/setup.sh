@@ -58,6 +58,12 @@ pip_for_checkout() {
     -Ccmake.define.TENSORWIRE_WARNINGS_AS_ERRORS="${TENSORWIRE_WARNINGS_AS_ERRORS:-OFF}" "$root"
 }
 
+# These libraries pin another protobuf than TensorFlow does.
+need_tables() {
+  need_environment "$cache/tables" python=3.12 pyarrow polars pandas python-duckdb dask-core \
+    distributed pytest
+}
+
 # The benchmark's other peers. PyTorch and TensorFlow each pin their own protobuf.
 need_array_peers() {
   need_environment "$cache/peers" python=3.12 pytorch-cpu 'py-opencv=*=headless*' orjson numpy ml_dtypes

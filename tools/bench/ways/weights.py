@@ -1,0 +1,121 @@
+"""Checkpoints and archives, against TensorFlow and safetensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+import tensorflow as tf
+
+import tensorwire as tw
+from ways import Way, Ways, judged_by, made_once, numbers
+
+Weights = dict[str, Any]
+
+
+def random_weights(count: str, dims: str) -> Weights:
+    random = np.random.default_rng(0)
+    return {f"tensor_{i}": random.random(numbers(dims), np.float32) for i in range(int(count))}
+
+
+def holds(weights: Weights, found: Mapping[str, Any]) -> bool:
+    return all(np.array_equal(found[name], weight) for name, weight in weights.items())
+
+
+def save_checkpoint(prefix: Path, tensors: Weights) -> None:
+    tf.raw_ops.SaveV2(
+        prefix=str(prefix),
+        tensor_names=list(tensors),
+        shape_and_slices=[""] * len(tensors),
+        tensors=list(tensors.values()),
+    )
+
+
+def load_checkpoint(prefix: Path) -> Weights:
+    reader = tf.train.load_checkpoint(str(prefix))
+    return {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()}
+
+
+def empty(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for file in folder.iterdir():
+        file.unlink()
+
+
+def checkpoint_read(scratch: Path, count: str, dims: str, result: str) -> Ways:
+    """`result` is "arrays" or "views"."""
+    weights = random_weights(count, dims)
+    folder = scratch / f"checkpoint-{count}-{dims}"
+    prefix = made_once(folder, lambda new: save_checkpoint(new / "ckpt", weights)) / "ckpt"
+    return judged_by(
+        partial(holds, weights),
+        {
+            "tensorwire": lambda: dict(tw.load(prefix, copy=result == "arrays")),
+            "TensorFlow": partial(load_checkpoint, prefix),
+        },
+    )
+
+
+def checkpoint_write(scratch: Path, count: str, dims: str) -> Ways:
+    weights, prefix = random_weights(count, dims), scratch / "written/ckpt"
+    tensors = {name: tf.constant(weight) for name, weight in weights.items()}
+    calls = {
+        "tensorwire": partial(tw.save, f"{prefix}.index", weights, sync=False),
+        "TensorFlow": partial(save_checkpoint, prefix, tensors),
+    }
+    reset = partial(empty, prefix.parent)
+    return {
+        name: Way(call, lambda _: holds(weights, load_checkpoint(prefix)), reset)
+        for name, call in calls.items()
+    }
+
+
+def safetensors_read(scratch: Path, count: str, dims: str) -> Ways:
+    weights, name = random_weights(count, dims), "in.safetensors"
+    folder = scratch / f"safetensors-{count}-{dims}"
+    path = made_once(folder, lambda new: safetensors.numpy.save_file(weights, new / name)) / name
+    return judged_by(
+        partial(holds, weights),
+        {
+            "tensorwire": lambda: dict(tw.load(path)),
+            "safetensors": partial(safetensors.numpy.load_file, path),
+        },
+    )
+
+
+def archive_open(scratch: Path, count: str, dims: str) -> Ways:
+    weights, name = random_weights(count, dims), f"tensor_{int(count) // 2}"
+    ours, theirs = scratch / "many.twa", scratch / "many.safetensors"
+    tw.save(ours, weights)
+    safetensors.numpy.save_file(weights, theirs)
+
+    def with_safetensors() -> Any:
+        with safetensors.safe_open(theirs, framework="numpy") as opened:
+            return opened.get_tensor(name)
+
+    return judged_by(
+        partial(np.array_equal, weights[name]),
+        {"tensorwire": lambda: tw.load(ours)[name], "safetensors": with_safetensors},
+    )
+
+
+def archive_write(scratch: Path, count: str, dims: str) -> Ways:
+    weights, folder = random_weights(count, dims), scratch / "written"
+    ours, theirs = folder / "out.twa", folder / "out.safetensors"
+    return {
+        "tensorwire": Way(
+            partial(tw.save, ours, weights, sync=False),
+            lambda _: holds(weights, tw.load(ours)),
+            partial(empty, folder),
+        ),
+        "safetensors": Way(
+            partial(safetensors.numpy.save_file, weights, theirs),
+            lambda _: holds(weights, safetensors.numpy.load_file(theirs)),
+            partial(empty, folder),
+        ),
+    }

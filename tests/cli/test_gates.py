@@ -122,6 +122,16 @@ class VerifyTest(GateTest):
         self.write("m/saved_model.pbtxt", 'meta_graphs { meta_info_def { tags: "serve" } }')
         self.call("verify m", says="OK")
 
+    def test_an_empty_folder_is_no_asset(self):
+        self.model("m")
+        (self.folder / "m/assets/words.txt").unlink()
+        (self.folder / "m/assets/words.txt").mkdir()
+        self.call("verify m", 1, "'assets/words.txt' is missing")
+
+    def test_an_empty_asset_is_named(self):
+        self.model("m", words="")
+        self.call("verify m", says="warning: 'assets/words.txt' is empty")
+
     def test_a_lone_file_is_not_the_model(self):
         self.model("m")
         self.call("verify m/saved_model.pbtxt", says="not checked: the variables and assets")
@@ -210,6 +220,10 @@ class CheckTest(GateTest):
         self.call("convert log.pbtxt warmup --type PredictionLog --to tfrecord")
         for name in ("r.pbtxt", "r.pb", "warmup"):
             self.call(f"{self.CHECK} {name}", status, says)
+
+    def test_an_empty_file_checks_no_request(self):
+        self.write("none.tfrecord", "")
+        self.call(f"{self.CHECK} none.tfrecord", says="not checked: any request")
 
     def test_a_sound_multi_inference(self):
         self.check_multi_inference(["name: 'm'"], 0, "OK")

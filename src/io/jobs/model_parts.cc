@@ -51,9 +51,11 @@ std::set<std::string> ModelParts::MissingAssets() const {
   std::set<std::string> missing;
   for (const SavedGraph& graph : graphs) {
     for (const auto& [name, tensor] : AssetTensors(graph)) {
+      const std::filesystem::path asset = folder / "assets" / name;
       if (std::error_code ignored;
           !StaysInsideFolder(name) ||
-          !std::filesystem::exists(folder / "assets" / name, ignored))
+          (!std::filesystem::is_regular_file(asset, ignored) &&
+           FilesBelow(asset).value_or(std::set<std::string>()).empty()))
         missing.insert("assets/" + name);
     }
   }

@@ -1,5 +1,6 @@
 // Where TensorFlow Serving's reader of REST bodies is stricter than ours.
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -78,10 +79,18 @@ absl::Status FindRefusedInputs(const v1::SignatureDef& signature, RestForm form,
     }
     given.insert(input->first);
     const char* refusal = nullptr;
+    int depth = form == RestForm::kRows ? 1 : 0;
+    int rank = depth;
     TW_RETURN_IF_ERROR(body.cursor().Skip(first, [&](const JsonToken& token) {
+      if (token.kind == JsonToken::Kind::kListStart)
+        rank = std::max(rank, ++depth);
+      if (token.kind == JsonToken::Kind::kListEnd) --depth;
       if (refusal == nullptr)
         refusal = RefusalOfElement(input->second.dtype(), token);
     }));
+    // We take the dims after an empty one from the signature.
+    if (refusal == nullptr && rank < input->second.tensor_shape().dim_size())
+      refusal = "takes the shape from the lists, which show no dim after []";
     if (refusal != nullptr)
       refusals.emplace("input " + Quote(input->first), refusal);
     return absl::OkStatus();

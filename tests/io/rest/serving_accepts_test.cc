@@ -18,11 +18,12 @@ absl::Status ServingOnExample(const std::string& example) {
   return CheckServingAccepts(json, LoadSignatures("classifier"));
 }
 
-Signatures WithOneInput(const std::string& dtype) {
+Signatures WithOneInput(const std::string& dtype,
+                        const std::string& shape = "unknown_rank: true") {
   return {{"serving_default",
            Must(FromProto(FromText<v1::SignatureDef>(
                "inputs { key: 'x' value { name: 'x:0' dtype: " + dtype +
-               " tensor_shape { unknown_rank: true } } }")))}};
+               " tensor_shape { " + shape + " } } }")))}};
 }
 
 TEST(ServingAcceptsTest, TakesPlainBodies) {
@@ -35,6 +36,19 @@ TEST(ServingAcceptsTest, TakesPlainBodies) {
                             R"({"instances": [{"b64": "Yg=="}, "a"]})"));
   EXPECT_OK(ServingOnExample(
       R"({"label": true, "words": ["a", {"b64": "Yg=="}], "ids": []})"));
+}
+
+TEST(ServingAcceptsTest, LosesTheDimsAfterAnEmptyList) {
+  EXPECT_ERROR(ServingOnInputs(LoadSignatures("with_default"),
+                               R"({"inputs": {"x": [], "gain": 1}})"),
+               kInvalidArgument, "input 'x'");
+}
+
+TEST(ServingAcceptsTest, TakesAnEmptyLastDim) {
+  const Signatures matrix =
+      WithOneInput("DT_INT32", "dim {size: -1} dim {size: -1}");
+  EXPECT_OK(ServingOnInputs(matrix, R"({"inputs": [[], []]})"));
+  EXPECT_OK(ServingOnInputs(matrix, R"({"instances": [[], []]})"));
 }
 
 TEST(ServingAcceptsTest, NeedsAnInputThatHasADefault) {

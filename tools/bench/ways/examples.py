@@ -41,7 +41,7 @@ def digest(batches: Iterable[Columns]) -> dict[str, int]:
             if values.dtype == object:
                 values = np.array([hash(value) for value in values])
             bits = values.view(f"u{values.itemsize}").sum(dtype=np.uint64)
-            lengths = np.diff(getattr(column, "row_splits", np.arange(len(values) + 1)))
+            lengths = np.diff(np.ravel(getattr(column, "row_splits", np.arange(len(values) + 1))))
             sums[name] = (sums.get(name, 0) + int(bits) + int(lengths @ lengths)) % 2**64
     return sums
 

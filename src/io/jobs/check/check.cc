@@ -96,8 +96,10 @@ class FileCheck {
   }
 
   absl::StatusOr<std::string> CheckWarmupStream(RecordReader& records) {
-    TW_RETURN_IF_ERROR(CheckWarmupRecords(records, InPlaceOptions(),
-                                          StartChecker(Route::kWarmup)));
+    RequestChecker& checker = StartChecker(Route::kWarmup);
+    TW_RETURN_IF_ERROR(CheckWarmupRecords(records, InPlaceOptions(), checker));
+    if (records.records_read() == 0)
+      checker.remarks().NoteUnchecked("any request: the file has no records");
     return Counted(records.records_read(), "warmup record");
   }
 

@@ -106,6 +106,11 @@ absl::Status VerifyModel(const StoredModel& stored, const ReadOptions& options,
   for (const std::string& file : model.MissingAssets())
     faults.Add(Quote(file), " is missing, and the model loads it");
   TW_ASSIGN_OR_RETURN(const auto assets, FilesBelow(model.folder / "assets"));
+  for (const std::string& name : assets) {
+    if (std::error_code ignored;
+        std::filesystem::is_empty(model.folder / "assets" / name, ignored))
+      report.warnings.push_back(Quote("assets/" + name) + " is empty");
+  }
   if (!assets.empty())
     report.unchecked.emplace_back(
         "what the assets hold: they have no checksums");

@@ -214,20 +214,12 @@ class RawRecords {
 
   // Empty at the end. An error waits until the records before it are given.
   nb::list Next() {
-    constexpr size_t kBytesAtOnce = 256 << 10;
-    std::vector<std::string> records;
-    const absl::Status status = WithoutGil([&]() -> absl::Status {
-      for (size_t bytes = 0; bytes < kBytesAtOnce;) {
-        TW_ASSIGN_OR_RETURN(const auto record, reader_.Next());
-        if (!record) break;
-        bytes += sizeof(std::string) + records.emplace_back(*record).size();
-      }
-      return absl::OkStatus();
-    });
-    if (records.empty() || absl::IsCancelled(status)) OrRaise(status);
-    nb::list objects;
-    for (const std::string& record : records)
-      objects.append(BytesObject(record));
+    const RecordBlock block = OnFiles([&] { return reader_.NextBlock(); });
+    auto objects = nb::steal<nb::list>(
+        Checked(CallApi(PyList_New, std::ssize(block.records))).release());
+    Py_ssize_t at = 0;
+    for (const std::string_view record : block.records)
+      PyList_SetItem(objects.ptr(), at++, BytesObject(record).release().ptr());
     return objects;
   }
 
@@ -240,6 +232,7 @@ class RawRecords {
                                                : InputFile::Open(paths[0]));
       RecordReaderOptions named = options.records;
       named.name = Printable(paths[0]);
+      named.threads = options.threads;
       return RecordReader::Open(std::move(input), named);
     });
   }

@@ -40,13 +40,14 @@ class ScalarPass {
 
 void InitScalars(Scalars* scalars, const nb::bytes& path,
                  const std::vector<std::string>& match, bool skip_damaged,
-                 const nb::dict& limits) {
+                 int threads, const nb::dict& limits) {
   const std::string name = PathOf(path);
   const ReadOptions options = {.limits = LimitsOf(limits),
                                .on_progress = SignalWatch(),
                                .on_damage = OnDamage(skip_damaged),
                                .match = match,
-                               .on_note = Warn};
+                               .on_note = Warn,
+                               .threads = threads};
   new (scalars) Scalars(OrRaise(
       WithoutGil([&]() -> absl::StatusOr<Scalars> {
         TW_ASSIGN_OR_RETURN(const Document logs, ReadDocument(name, options));

@@ -40,12 +40,13 @@ class CallableSink final : public Sink {
 // `target` is a path or a function that takes bytes. `compression` is None, or
 // the number of a Compression.
 void WriteStream(const Document& stream, nb::handle target,
-                 nb::handle compression, bool goes_by_extension) {
+                 nb::handle compression, int threads, bool goes_by_extension) {
   SignalWatch watch;
   WriteOptions options = {
       .format = "tfrecord",
       .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
-      .on_omission = Warn};
+      .on_omission = Warn,
+      .threads = threads};
   if (!compression.is_none())
     options.compression = static_cast<Compression>(nb::cast<int>(compression));
   absl::Status status;
@@ -64,7 +65,7 @@ void WriteStream(const Document& stream, nb::handle target,
 }
 
 // `next_batch` returns a dict of columns, and None at the end.
-void WriteBatches(nb::handle target, nb::handle compression,
+void WriteBatches(nb::handle target, nb::handle compression, int threads,
                   nb::handle next_batch) {
   Records table = Records::OfBatches([next_batch] {
     return WithGil([&]() -> std::optional<Table> {
@@ -73,39 +74,41 @@ void WriteBatches(nb::handle target, nb::handle compression,
       return TableOf(nb::cast<nb::dict>(batch));
     });
   });
-  WriteStream(std::move(table), target, compression,
+  WriteStream(std::move(table), target, compression, threads,
               /*goes_by_extension=*/true);
 }
 
-void WriteArrow(nb::handle target, nb::handle compression, nb::handle capsule) {
+void WriteArrow(nb::handle target, nb::handle compression, int threads,
+                nb::handle capsule) {
   auto* const stream = static_cast<ArrowArrayStream*>(
       PyCapsule_GetPointer(capsule.ptr(), kArrowStreamName));
   if (stream == nullptr) throw nb::python_error();
   WriteStream(OrRaise(WithoutGil([&] { return ImportArrow(stream); })), target,
-              compression, /*goes_by_extension=*/true);
+              compression, threads, /*goes_by_extension=*/true);
 }
 
 // `next_records` returns a list of bytes, which is empty at the end.
-void WriteBytes(nb::handle target, nb::handle compression,
+void WriteBytes(nb::handle target, nb::handle compression, int threads,
                 nb::handle next_records) {
-  std::vector<std::string> waiting;
+  nb::tuple kept;  // No other thread can change it.
+  std::vector<std::string_view> waiting;
   size_t given = 0;
   const auto next = [&]() -> absl::StatusOr<std::optional<std::string_view>> {
     if (given == waiting.size()) {
       waiting.clear();
-      TW_ASSIGN_OR_RETURN(
-          given, WithGil([&] {
-            for (const nb::handle record : nb::list(Call(next_records))) {
-              const auto bytes = nb::borrow<nb::bytes>(record);
-              waiting.emplace_back(bytes.c_str(), bytes.size());
-            }
-            return size_t{0};
-          }));
+      TW_ASSIGN_OR_RETURN(given, WithGil([&] {
+                            kept = nb::tuple(Call(next_records));
+                            for (const nb::handle record : kept) {
+                              const auto bytes = nb::borrow<nb::bytes>(record);
+                              waiting.emplace_back(bytes.c_str(), bytes.size());
+                            }
+                            return size_t{0};
+                          }));
     }
     if (waiting.empty()) return std::nullopt;
     return std::optional<std::string_view>(waiting[given++]);
   };
-  WriteStream(OrRaise(RecordsOfBytes(next)), target, compression,
+  WriteStream(OrRaise(RecordsOfBytes(next)), target, compression, threads,
               /*goes_by_extension=*/false);
 }
 
@@ -117,9 +120,10 @@ void DefineWriters(nb::module_& native) {
              [](const nb::bytes& output, const nb::bytes& pattern) {
                OrRaise(CheckOutsidePattern(PathOf(output), PathOf(pattern)));
              });
-  native.def("write_examples", WriteBatches, arg(), arg().none(), arg());
-  native.def("write_arrow", WriteArrow, arg(), arg().none(), arg().none());
-  native.def("write_records", WriteBytes, arg(), arg().none(), arg());
+  native.def("write_examples", WriteBatches, arg(), arg().none(), arg(), arg());
+  native.def("write_arrow", WriteArrow, arg(), arg().none(), arg(),
+             arg().none());
+  native.def("write_records", WriteBytes, arg(), arg().none(), arg(), arg());
 }
 
 }  // namespace tensorwire::python

@@ -93,8 +93,7 @@ struct ExampleDataset::Index {
     return absl::OkStatus();
   }
 
-  absl::Status ReadRow(int64_t row, std::string& buffer,
-                       internal::Sampler::Use use) const {
+  absl::Status ReadRow(int64_t row, internal::Sampler::Use use) const {
     using internal::kFrameHead;
     using internal::kFrameTail;
     if (row < 0 || row >= std::ssize(offsets)) {
@@ -107,13 +106,14 @@ struct ExampleDataset::Index {
     const int64_t start = offsets[row] + kFrameHead;
     const int64_t end =
         row + 1 < first_rows[file + 1] ? offsets[row + 1] : files[file]->size();
-    buffer.resize(end - start);
+    const auto owner = std::make_shared<std::string>(end - start, '\0');
+    std::string& buffer = *owner;
     absl::Status status = files[file]->ReadInto(start, buffer);
     if (status.ok() && !internal::EndsWithItsChecksum(buffer))
       status = internal::Damaged("the checksum of the data is wrong");
     if (!status.ok()) return Annotate(status, place.In(paths));
-    return use(std::string_view(buffer.data(), buffer.size() - kFrameTail),
-               place);
+    return use({std::string_view(buffer.data(), buffer.size() - kFrameTail),
+                place, owner});
   }
 
   std::vector<std::string> paths;
@@ -133,7 +133,8 @@ absl::StatusOr<ExampleDataset> ExampleDataset::Open(
         .spec = options.spec,
         .batch_size = 1,
         .records = {options.records.limits, options.records.on_progress},
-        .arrays = options.arrays};
+        .arrays = options.arrays,
+        .threads = options.threads};
     for (const std::string& path : paths) {
       TW_RETURN_IF_ERROR(
           Annotate(index->AddFile(path, options.records), Printable(path)));
@@ -156,9 +157,8 @@ absl::StatusOr<Table> ExampleDataset::Read(
     std::span<const int64_t> rows) const {
   const auto read_rows =
       [&](internal::Sampler::Use use) -> absl::StatusOr<bool> {
-    std::string buffer;
     for (const int64_t row : rows)
-      TW_RETURN_IF_ERROR(index_->ReadRow(row, buffer, use));
+      TW_RETURN_IF_ERROR(index_->ReadRow(row, use));
     return true;
   };
   TW_ASSIGN_OR_RETURN(

@@ -1,18 +1,14 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include "core/base/errors.h"
 #include "core/base/parallel.h"
 #include "io/dataset/read_ahead.h"
 #include "io/dataset/sampler.h"
+#include "io/dataset/shard_survey.h"
 #include "io/dataset/stored_arrays.h"
-#include "io/records/reading.h"
-#include "proto/example/census.h"
 #include "proto/example/feature_rules.h"
 #include "tensorwire/dataset.h"
 
@@ -30,22 +26,15 @@ const std::string* FindPipe(const std::vector<std::string>& paths,
   return options.open || found == paths.end() ? nullptr : &*found;
 }
 
-// Gives `use` all records ahead of their real reading, and counts them.
-template <typename Use>
-absl::StatusOr<std::vector<int64_t>> ReadThrough(
-    const std::vector<std::string>& paths, const ExampleReaderOptions& options,
-    std::string_view consequence, Use use) {
-  if (const std::string* once = FindPipe(paths, options))
-    return Invalid(Quote(*once), " can be read only once, so ", consequence);
-  std::vector<int64_t> counts;
-  for (size_t file = 0; file < paths.size(); ++file) {
-    TW_ASSIGN_OR_RETURN(
-        RecordReader records,
-        OpenShard(paths, file, options, ForSecondReading(options.records)));
-    TW_RETURN_IF_ERROR(ForEachRecord(records, use));
-    counts.push_back(records.records_read());
+absl::StatusOr<ShardSurvey> ReadThrough(const std::vector<std::string>& paths,
+                                        const ExampleReaderOptions& options,
+                                        bool infers_spec) {
+  if (const std::string* once = FindPipe(paths, options)) {
+    return Invalid(Quote(*once), " can be read only once, so ",
+                   infers_spec ? "it needs a spec"
+                               : "its records cannot be counted first");
   }
-  return counts;
+  return SurveyShards(paths, options, infers_spec);
 }
 
 absl::Status CheckShare(std::string_view name, const Share& share) {
@@ -81,13 +70,10 @@ absl::StatusOr<ExampleReaderOptions> SettleOptions(
     const std::vector<std::string>& paths, ExampleReaderOptions options) {
   TW_RETURN_IF_ERROR(CheckReaderOptions(options, paths.size()));
   if (!options.spec) {
-    ExampleCounter counter(/*reads_values=*/false, options.records.limits);
-    TW_ASSIGN_OR_RETURN(options.record_counts,
-                        ReadThrough(paths, options, "it needs a spec",
-                                    [&](std::string_view record) {
-                                      return counter.Add(record);
-                                    }));
-    options.spec = counter.census().spec();
+    TW_ASSIGN_OR_RETURN(ShardSurvey survey,
+                        ReadThrough(paths, options, /*infers_spec=*/true));
+    options.record_counts = std::move(survey.record_counts);
+    options.spec = std::move(survey.spec);
   }
   TW_RETURN_IF_ERROR(CheckExampleSpec(*options.spec));
   TW_RETURN_IF_ERROR(CheckStoredArrays(options.arrays));
@@ -105,11 +91,13 @@ absl::StatusOr<ExampleReaderOptions> SettleOptions(
 absl::StatusOr<std::vector<int64_t>> CountRecords(
     const std::vector<std::string>& paths,
     const ExampleReaderOptions& options) {
-  return internal::CatchOutOfMemory([&] {
-    return internal::ReadThrough(
-        paths, options, "its records cannot be counted first",
-        [](std::string_view) { return absl::OkStatus(); });
-  });
+  return internal::CatchOutOfMemory(
+      [&]() -> absl::StatusOr<std::vector<int64_t>> {
+        TW_ASSIGN_OR_RETURN(
+            internal::ShardSurvey survey,
+            internal::ReadThrough(paths, options, /*infers_spec=*/false));
+        return std::move(survey.record_counts);
+      });
 }
 
 class ExampleReader::State {
@@ -118,12 +106,6 @@ class ExampleReader::State {
       : paths_(std::move(paths)),
         options_(std::move(options)),
         position_(options_.first_batch) {}
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  ~State() {
-    // A forked child has none of the threads, so it cannot wait for them.
-    if (getpid() != process_) std::ignore = ahead_.release();
-  }
 
   internal::NextTable Next() {
     if (!status_.ok()) return status_;
@@ -135,7 +117,7 @@ class ExampleReader::State {
     status_ = batch.status();
     has_ended_ = !batch.ok() || !batch->has_value();
     if (has_ended_) {
-      ahead_ = nullptr;
+      ahead_.reset();
       sampler_.reset();
     } else {
       position_ += options_.worker.count;
@@ -154,10 +136,7 @@ class ExampleReader::State {
           paths_, options_,
           [&](internal::Sampler::Use use) { return sampler_->NextBatch(use); });
     }
-    if (ahead_ == nullptr) {
-      process_ = getpid();
-      ahead_ = std::make_unique<internal::ReadAhead>(paths_, options_);
-    }
+    if (!ahead_) ahead_.emplace(paths_, options_);
     return ahead_->Next();
   }
 
@@ -165,8 +144,7 @@ class ExampleReader::State {
   const ExampleReaderOptions options_;
   int64_t position_;
   std::optional<internal::Sampler> sampler_;
-  std::unique_ptr<internal::ReadAhead> ahead_;
-  pid_t process_ = 0;  // That has the threads.
+  std::optional<internal::ReadAhead> ahead_;
   bool has_ended_ = false;
   absl::Status status_;
 };

@@ -1,19 +1,60 @@
 #include "io/dataset/read_ahead.h"
 
-#include <chrono>
-#include <new>
-#include <system_error>
+#include <optional>
+#include <string_view>
 #include <utility>
 
 #include "core/base/errors.h"
-#include "core/tensor/tensor_builder.h"
 #include "proto/example/gatherer.h"
 
 namespace tensorwire::internal {
 namespace {
 
-// Unwinds a thread that is reading when its reader is destroyed.
-struct StopReading {};
+using RecordOwners = std::vector<std::shared_ptr<const void>>;
+
+void KeepOwner(const std::shared_ptr<const void>& owner, RecordOwners& owners) {
+  if (owners.empty() || owners.back() != owner) owners.push_back(owner);
+}
+
+// The records of a batch, until a thread parses them.
+class UnparsedBatch {
+ public:
+  void Add(const SampledRecord& record) {
+    KeepOwner(record.owner, owners_);
+    records_.push_back({record.bytes, record.place, owners_.size() - 1});
+    bytes_ += std::ssize(record.bytes) + int64_t{sizeof(Record)};
+  }
+
+  absl::Status GiveTo(Sampler::Use use) const {
+    for (size_t i = 0; i < records_.size(); ++i) {
+      // Another core has written them, and shuffled ones lie apart.
+      if (i + 2 < records_.size()) Prefetch(records_[i + 2].bytes);
+      const Record& record = records_[i];
+      TW_RETURN_IF_ERROR(
+          use({record.bytes, record.place, owners_[record.owner]}));
+    }
+    return absl::OkStatus();
+  }
+
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  struct Record {
+    std::string_view bytes;
+    RecordPlace place;
+    size_t owner;
+  };
+
+  static void Prefetch(std::string_view bytes) {
+    constexpr size_t kLine = 64;
+    for (size_t at = 0; at < bytes.size() && at < 16 * kLine; at += kLine)
+      __builtin_prefetch(&bytes[at]);
+  }
+
+  std::vector<Record> records_;
+  RecordOwners owners_;
+  int64_t bytes_ = 0;
+};
 
 }  // namespace
 
@@ -23,17 +64,20 @@ NextTable ParseBatch(
   return CatchOutOfMemory([&]() -> NextTable {
     ColumnGatherer gatherer({.spec = &*options.spec,
                              .expected_rows = options.batch_size,
-                             .limits = options.records.limits});
+                             .limits = options.records.limits,
+                             .borrow_large_strings = true});
     RecordPlace first;
-    const auto add = [&](std::string_view record, const RecordPlace& place) {
-      if (gatherer.rows() == 0) first = place;
-      absl::Status status = gatherer.Add(record);
-      if (!status.ok()) status = Annotate(status, place.In(paths));
+    const auto owners = std::make_shared<RecordOwners>();
+    const auto add = [&](const SampledRecord& record) {
+      if (gatherer.rows() == 0) first = record.place;
+      absl::Status status = gatherer.Add(record.bytes);
+      if (gatherer.borrows()) KeepOwner(record.owner, *owners);
+      if (!status.ok()) status = Annotate(status, record.place.In(paths));
       return status;
     };
     TW_ASSIGN_OR_RETURN(const bool is_batch, fill(add));
     if (!is_batch) return std::nullopt;
-    TW_ASSIGN_OR_RETURN(Table table, gatherer.TakeTable());
+    TW_ASSIGN_OR_RETURN(Table table, gatherer.TakeTable(owners));
     absl::StatusOr<Table> unpacked =
         UnpackArrays(std::move(table), options.arrays, options.records.limits);
     if (unpacked.ok()) return *std::move(unpacked);
@@ -42,135 +86,51 @@ NextTable ParseBatch(
   });
 }
 
-ExampleReaderOptions ReadAhead::WithDeferredCallbacks() {
-  ExampleReaderOptions deferred = options_;
-  RecordReaderOptions& records = deferred.records;
-  records.on_progress = [this](int64_t bytes) {
-    if (is_stopping_.load(std::memory_order_relaxed)) throw StopReading();
-    progress_.store(bytes, std::memory_order_relaxed);
-  };
-  if (records.on_damage) {
-    records.on_damage = [this](const absl::Status& loss) {
-      notices_.emplace_back([this, loss] { options_.records.on_damage(loss); });
-    };
-  }
-  if (records.on_unfinished) {
-    records.on_unfinished = [this](std::string_view note) {
-      notices_.emplace_back([this, text = std::string(note)] {
-        options_.records.on_unfinished(text);
-      });
-    };
-  }
-  return deferred;
+ExampleReaderOptions ReadAhead::WithNoticesHeld() {
+  ExampleReaderOptions held = options_;
+  held.records = notices_.Collecting(options_.records);
+  held.records.on_progress = options_.records.on_progress;
+  return held;
 }
 
 ReadAhead::ReadAhead(const std::vector<std::string>& paths,
                      const ExampleReaderOptions& options)
     : paths_(paths),
       options_(options),
-      sampler_(paths, WithDeferredCallbacks()) {
-  threads_.reserve(options.threads);
-  try {
-    threads_.emplace_back([this] { Repeat(&ReadAhead::ReadOne); });
-    while (std::ssize(threads_) < options.threads)
-      threads_.emplace_back([this] { Repeat(&ReadAhead::ParseOne); });
-  } catch (const std::system_error&) {
-    // Fewer parsers give the same batches.
-    const std::scoped_lock lock(mutex_);
-    if (threads_.size() < 2) is_out_of_memory_ = true;
-  }
-}
+      workers_(std::make_shared<Workers>(options.threads)),
+      sampler_(paths, WithNoticesHeld(), workers_),
+      batches_(workers_) {}
 
-ReadAhead::~ReadAhead() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_stopping_ = true;
-  }
-  changed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
-}
-
-void ReadAhead::Repeat(bool (ReadAhead::*step)()) {
-  try {
-    while ((this->*step)()) changed_.notify_all();
-  } catch (const StopReading&) {
-    return;
-  } catch (const std::bad_alloc&) {
-    const std::scoped_lock lock(mutex_);
-    is_out_of_memory_ = true;
-  }
-  changed_.notify_all();
-}
-
-bool ReadAhead::ReadOne() {
-  constexpr int64_t kMostBytesAhead = 32 << 20;
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] {
-    return is_stopping_ || (read_ - given_ < options_.threads &&
-                            bytes_ahead_ < kMostBytesAhead);
-  });
-  if (is_stopping_) return false;
-  lock.unlock();
-
-  Unparsed raw;
-  raw.is_batch = sampler_.NextBatch(
-      [&](std::string_view record, const RecordPlace& place) {
-        raw.bytes.Append(record);
-        raw.records.emplace_back(record.size(), place);
+void ReadAhead::StartBatch() {
+  UnparsedBatch unparsed;
+  const absl::StatusOr<bool> is_batch =
+      sampler_.NextBatch([&](const SampledRecord& record) {
+        unparsed.Add(record);
         return absl::OkStatus();
       });
-  raw.notices = std::exchange(notices_, {});
-  const bool goes_on = raw.is_batch.value_or(false);
-  lock.lock();
-  bytes_ahead_ += raw.bytes.size();
-  unparsed_.emplace(read_++, std::move(raw));
-  return goes_on;
-}
-
-bool ReadAhead::ParseOne() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return is_stopping_ || !unparsed_.empty(); });
-  if (is_stopping_) return false;
-  auto first = unparsed_.extract(unparsed_.begin());
-  lock.unlock();
-
-  Unparsed& raw = first.mapped();
-  Parsed parsed = {std::nullopt, raw.bytes.size(), std::move(raw.notices)};
-  // A fault in these records comes before one that ended the reading.
-  parsed.batch = ParseBatch(
-      paths_, options_, [&](Sampler::Use use) -> absl::StatusOr<bool> {
-        const char* next = raw.bytes.data();
-        for (const auto& [size, place] : raw.records) {
-          TW_RETURN_IF_ERROR(use(std::string_view(next, size), place));
-          next += size;
-        }
-        raw.bytes = GrowingBytes();
-        return raw.is_batch;
-      });
-  lock.lock();
-  parsed_.emplace(first.key(), std::move(parsed));
-  return true;
+  has_sampled_all_ = !is_batch.value_or(false);
+  bytes_ahead_ += unparsed.bytes();
+  sampler_.SetLead(unparsed.bytes());
+  batches_.Push([this, is_batch, records = std::move(unparsed),
+                 notices = notices_.Take()] {
+    // A fault in these records comes before one that ended the reading.
+    const auto fill = [&](Sampler::Use use) -> absl::StatusOr<bool> {
+      TW_RETURN_IF_ERROR(records.GiveTo(use));
+      return is_batch;
+    };
+    return Parsed{ParseBatch(paths_, options_, fill), records.bytes(), notices};
+  });
 }
 
 NextTable ReadAhead::Next() {
-  constexpr std::chrono::milliseconds kProgressInterval(20);
-  std::unique_lock lock(mutex_, std::defer_lock);
-  while (true) {
-    if (options_.records.on_progress) options_.records.on_progress(progress_);
-    lock.lock();
-    if (changed_.wait_for(lock, kProgressInterval, [&] {
-          return parsed_.contains(given_) || is_out_of_memory_;
-        })) {
-      break;
-    }
-    lock.unlock();
+  constexpr int64_t kMostBytesAhead = 32 << 20;
+  while (!has_sampled_all_ && !batches_.full() &&
+         bytes_ahead_ < kMostBytesAhead) {
+    StartBatch();
   }
-  if (is_out_of_memory_) return OutOfMemory();
-  Parsed parsed = std::move(parsed_.extract(given_++).mapped());
+  Parsed parsed = batches_.Pop();
   bytes_ahead_ -= parsed.bytes;
-  lock.unlock();
-  changed_.notify_all();
-  for (const std::function<void()>& notice : parsed.notices) notice();
+  parsed.notices.GiveTo(options_.records);
   return std::move(parsed.batch);
 }
 

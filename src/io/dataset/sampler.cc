@@ -44,17 +44,27 @@ uint64_t Sampler::Random::Next() {
   return bits ^ bits >> 31;
 }
 
-Sampler::Sampler(std::vector<std::string> paths, ExampleReaderOptions options)
+Sampler::Sampler(std::vector<std::string> paths, ExampleReaderOptions options,
+                 std::shared_ptr<Workers> workers)
     : paths_(std::move(paths)),
       options_(std::move(options)),
       random_(Random{options_.seed}.For(options_.epoch)),
-      later_files_(paths_.size()),
       wanted_batch_(options_.first_batch + options_.worker.index) {
-  std::iota(later_files_.rbegin(), later_files_.rend(), size_t{0});
-  for (size_t left = paths_.size(); options_.shuffle > 0 && left > 1; --left)
-    std::swap(later_files_[left - 1], later_files_[random_.Below(left)]);
+  ChooseFiles();
   random_ = random_.For(options_.shard.index);
-  if (options_.shard.count == 1) return;
+  const auto open = [this](size_t number, const RecordReaderOptions& reading) {
+    return OpenShard(paths_, files_[number], options_, reading);
+  };
+  blocks_.emplace(files_.size(), open, options_.records, std::move(workers));
+}
+
+void Sampler::ChooseFiles() {
+  std::vector<size_t> order(paths_.size());  // The first is last.
+  std::iota(order.rbegin(), order.rend(), size_t{0});
+  for (size_t left = order.size(); options_.shuffle > 0 && left > 1; --left)
+    std::swap(order[left - 1], order[random_.Below(left)]);
+  if (options_.shard.count == 1)
+    return files_.assign(order.rbegin(), order.rend());
 
   const std::vector<int64_t>& counts = options_.record_counts;
   const int64_t rows = std::reduce(counts.begin(), counts.end());
@@ -62,64 +72,83 @@ Sampler::Sampler(std::vector<std::string> paths, ExampleReaderOptions options)
   batch_count_ = CountBatchesOfRank(rows, options_);
   rows_to_skip_ =
       FirstRowOfRank(rows, options_.shard.index, options_.shard.count);
-  while (!later_files_.empty() &&
-         counts[later_files_.back()] <= rows_to_skip_) {
-    rows_to_skip_ -= counts[later_files_.back()];
-    later_files_.pop_back();
+  for (; !order.empty() && counts[order.back()] <= rows_to_skip_;
+       order.pop_back()) {
+    rows_to_skip_ -= counts[order.back()];
+  }
+  for (int64_t lacking = rows_to_skip_ + *rows_left_;
+       lacking > 0 && !order.empty(); order.pop_back()) {
+    lacking -= counts[files_.emplace_back(order.back())];
   }
 }
 
-NextRecord Sampler::NextOfRank() {
-  while (rows_left_ != 0) {
-    if (!reader_) {
-      if (later_files_.empty()) break;
-      file_ = later_files_.back();
-      later_files_.pop_back();
-      TW_ASSIGN_OR_RETURN(reader_,
-                          OpenShard(paths_, file_, options_, options_.records));
+absl::StatusOr<bool> Sampler::FindNextOfRank() {
+  while (rows_left_ != 0 && files_done_ < files_.size()) {
+    if (next_ == block_.records.size()) {
+      records_before_ += static_cast<int64_t>(std::exchange(next_, 0));
+      block_ = {};
+      TW_ASSIGN_OR_RETURN(block_, blocks_->Next());
     }
-    NextRecord record = reader_->Next();
-    if (!record.ok()) return record;
-    const int64_t read = reader_->records_read();
-    if (rows_left_ && (*record ? read > options_.record_counts[file_]
-                               : read < options_.record_counts[file_])) {
-      return Annotate(InputChanged(), reader_->name());
-    }
-    if (!*record) {
-      reader_.reset();
+    const size_t file = files_[files_done_];
+    const int64_t read = records_before_ + static_cast<int64_t>(next_);
+    const bool has_ended = block_.records.empty();
+    if (rows_left_ && has_ended != (read == options_.record_counts[file]))
+      return Annotate(InputChanged(), Printable(paths_[file]));
+    if (has_ended) {
+      ++files_done_;
+      records_before_ = 0;
     } else if (rows_to_skip_ > 0) {
       --rows_to_skip_;
+      ++next_;
     } else {
-      if (rows_left_) --*rows_left_;
-      place_ = {file_, read - 1};
-      return record;
+      return true;
     }
   }
-  return std::nullopt;
+  return false;
 }
 
-NextRecord Sampler::NextShuffled() {
+SampledRecord Sampler::TakeNextOfRank() {
+  if (rows_left_) --*rows_left_;
+  const RecordPlace place = {files_[files_done_],
+                             records_before_ + static_cast<int64_t>(next_)};
+  return {block_.records[next_++], place, block_.owner};
+}
+
+absl::Status Sampler::FillBuffer() {
+  constexpr size_t kLongestCopied = 64 << 10;
   while (std::ssize(buffer_) < options_.shuffle) {
-    TW_ASSIGN_OR_RETURN(const auto record, NextOfRank());
-    if (!record) break;
-    buffer_.push_back({std::string(*record), place_});
+    TW_ASSIGN_OR_RETURN(const bool has_next, FindNextOfRank());
+    if (!has_next) break;
+    const SampledRecord record = TakeNextOfRank();
+    const size_t size = record.bytes.size();
+    if (size > kLongestCopied) {
+      buffer_.push_back({record.bytes, record.place, record.owner});
+      continue;
+    }
+    // A short record would keep its whole block in memory.
+    auto copy = std::make_shared_for_overwrite<char[]>(size + 1);
+    const std::string_view bytes(copy.get(),
+                                 record.bytes.copy(copy.get(), size));
+    buffer_.push_back({bytes, record.place, std::move(copy)});
   }
-  if (buffer_.empty()) return std::nullopt;
-  std::swap(buffer_[random_.Below(buffer_.size())], buffer_.back());
-  drawn_.swap(buffer_.back().bytes);
-  place_ = buffer_.back().place;
-  buffer_.pop_back();
-  return std::optional<std::string_view>(drawn_);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int64_t> Sampler::TakeBatch(Use use) {
   int64_t rows = 0;
   for (; rows < options_.batch_size; ++rows) {
-    const NextRecord record =
-        options_.shuffle > 0 ? NextShuffled() : NextOfRank();
-    if (!record.ok()) return record.status();
-    if (!*record) break;
-    TW_RETURN_IF_ERROR(use(**record, place_));
+    if (options_.shuffle == 0) {
+      TW_ASSIGN_OR_RETURN(const bool has_next, FindNextOfRank());
+      if (!has_next) break;
+      TW_RETURN_IF_ERROR(use(TakeNextOfRank()));
+      continue;
+    }
+    TW_RETURN_IF_ERROR(FillBuffer());
+    if (buffer_.empty()) break;
+    std::swap(buffer_[random_.Below(buffer_.size())], buffer_.back());
+    const Held drawn = std::move(buffer_.back());
+    buffer_.pop_back();
+    TW_RETURN_IF_ERROR(use({drawn.bytes, drawn.place, drawn.owner}));
   }
   ++batch_;
   return rows;
@@ -127,9 +156,7 @@ absl::StatusOr<int64_t> Sampler::TakeBatch(Use use) {
 
 absl::StatusOr<bool> Sampler::NextBatch(Use use) {
   if (batch_count_ && wanted_batch_ >= *batch_count_) return false;
-  const auto ignore = [](std::string_view, const RecordPlace&) {
-    return absl::OkStatus();
-  };
+  const auto ignore = [](const SampledRecord&) { return absl::OkStatus(); };
   while (batch_ < wanted_batch_) {
     TW_ASSIGN_OR_RETURN(const int64_t skipped, TakeBatch(ignore));
     if (skipped == 0) return false;

@@ -15,6 +15,17 @@ namespace tensorwire::internal {
 
 using NextRecord = absl::StatusOr<std::optional<std::string_view>>;
 
+// How much a thread reads in one job.
+inline constexpr int64_t kBytesInAStep = 512 << 10;
+
+// With the framing of its records.
+inline int64_t SizeInFile(const RecordBlock& block) {
+  constexpr int64_t kFraming = 16;
+  if (block.records.empty()) return 0;
+  const std::string_view last = block.records.back();
+  return last.data() + last.size() - block.records.front().data() + kFraming;
+}
+
 // Skips the same damage, without reporting it twice.
 inline RecordReaderOptions ForSecondReading(RecordReaderOptions options) {
   if (options.on_damage) options.on_damage = [](const absl::Status&) {};
@@ -42,6 +53,15 @@ struct RecordSizes {
     bytes += size;
     largest = std::max(largest, size);
     if (first.size() < kFirstKept) first.push_back(size);
+  }
+  void Add(const RecordSizes& later) {
+    count += later.count;
+    bytes += later.bytes;
+    largest = std::max(largest, later.largest);
+    for (const int64_t size : later.first) {
+      if (first.size() < kFirstKept) first.push_back(size);
+    }
+    compression = later.compression;
   }
 
   int64_t count = 0;

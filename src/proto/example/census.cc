@@ -159,8 +159,30 @@ absl::Status ExampleCounter::Add(std::string_view record) {
   return status;
 }
 
+absl::Status ExampleCounter::Add(const ExampleCounter& other) {
+  for (size_t at = 0; at < other.features_.size(); ++at) {
+    const FeatureKey& key = other.scanner_.keys()[at];
+    const FeatureCensus& more = other.features_[at];
+    TW_ASSIGN_OR_RETURN(const int id, scanner_.Discover(key));
+    features_.resize(scanner_.keys().size());
+    FeatureCensus& feature = features_[id];
+    if (feature.dtype == DType::kInvalid) feature.dtype = more.dtype;
+    if (more.dtype != feature.dtype && more.dtype != DType::kInvalid)
+      return WrongKind(key, more.dtype, feature.dtype, /*given=*/false);
+    feature.present += more.present;
+    feature.length.Add(more.length);
+    feature.steps.Add(more.steps);
+    feature.integers.Add(more.integers);
+    feature.floats.Add(more.floats);
+    feature.nan_count += more.nan_count;
+  }
+  records_ += other.records_;
+  others_saw_lists_ |= other.others_saw_lists_ || other.scanner_.saw_lists();
+  return absl::OkStatus();
+}
+
 Census ExampleCounter::census() const {
-  Census all = {records_, scanner_.saw_lists()};
+  Census all = {records_, others_saw_lists_ || scanner_.saw_lists()};
   for (size_t id = 0; id < features_.size(); ++id)
     all.features.emplace(scanner_.keys()[id], features_[id]);
   return all;

@@ -22,6 +22,10 @@ struct Bounds {
     least = std::min(least, value);
     most = std::max(most, value);
   }
+  void Add(const Bounds& other) {
+    least = std::min(least, other.least);
+    most = std::max(most, other.most);
+  }
   bool empty() const { return most < least; }
 
   T least = std::numeric_limits<T>::has_infinity
@@ -68,6 +72,8 @@ class ExampleCounter {
 
   // What a faulty record has beside its fault is still counted.
   absl::Status Add(std::string_view record);
+  // Adds all that `other` has counted.
+  absl::Status Add(const ExampleCounter& other);
   Census census() const;
 
  private:
@@ -78,6 +84,7 @@ class ExampleCounter {
   std::vector<FeatureCensus> features_;  // By the scanner's ids.
   std::vector<int64_t> decoded_;
   int64_t records_ = 0;
+  bool others_saw_lists_ = false;
 };
 
 }  // namespace tensorwire::internal

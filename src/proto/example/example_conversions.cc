@@ -8,22 +8,12 @@
 #include <variant>
 
 #include "core/base/errors.h"
+#include "proto/example/flat_column.h"
 #include "proto/message/transfer.h"
 #include "tensorwire/example.h"
 
 namespace tensorwire::internal {
 namespace {
-
-// The value of a column of one row.
-absl::StatusOr<Value> WithoutBatchAxis(const Value& column) {
-  if (const auto* dense = std::get_if<Tensor>(&column)) {
-    return dense->Reshape({dense->view().num_elements()});
-  }
-  TW_ASSIGN_OR_RETURN(RaggedParts parts,
-                      std::get<Composite>(column).AsRagged());
-  if (parts.row_splits.size() == 1) return std::move(parts.values);
-  return Composite::Ragged(std::move(parts.values), {parts.row_splits[1]});
-}
 
 absl::StatusOr<NamedValues> ReadOneRecord(
     const google::protobuf::Message& message, const Limits& limits) {
@@ -40,9 +30,10 @@ absl::StatusOr<NamedValues> ReadOneRecord(
                     {.aliasing = Aliasing::kAlways, .limits = limits}));
   NamedValues row;
   for (const auto& [name, column] : table) {
+    TW_ASSIGN_OR_RETURN(const FlatColumn flat, FlatColumn::Of(name, column));
     // A feature of no kind is missing, as it is for TensorFlow.
-    if (column.present && !*column.present->view().At<bool>({0})) continue;
-    TW_ASSIGN_OR_RETURN(row[name], WithoutBatchAxis(column));
+    if (!flat.Has(0)) continue;
+    TW_ASSIGN_OR_RETURN(row[name], flat.Row(0));
   }
   return row;
 }

@@ -184,6 +184,16 @@ absl::Status ColumnGatherer::FillAbsent() {
   return absl::OkStatus();
 }
 
+void ColumnGatherer::BorrowLargeStrings(int64_t record_size) {
+  constexpr int64_t kShortest = 2 << 10;
+  for (const ExampleScanner::Found& found : scanner_.features()) {
+    RawColumn& raw = columns_[found.id].raw;
+    if (raw.dtype == DType::kString && std::ssize(found.values.payload) >=
+                                           std::max(kShortest, record_size / 4))
+      raw.borrows = borrows_ = true;
+  }
+}
+
 // Growing would copy a column several times. The first record is taken as
 // typical, up to a size that a misleading one may waste.
 void ColumnGatherer::ReserveForAllRows() {
@@ -201,7 +211,9 @@ void ColumnGatherer::ReserveForAllRows() {
 
 absl::Status ColumnGatherer::Add(std::string_view record) {
   TW_RETURN_IF_ERROR(scanner_.Scan(record));
-  if (options_.borrow_strings && scanner_.rewritten() != nullptr)
+  if (rows_ == 0 && options_.borrow_large_strings)
+    BorrowLargeStrings(std::ssize(record));
+  if (borrows_ && scanner_.rewritten() != nullptr)
     owners_.push_back(scanner_.rewritten());
   if (options_.spec == nullptr) AddDiscoveredColumns();
   size_t fixed = 0;
@@ -250,7 +262,7 @@ absl::StatusOr<Column> ColumnGatherer::TakeColumn(
 
 absl::StatusOr<Table> ColumnGatherer::TakeTable(
     std::shared_ptr<const void> owner_of_records) {
-  if (options_.borrow_strings && !owners_.empty()) {
+  if (borrows_ && !owners_.empty()) {
     auto owners = std::make_shared<std::vector<std::shared_ptr<const void>>>(
         owners_.begin(), owners_.end());
     owners->push_back(std::move(owner_of_records));

@@ -40,6 +40,9 @@ class ColumnGatherer {
     Limits limits = {};
     // Without a spec: which features to gather. If unset, all of them.
     std::function<bool(const FeatureKey&)> wants = nullptr;
+    // With a spec: a column also borrows if its strings are long, and much of
+    // the first record. Keeping the records then costs less than a copy.
+    bool borrow_large_strings = false;
   };
 
   explicit ColumnGatherer(const Options& options);
@@ -48,6 +51,8 @@ class ColumnGatherer {
   absl::Status Add(std::string_view record);
 
   int64_t rows() const { return rows_; }
+  // Whether the records must outlive the table.
+  bool borrows() const { return borrows_; }
   // How many columns TakeTable would give.
   int64_t column_count() const { return std::ssize(used_); }
   const ExampleScanner& scanner() const { return scanner_; }
@@ -76,6 +81,7 @@ class ColumnGatherer {
   absl::Status AddList(const ExampleScanner::Found& list);
   absl::Status AdoptKind(int id, DType dtype);
   absl::Status FillAbsent();
+  void BorrowLargeStrings(int64_t record_size);
   void ReserveForAllRows();
   absl::StatusOr<Column> TakeColumn(int id,
                                     const std::shared_ptr<const void>& owner);
@@ -88,6 +94,7 @@ class ColumnGatherer {
   std::vector<int> demanding_;  // The columns that notice an absence.
   std::vector<std::shared_ptr<const std::string>> owners_;
   int64_t rows_ = 0;
+  bool borrows_ = options_.borrow_strings;
 };
 
 }  // namespace tensorwire::internal

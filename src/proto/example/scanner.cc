@@ -88,6 +88,11 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool AreSameKey(std::string_view a,
   return a.size() >= 4 ? same_ends(uint32_t{}) : a == b;
 }
 
+absl::Status TooManyFeatures(const Limits& limits) {
+  return OverLimit("the records have too many different features",
+                   "max_index_bytes", limits.max_index_bytes);
+}
+
 }  // namespace
 
 std::string FeatureKey::Label() const {
@@ -209,8 +214,13 @@ absl::Status ExampleScanner::Scan(std::string_view record) {
   saw_unknown_fields_ |= example.has_unknown_fields;
   rewritten_ = std::make_shared<const std::string>(example.Serialize());
   if (ScanUsualLayout(*rewritten_)) return absl::OkStatus();
-  return OverLimit("the records have too many different features",
-                   "max_index_bytes", limits_.max_index_bytes);
+  return TooManyFeatures(limits_);
+}
+
+absl::StatusOr<int> ExampleScanner::Discover(const FeatureKey& key) {
+  const int id = LookUp(key.name, key.is_list);
+  if (id == kRefused) return TooManyFeatures(limits_);
+  return id;
 }
 
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "proto/example/payload.h"
 #include "tensorwire/feature.h"
 #include "tensorwire/limits.h"
@@ -49,6 +49,9 @@ class ExampleScanner {
 
   // What it finds borrows from `record`, or else from rewritten().
   absl::Status Scan(std::string_view record);
+
+  // The id of a key, as if a record had it. Only without a spec.
+  absl::StatusOr<int> Discover(const FeatureKey& key);
 
   std::span<const Found> features() const {
     return {found_.data(), feature_count_};

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tensorwire import _columns, _native
-from tensorwire._arguments import wrong_type
+from tensorwire._arguments import thread_count, wrong_type
 from tensorwire._features import Features, Plan
 from tensorwire._reader import Batches, ExampleReader
 from tensorwire._sources import File, compression_number, target_of
@@ -64,7 +64,9 @@ def _is_arrow(batches: object) -> bool:
     return hasattr(batches, "__arrow_c_stream__") and not is_other
 
 
-def write_examples(path: File, batches: Any, *, compression: str | None = None) -> None:
+def write_examples(
+    path: File, batches: Any, *, compression: str | None = None, threads: int | None = None
+) -> None:
     """Writes a dataset. A path is written whole or not at all.
 
     Args:
@@ -74,6 +76,7 @@ def write_examples(path: File, batches: Any, *, compression: str | None = None) 
         batches: Columns as for encode_examples, or an iterable of them, or anything with
             __arrow_c_stream__.
         compression: "none", "gzip" or "zlib". The default goes by the extension of a path.
+        threads: How many compress; by default one for each core. It changes no byte.
 
     Example:
         >>> tw.write_examples("train.tfrecord.gz", ({"id": [n, n + 1]} for n in (0, 2)))
@@ -81,15 +84,16 @@ def write_examples(path: File, batches: Any, *, compression: str | None = None) 
         [0, 1, 2, 3]
     """
     target, packing = target_of(path), compression_number(compression)
+    threads = thread_count(threads)
     source = batches._reader if isinstance(batches, Batches) else batches
     if isinstance(source, ExampleReader) and isinstance(target, bytes):
         for pattern in source._sources.patterns:
             _native.check_outside_pattern(target, pattern)
     if _is_arrow(batches):
-        _native.write_arrow(target, packing, batches.__arrow_c_stream__())
+        _native.write_arrow(target, packing, threads, batches.__arrow_c_stream__())
         return
     every: Any = [batches] if is_table(batches) else batches
     if not isinstance(every, Iterable):
         raise wrong_type("batches", "a mapping or an iterable of mappings", batches)
     columns = (table_of(batch, "each of batches") for batch in every)
-    _native.write_examples(target, packing, lambda: next(columns, None))
+    _native.write_examples(target, packing, threads, lambda: next(columns, None))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from tensorwire import _native
-from tensorwire._arguments import integer, named, wrong_type
+from tensorwire._arguments import integer, named, thread_count, wrong_type
 from tensorwire._features import Features, Plan
 from tensorwire._sources import File, Reading, Sources
 from tensorwire._turns import Turns
@@ -18,9 +18,6 @@ from tensorwire._turns import Turns
 if TYPE_CHECKING:
     from tensorwire._torch import TorchBatches
     from tensorwire._types import Value
-
-# Reading is done by one thread at a time, so more than these only wait.
-_MOST_DEFAULT_THREADS = 4
 
 
 class Batches(Iterator[dict[str, "Value"]]):
@@ -228,16 +225,6 @@ def _rank_and_world(shard: Any) -> tuple[int, int]:
     return rank, world
 
 
-def _thread_count(threads: int | None) -> int:
-    if threads is None:
-        has_affinity = hasattr(os, "sched_getaffinity")
-        cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-        return min(cores, _MOST_DEFAULT_THREADS)
-    if integer(threads, "threads", 1) > 1024:
-        raise ValueError(f"threads must be from 1 to 1024, not {threads}")
-    return int(threads)
-
-
 def read_examples(
     paths: File | Iterable[File],
     features: Features = None,
@@ -265,7 +252,7 @@ def read_examples(
         seed: With the reader's set_epoch, it fixes that order. Give all ranks the same.
         shard: (rank, world) reads this rank's part of the rows. The files are counted first.
         drop_remainder: Gives only full batches, and equally many to each rank.
-        threads: How many read ahead; by default one for each core, up to 4. It changes no batch.
+        threads: How many read and parse; by default one for each core. It changes no batch.
         skip_damaged: Skips damaged records with a warning.
         **limits: Such as max_message_bytes.
 
@@ -292,6 +279,6 @@ def read_examples(
         rank=rank,
         world=world,
         drop_remainder=bool(drop_remainder),
-        threads=_thread_count(threads),
+        threads=thread_count(threads),
     )
     return ExampleReader(sources, plan, reading)

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tensorwire import _native
-from tensorwire._arguments import message_view, wrong_type
+from tensorwire._arguments import message_view, thread_count, wrong_type
 from tensorwire._sources import File, Sources, compression_number, target_of
 
 _BYTES_AT_ONCE = 256 << 10
 
 
 def read_records(
-    paths: File | Iterable[File], *, skip_damaged: bool = False, **limits: int
+    paths: File | Iterable[File],
+    *,
+    skip_damaged: bool = False,
+    threads: int | None = None,
+    **limits: int,
 ) -> Iterator[bytes]:
     """Reads the records of TFRecord files, compressed or not, and verifies their checksums.
 
     Args:
         paths: As in read_examples.
         skip_damaged: Skips damaged records with a warning.
+        threads: With more than 1, a compressed file is inflated ahead. By default, the cores.
         **limits: Such as max_message_bytes.
 
     Returns:
@@ -31,24 +37,31 @@ def read_records(
         [b'a', b'']
     """
     files = Sources.find(paths).files
+    options = {"skip_damaged": bool(skip_damaged), "threads": thread_count(threads)}
 
-    def records() -> Iterator[bytes]:
+    def blocks() -> Iterator[list[bytes]]:
         for file in files:
-            reading = Sources([file]).reading(limits, skip_damaged=bool(skip_damaged))
-            reader = _native.RawRecords(reading)
+            reader = _native.RawRecords(Sources([file]).reading(limits, **options))
             while some := reader.next():
-                yield from some
+                yield some
 
-    return records()
+    return itertools.chain.from_iterable(blocks())
 
 
-def write_records(path: File, records: Iterable[Any], *, compression: str | None = None) -> None:
+def write_records(
+    path: File,
+    records: Iterable[Any],
+    *,
+    compression: str | None = None,
+    threads: int | None = None,
+) -> None:
     """Writes a TFRecord file. A path is written whole or not at all.
 
     Args:
         path: A path, "NAME@N" for N shards, or a binary file object, which stays open.
         records: Bytes, or buffers of bytes.
         compression: "none", "gzip" or "zlib". The default goes by the extension of a path.
+        threads: How many compress; by default one for each core. It changes no byte.
 
     Example:
         >>> tw.write_records("raw@2.tfrecord.gz", [b"a", b"b", b"c"])
@@ -69,4 +82,6 @@ def write_records(path: File, records: Iterable[Any], *, compression: str | None
                 break
         return some
 
-    _native.write_records(target_of(path), compression_number(compression), next_records)
+    _native.write_records(
+        target_of(path), compression_number(compression), thread_count(threads), next_records
+    )

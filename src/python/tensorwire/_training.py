@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from tensorwire import _native
-from tensorwire._arguments import Path, checked, encode_path, named, text
+from tensorwire._arguments import Path, checked, encode_path, named, text, thread_count
 from tensorwire._lists import is_plain
 
 if TYPE_CHECKING:
@@ -58,7 +58,12 @@ class Runs:
 
 
 def read_events(
-    path: Path, *, match: str | Sequence[str] = (), skip_damaged: bool = False, **limits: int
+    path: Path,
+    *,
+    match: str | Sequence[str] = (),
+    skip_damaged: bool = False,
+    threads: int | None = None,
+    **limits: int,
 ) -> Runs:
     """Reads all the scalars and hyperparameters of TensorBoard's logs.
 
@@ -67,6 +72,7 @@ def read_events(
         match: Keeps the tags whose "TAG" or "RUN/TAG" fits one of these shell patterns, or
             contains one.
         skip_damaged: Skips damaged records with a warning.
+        threads: How many runs to read at once; by default one for each core.
         **limits: Such as max_message_bytes.
 
     Returns:
@@ -78,7 +84,11 @@ def read_events(
         6
     """
     patterns = [text(one, "match") for one in ([match] if isinstance(match, str) else match)]
-    return Runs(_native.Scalars(encode_path(path), patterns, bool(skip_damaged), limits))
+    return Runs(
+        _native.Scalars(
+            encode_path(path), patterns, bool(skip_damaged), thread_count(threads), limits
+        )
+    )
 
 
 def update(

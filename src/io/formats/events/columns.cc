@@ -270,12 +270,15 @@ absl::StatusOr<Values> ReadLogColumns(const Log& log, IdlePattern idle) {
   std::optional<LogEntries> entries;
   // The runs that cannot have the name are read only to list what there is.
   for (const bool is_likely : {true, false}) {
+    std::vector<RunFiles> chosen;
     for (const RunFiles& files : log.runs) {
-      if (is_likely != (!name || name->starts_with(NameInRun(files.name, ""))))
-        continue;
-      runs.push_back(std::make_shared<const Run>(reader.Read(files)));
-      TW_RETURN_IF_ERROR(runs.back()->fault);
+      if (is_likely == (!name || name->starts_with(NameInRun(files.name, ""))))
+        chosen.push_back(files);
     }
+    TW_RETURN_IF_ERROR(reader.Read(chosen, [&](Run run) {
+      return runs.emplace_back(std::make_shared<const Run>(std::move(run)))
+          ->fault;
+    }));
     entries.emplace(runs, InPlace(log.options));
     if (!name || EntryIndex(entries->all()).Find(*name) != nullptr) break;
   }

@@ -239,8 +239,7 @@ StreamOutline OutlineLog(const Log& log) {
   std::vector<Report> rows;
   HparamTables hparams;
   const bool names_runs = log.runs.size() > 1 || log.runs[0].name != kTopRun;
-  for (const RunFiles& files : log.runs) {
-    const Run run = reader.Read(files);
+  const auto add = [&](const Run& run) {
     result.fault.Update(run.fault);
     hparams.Add(run);
     for (const Series& series : run.series) {
@@ -248,7 +247,9 @@ StreamOutline OutlineLog(const Log& log) {
         rows.push_back(
             TagHistory(series).Row(names_runs ? Report(run.name) : Report()));
     }
-  }
+    return absl::OkStatus();
+  };
+  result.fault.Update(reader.Read(log.runs, add));
   reader.GiveNotes();
   std::ranges::sort(rows, [](const Report& a, const Report& b) {
     return a["name"] != b["name"] ? a["name"] < b["name"] : a["run"] < b["run"];

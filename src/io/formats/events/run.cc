@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "core/base/errors.h"
+#include "core/base/steps.h"
 #include "google/protobuf/struct.pb.h"
 #include "io/document/format.h"
 #include "io/document/record_source.h"
@@ -18,6 +19,7 @@
 #include "io/formats/events/scanner.h"
 #include "io/formats/messages/tensor.h"
 #include "io/records/compression.h"
+#include "io/records/notices.h"
 #include "tensorwire/compare.h"
 #include "tensorwire/message.h"
 
@@ -113,11 +115,15 @@ bool MatchesInRun(std::string_view run, const std::string& name,
          MatchesAny(NameInRun(run, name), patterns);
 }
 
-class RunReader::Builder {
+namespace {
+
+class RunBuilder {
  public:
-  Builder(RunReader& reader, std::string name)
-      : reader_(reader),
-        scanner_(InPlace(reader.log_.options)),
+  RunBuilder(const ReadOptions& options, RunReader::Options keeping,
+             std::string name)
+      : options_(options),
+        keeping_(keeping),
+        scanner_(InPlace(options)),
         run_{std::move(name)} {}
 
   Run& run() { return run_; }
@@ -149,24 +155,19 @@ class RunReader::Builder {
     // A point is void if any later restart is at or before its step.
     for (size_t i = restarts_.size(); i-- > 1;)
       restarts_[i - 1] = std::min(restarts_[i - 1], restarts_[i]);
-    int64_t voided = 0;
     for (size_t id = 0; id < run_.series.size(); ++id) {
       Series& series = run_.series[id];
       series.fault = scanner_.tags()[id].fault;
       if (!restarts_.empty()) {
-        voided += static_cast<int64_t>(
+        run_.voided += static_cast<int64_t>(
             std::erase_if(series.points, [&](const Point& point) {
               return point.restarts < restarts_.size() &&
                      point.step >= restarts_[point.restarts];
             }));
       }
       if (!std::ranges::is_sorted(series.points, {}, &Point::step))
-        reader_.tags_going_back_.push_back(NameInRun(run_.name, series.tag));
+        run_.tags_going_back.push_back(NameInRun(run_.name, series.tag));
     }
-    reader_.voided_ += voided;
-    if (voided > 0) reader_.restarted_runs_.push_back(run_.name);
-    if (has_other_hparams_)
-      reader_.runs_with_other_hparams_.push_back(run_.name);
     std::ranges::sort(run_.series, {}, &Series::tag);
     return std::move(run_);
   }
@@ -175,8 +176,7 @@ class RunReader::Builder {
   void AddNewSeries() {
     for (size_t id = run_.series.size(); id < scanner_.tags().size(); ++id) {
       const std::string& tag = scanner_.tags()[id].name;
-      run_.series.push_back(
-          {tag, MayBeAskedFor(run_.name, tag, reader_.log_.options)});
+      run_.series.push_back({tag, MayBeAskedFor(run_.name, tag, options_)});
     }
   }
 
@@ -190,7 +190,7 @@ class RunReader::Builder {
     const SummaryScanner::Tag& tag = scanner_.tags()[id];
     if (series.points.empty()) {
       series.first_spec = {tag.dtype, tag.shape};
-    } else if (reader_.options_.finds_ranges) {
+    } else if (keeping_.finds_ranges) {
       series.varies |= TensorSpec{tag.dtype, tag.shape} != series.first_spec;
     }
     const bool is_number =
@@ -202,9 +202,9 @@ class RunReader::Builder {
          is_number ? PayloadOf(elements) : series.stored.size(),
          static_cast<uint32_t>(restarts_.size()),
          static_cast<uint8_t>(tag.dtype), is_number});
-    if (is_number || reader_.options_.only_numbers) return nullptr;
+    if (is_number || keeping_.only_numbers) return nullptr;
     StoredValue& stored = series.stored.emplace_back();
-    if (!reader_.options_.finds_ranges) return &stored;
+    if (!keeping_.finds_ranges) return &stored;
     FindValueRange(tag, elements, stored);
     return nullptr;
   }
@@ -219,79 +219,157 @@ class RunReader::Builder {
   // TensorBoard shows the first.
   absl::Status AddHparams(std::string_view info) {
     TW_ASSIGN_OR_RETURN(
-        auto hparams, Annotate(ParseHparams(info, reader_.log_.options.limits),
-                               "the hyperparameters"));
+        auto hparams,
+        Annotate(ParseHparams(info, options_.limits), "the hyperparameters"));
     if (run_.hparams.empty()) {
       run_.hparams = std::move(hparams);
       return absl::OkStatus();
     }
-    has_other_hparams_ |= !std::ranges::equal(
+    run_.has_other_hparams |= !std::ranges::equal(
         hparams, run_.hparams, [](const auto& a, const auto& b) {
           return a.first == b.first && !FindDifference(a.second, b.second);
         });
     return absl::OkStatus();
   }
 
-  RunReader& reader_;
+  const ReadOptions& options_;
+  RunReader::Options keeping_;
   SummaryScanner scanner_;
   Run run_;
   std::vector<int64_t> restarts_;  // Their steps.
   int64_t largest_step_ = std::numeric_limits<int64_t>::min();
   bool has_started_ = false;
-  bool has_other_hparams_ = false;
 };
 
-Run RunReader::Read(const RunFiles& files) {
-  Builder builder(*this, files.name);
-  absl::Status fault;
-  if (files.paths.empty())
-    fault = ReadRecords(*log_.records, std::nullopt, builder);
-  for (size_t number = 0; number < files.paths.size(); ++number) {
+}  // namespace
+
+// Reads the files of one run, in steps.
+class RunReader::Pass {
+ public:
+  Pass(RunReader& reader, const RunFiles& files)
+      : reader_(reader),
+        paths_(files.paths),
+        reading_(notices_.Collecting(GrowingFileOptions(reader.log_.options))),
+        builder_(reader.log_.options, reader.options_, files.name) {
+    if (reading_.head) *reading_.head -= reader.sizes_.count;
+    if (paths_.empty()) records_ = reader.log_.records;
+  }
+
+  bool Step() {
+    if (records_ != nullptr) {
+      ReadSome();
+    } else if (opened_ < paths_.size()) {
+      builder_.run().fault.Update(Open(paths_[opened_++]));
+    } else {
+      run_ = std::move(builder_).Finish();
+      return false;
+    }
+    return true;
+  }
+
+  // After the last step, on the caller's thread.
+  Run Finish() {
+    notices_.GiveTo(GrowingFileOptions(reader_.log_.options));
+    reader_.sizes_.Add(sizes_);
+    reader_.voided_ += run_.voided;
+    if (run_.voided > 0) reader_.restarted_runs_.push_back(run_.name);
+    for (const std::string& tag : run_.tags_going_back)
+      reader_.tags_going_back_.push_back(tag);
+    if (run_.has_other_hparams)
+      reader_.runs_with_other_hparams_.push_back(run_.name);
+    return std::move(run_);
+  }
+
+ private:
+  absl::Status Open(const std::string& path) {
     std::error_code ignored;
-    builder.run().paths.push_back(
-        std::filesystem::absolute(files.paths[number], ignored));
-    fault.Update(ReadFile(files.paths[number], number, builder));
+    builder_.run().paths.push_back(std::filesystem::absolute(path, ignored));
+    TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
+    RecordReaderOptions reading = reading_;
+    reading.name = Printable(path);
+    if (reading.head) *reading.head -= sizes_.count;
+    if (const std::string_view head = input.Peek(kHeadSize).value_or("");
+        !StartsWithRecord(head))
+      TW_RETURN_IF_ERROR(Annotate(RefuseUnsupported(head), reading.name));
+    TW_ASSIGN_OR_RETURN(
+        RecordReader records,
+        Annotate(RecordReader::Open(std::move(input), reading), reading.name));
+    records_ = std::make_shared<RecordReader>(std::move(records));
+    return absl::OkStatus();
   }
-  builder.run().fault = fault;
-  return std::move(builder).Finish();
+
+  void ReadSome() {
+    sizes_.compression = records_->compression();
+    for (int64_t bytes = 0; bytes < kBytesInAStep;) {
+      const absl::StatusOr<RecordBlock> block = records_->NextBlock();
+      if (!block.ok() || block->records.empty()) {
+        builder_.run().fault.Update(block.status());
+        records_ = nullptr;
+        return;
+      }
+      Add(block->records);
+      bytes += SizeInFile(*block);
+      reader_.bytes_read_ += SizeInFile(*block);
+    }
+  }
+
+  // It goes on past a faulty event.
+  void Add(std::span<const std::string_view> block) {
+    constexpr int64_t kChecksumSize = 4;
+    std::optional<size_t> file;
+    if (opened_ > 0 && sizes_.compression == Compression::kNone)
+      file = opened_ - 1;
+    const char* const end = block.back().data() + block.back().size();
+    const int64_t end_offset = records_->position() - kChecksumSize;
+    int64_t number = records_->records_read() - std::ssize(block);
+    for (const std::string_view record : block) {
+      sizes_.Add(std::ssize(record));
+      const absl::Status status =
+          builder_.Add(record, file, end_offset - (end - record.data()));
+      if (!status.ok() && builder_.run().fault.ok()) {
+        builder_.run().fault = Annotate(
+            Annotate(status, Cat("record ", number)), records_->name());
+      }
+      ++number;
+    }
+  }
+
+  RunReader& reader_;
+  const std::vector<std::string>& paths_;
+  Notices notices_;
+  RecordReaderOptions reading_;
+  RunBuilder builder_;
+  size_t opened_ = 0;
+  std::shared_ptr<RecordReader> records_;  // Null between files.
+  RecordSizes sizes_;
+  Run run_;
+};
+
+int RunReader::ThreadsFor(std::span<const RunFiles> runs) const {
+  constexpr int kMostRunsAtOnce = 16;
+  const auto may_wait = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_other(path, ignored);
+  };
+  for (const RunFiles& files : runs) {
+    if (std::ranges::any_of(files.paths, may_wait)) return 1;
+  }
+  // Where `head` ends depends on all the earlier runs.
+  return log_.options.head ? 1
+                           : std::min(log_.options.threads, kMostRunsAtOnce);
 }
 
-absl::Status RunReader::ReadFile(const std::string& path, size_t number,
-                                 Builder& run) {
-  const ReadOptions& options = log_.options;
-  TW_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path));
-  RecordReaderOptions reading = GrowingFileOptions(options);
-  reading.name = Printable(path);
-  if (reading.head) *reading.head -= sizes_.count;
-  if (options.on_progress) {
-    reading.on_progress = [&](int64_t bytes) {
-      options.on_progress(bytes_read_ + bytes);
-    };
-  }
-  if (const std::string_view head = input.Peek(kHeadSize).value_or("");
-      !StartsWithRecord(head))
-    TW_RETURN_IF_ERROR(Annotate(RefuseUnsupported(head), reading.name));
-  TW_ASSIGN_OR_RETURN(
-      RecordReader records,
-      Annotate(RecordReader::Open(std::move(input), reading), reading.name));
-  const bool is_plain = records.compression() == Compression::kNone;
-  return ReadRecords(records, is_plain ? std::optional(number) : std::nullopt,
-                     run);
-}
-
-absl::Status RunReader::ReadRecords(RecordReader& records,
-                                    std::optional<size_t> file, Builder& run) {
-  constexpr int64_t kChecksumSize = 4;
-  int64_t end = 0;
-  const StreamOutline scanned =
-      ScanRecords(records, [&](std::string_view record) {
-        sizes_.Add(std::ssize(record));
-        end = records.position();
-        return run.Add(record, file, end - kChecksumSize - std::ssize(record));
+absl::Status RunReader::Read(std::span<const RunFiles> runs,
+                             absl::FunctionRef<absl::Status(Run)> use) {
+  // The reader of a pipe reports its own progress.
+  const bool reports = log_.options.on_progress && !log_.runs[0].paths.empty();
+  return RunInSteps(
+      runs.size(), ThreadsFor(runs),
+      [&](size_t run) { return std::make_unique<Pass>(*this, runs[run]); },
+      [&](Pass& pass) { return use(pass.Finish()); },
+      [&] {
+        if (reports) log_.options.on_progress(bytes_read_);
       });
-  bytes_read_ += end;
-  sizes_.compression = scanned.sizes.compression;
-  return scanned.fault;
 }
 
 void RunReader::GiveNotes() const {

@@ -4,16 +4,19 @@
 // One run of a log, less what its restarts void. Numbers are kept in memory.
 // Of other values, such as images, only their place in the file is.
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/numeric/scalar.h"
 #include "io/records/reading.h"
 #include "tensorwire/document.h"
@@ -77,6 +80,9 @@ struct Run {
   std::vector<Series> series = {};      // In the order of their tags.
   std::map<std::string, Tensor> hparams = {};
   absl::Status fault = {};  // The first. The rest is what could be read.
+  int64_t voided = 0;       // How many values its restarts dropped.
+  std::vector<std::string> tags_going_back = {};  // In their steps.
+  bool has_other_hparams = false;                 // That were logged later.
 };
 
 // For a file that may still be being written.
@@ -89,7 +95,7 @@ std::string NameInRun(std::string_view run, std::string_view name);
 bool MatchesInRun(std::string_view run, const std::string& name,
                   const std::vector<std::string>& patterns);
 
-// Reads the runs of a log one at a time. It borrows the log.
+// Reads the runs of a log, one on each thread. It borrows the log.
 class RunReader {
  public:
   struct Options {
@@ -100,23 +106,23 @@ class RunReader {
 
   RunReader(const Log& log, Options options) : log_(log), options_(options) {}
 
-  // Keeps the tags that ReadOptions::name and ReadOptions::match may ask for.
-  Run Read(const RunFiles& files);
+  // Gives `use` each of `runs` in turn, until it fails. They keep the tags that
+  // ReadOptions::name and ReadOptions::match may ask for.
+  absl::Status Read(std::span<const RunFiles> runs,
+                    absl::FunctionRef<absl::Status(Run)> use);
   // Of all the runs so far: what restarts voided, and what is odd.
   void GiveNotes() const;
   const RecordSizes& sizes() const { return sizes_; }
 
  private:
-  class Builder;
+  class Pass;
 
-  absl::Status ReadFile(const std::string& path, size_t number, Builder& run);
-  absl::Status ReadRecords(RecordReader& records, std::optional<size_t> file,
-                           Builder& run);
+  int ThreadsFor(std::span<const RunFiles> runs) const;
 
   const Log& log_;
   Options options_;
   RecordSizes sizes_;
-  int64_t bytes_read_ = 0;
+  std::atomic<int64_t> bytes_read_ = 0;
   int64_t voided_ = 0;
   std::vector<std::string> restarted_runs_;
   std::vector<std::string> tags_going_back_;

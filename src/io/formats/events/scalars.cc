@@ -103,8 +103,7 @@ absl::StatusOr<Scalars> ReadLogScalars(const Log& log) {
   Scalars scalars;
   std::vector<std::string> left_out;
   std::vector<std::string> unmatched;
-  for (const RunFiles& files : log.runs) {
-    Run run = reader.Read(files);
+  const auto add = [&](Run run) -> absl::Status {
     TW_RETURN_IF_ERROR(run.fault);
     scalars.hparams[run.name] = std::move(run.hparams);
     for (Series& series : run.series) {
@@ -120,12 +119,16 @@ absl::StatusOr<Scalars> ReadLogScalars(const Log& log) {
       if (series.points.empty()) continue;
       TW_RETURN_IF_ERROR(
           Annotate(Annotate(series.fault, EntryLabel(name)), log.label));
-      for (const Point& point : series.points)
-        scalars.value_dtype = CommonDType(scalars.value_dtype, point.dtype());
+      for (const Point& point : series.points) {
+        if (point.dtype() != scalars.value_dtype)
+          scalars.value_dtype = CommonDType(scalars.value_dtype, point.dtype());
+      }
       scalars.rows += std::ssize(series.points);
       kept->push_back({run.name, series.tag, std::move(series.points)});
     }
-  }
+    return absl::OkStatus();
+  };
+  TW_RETURN_IF_ERROR(reader.Read(log.runs, add));
   if (kept->empty() && left_out.empty() && !log.options.match.empty())
     return Annotate(OfferNames(NoEntryMatches(log.options.match[0]), unmatched),
                     log.label);

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
@@ -71,6 +72,24 @@ class ArchiveWriter::State {
     return status_;
   }
 
+  // The first entry is a value, and the others are its members and masks. We
+  // chose their names, so they give way to any value, earlier or later.
+  absl::Status WriteColumn(std::vector<CompositeWrite> entries) {
+    const size_t head = records_.size();
+    if (const auto taken = chosen_.extract(entries[0].name))
+      Rename(taken.key(), taken.mapped());
+    v1::EntryDescriptor& descriptor = entries[0].descriptor;
+    for (size_t i = 1; i < entries.size(); ++i) {
+      std::string& name = entries[i].name;
+      while (names_.contains(name) || chosen_.contains(name)) name += '_';
+      chosen_[name] = {head, head + i};
+      if (std::cmp_less_equal(i, descriptor.members_size()))
+        descriptor.set_members(static_cast<int>(i - 1), name);
+    }
+    for (const CompositeWrite& entry : entries) TW_RETURN_IF_ERROR(Write(entry));
+    return absl::OkStatus();
+  }
+
   absl::Status Close(const Metadata& metadata, std::optional<int64_t> rows) {
     if (status_.ok()) {
       status_ = internal::CatchOutOfMemory(
@@ -90,6 +109,33 @@ class ArchiveWriter::State {
     TypeSpec spec;
     std::vector<Tensor> members;
   };
+
+  // Positions in `records_`.
+  struct Part {
+    size_t head;
+    size_t own;
+  };
+
+  // Names are only in the index, which is written last.
+  void Rename(const std::string& old_name, Part part) {
+    if (!status_.ok()) return;
+    std::string name = old_name;
+    while (names_.contains(name)) name += '_';
+    names_.erase(old_name);
+    names_.insert(name);
+    chosen_[name] = part;
+    for (const size_t position : {part.head, part.own}) {
+      v1::ArchiveEntry record;
+      if (!record.ParseFromString(records_[position]))
+        status_ = absl::InternalError("cannot rename " + Quote(old_name));
+      if (position == part.own) record.set_name(name);
+      for (std::string& member :
+           *record.mutable_entry_descriptor()->mutable_members()) {
+        if (member == old_name) member = name;
+      }
+      records_[position] = internal::Deterministic(record);
+    }
+  }
 
   absl::Status CheckHeadIsDone(std::string_view next_name) const {
     if (!open_) return absl::OkStatus();
@@ -133,8 +179,7 @@ class ArchiveWriter::State {
           internal::ValidateComponents(open_->spec, open_->members));
       open_.reset();
     }
-    internal::AppendBytesField(v1::ArchiveIndex::kEntriesFieldNumber,
-                               internal::Deterministic(record), index_);
+    records_.push_back(internal::Deterministic(record));
     return absl::OkStatus();
   }
 
@@ -195,14 +240,17 @@ class ArchiveWriter::State {
       }
       (*rest.mutable_metadata())[key] = value;
     }
-    index_ += internal::Deterministic(rest);
+    std::string index;
+    for (const std::string& record : std::exchange(records_, {}))
+      internal::AppendBytesField(v1::ArchiveIndex::kEntriesFieldNumber, record, index);
+    index += internal::Deterministic(rest);
     std::string trailer;
     AppendNumber<uint64_t>(out_.position(), trailer);
-    AppendNumber<uint64_t>(index_.size(), trailer);
-    AppendNumber(Crc32c(index_), trailer);
+    AppendNumber<uint64_t>(index.size(), trailer);
+    AppendNumber(Crc32c(index), trailer);
     AppendNumber(Crc32c(trailer, Crc32c(header_)), trailer);
     trailer += internal::kArchiveMagic;
-    TW_RETURN_IF_ERROR(out_.Write(index_));
+    TW_RETURN_IF_ERROR(out_.Write(index));
     return out_.Write(trailer);
   }
 
@@ -210,11 +258,12 @@ class ArchiveWriter::State {
   Sink& sink_;
   internal::PayloadWriter out_;
   std::string header_;
-  std::string index_;
+  std::vector<std::string> records_;  // Each a serialized ArchiveEntry.
   // Of the buffer that is being written.
   int64_t buffer_start_ = internal::kArchiveHeaderSize;
   uint32_t buffer_crc_ = 0;
   absl::flat_hash_set<std::string> names_;
+  absl::flat_hash_map<std::string, Part> chosen_;  // The names that we chose.
   std::optional<OpenHead> open_;
   absl::Status status_;
 };
@@ -245,8 +294,7 @@ absl::Status ArchiveWriter::Add(const std::string& name, const Column& value) {
     entries.emplace_back(TensorEntry(name + "/kindless", *value.kindless))
         .descriptor.set_role(v1::EntryDescriptor::KINDLESS_MASK);
   }
-  for (const CompositeWrite& entry : entries) TW_RETURN_IF_ERROR(Write(entry));
-  return absl::OkStatus();
+  return state_->WriteColumn(std::move(entries));
 }
 
 absl::Status ArchiveWriter::Write(const CompositeWrite& entry) {

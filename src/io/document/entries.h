@@ -26,6 +26,11 @@ inline bool HasOwnNames(const Values& values) {
                           : values.named || !values.entries.empty();
 }
 
+// Entries that are called 0, 1, 2 and so on are taken for records, unless they
+// are known to be columns. Where a format has no place for Values::rows, this
+// key of the metadata says so.
+inline constexpr std::string_view kRowsKey = "tensorwire.rows";
+
 // An entry that is valid in its format, but that we cannot read.
 Entry RefusedEntry(const std::string& name, const absl::Status& reason);
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <variant>
 
+#include "absl/strings/numbers.h"
 #include "core/base/parallel.h"
 #include "io/document/format.h"
 #include "io/document/head.h"
@@ -15,6 +16,16 @@
 namespace tensorwire {
 namespace internal {
 namespace {
+
+void TakeRowsFromMetadata(Values& values) {
+  const auto mark = values.metadata.find(std::string(kRowsKey));
+  int64_t rows = 0;
+  if (values.rows || mark == values.metadata.end() ||
+      !absl::SimpleAtoi(mark->second, &rows) || rows < 0)
+    return;
+  values.rows = rows;
+  values.metadata.erase(mark);
+}
 
 absl::StatusOr<Document> ReadAsItsFormat(Source& source, ReadOptions options) {
   TW_ASSIGN_OR_RETURN(const Format* format, DetectFormat(source, options));
@@ -31,6 +42,7 @@ absl::StatusOr<Document> ReadAsItsFormat(Source& source, ReadOptions options) {
   if (!document->doubt.ok() && options.on_doubt)
     options.on_doubt(Annotate(document->doubt, source.label()));
   document->format = format->name;
+  if (auto* const values = std::get_if<Values>(&document->content)) TakeRowsFromMetadata(*values);
   GuardLoads(options.aliasing, source.label(), *document);
   if (options.index && document->records() == nullptr)
     return Invalid("it has no records to choose from");

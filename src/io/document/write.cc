@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -108,6 +109,12 @@ absl::Status WriteAs(const Format& format, const Document& document,
                    " without features; use .twa, .jsonl or .tfrecord");
   }
   if (options.on_omission) NoteOmissions(format, document, options);
+  if (format.holds == Holds::kNamedValues && !format.keeps_row_count &&
+      values.rows && std::ranges::count(values.entries, "0", &Entry::name) > 0) {
+    Values marked = values;
+    marked.metadata[std::string(kRowsKey)] = Cat(*values.rows);
+    return write(std::move(marked));
+  }
   return write(document);
 }
 

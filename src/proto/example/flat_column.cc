@@ -57,6 +57,17 @@ absl::Status CastToExampleKind(FlatColumn& column,
   return absl::OkStatus();
 }
 
+// Of a bool for each place of a step. Empty for any other column.
+std::optional<TensorSpec> StepsOfSparseList(const Value& column) {
+  const auto* const composite = std::get_if<Composite>(&column);
+  if (composite == nullptr) return std::nullopt;
+  const absl::StatusOr<SparseParts> sparse = composite->AsSparse();
+  if (!sparse.ok() || sparse->dense_shape.shape().dim(0) != 3)
+    return std::nullopt;
+  return TensorSpec{DType::kBool, {IndexAt(sparse->dense_shape, 0),
+                                   IndexAt(sparse->dense_shape, 1)}};
+}
+
 }  // namespace
 
 absl::StatusOr<std::optional<Tensor>> PlainMask(
@@ -119,7 +130,14 @@ absl::StatusOr<Value> FlatColumn::Row(int64_t row) const {
 }
 
 absl::Status CheckMasks(const Column& column) {
-  if (column.kindless) return FlatColumn::Of("", column).status();
+  if (column.kindless) {
+    const std::optional<TensorSpec> steps = StepsOfSparseList(column);
+    if (!steps) return FlatColumn::Of("", column).status();
+    if (column.kindless->spec() != *steps) {
+      return Invalid("`kindless` is ", column.kindless->spec(),
+                     ", but must be ", *steps);
+    }
+  }
   if (!column.present) return absl::OkStatus();
   TW_ASSIGN_OR_RETURN(const int64_t rows, CountRows(column));
   return PlainMask("present", column.present, rows).status();

@@ -51,6 +51,14 @@ absl::StatusOr<Composite> SparseOfRows(Tensor values,
   return Composite::Sparse(std::move(positions), std::move(values), dims);
 }
 
+// A sparse value does not say how many steps each row has, so its mask is
+// bool[rows, steps], with as many steps as the longest row.
+absl::StatusOr<Tensor> PaddedStepMask(Tensor mask, const Tensor& row_splits) {
+  TW_ASSIGN_OR_RETURN(const Composite by_row,
+                      Composite::Ragged(std::move(mask), {row_splits}));
+  return by_row.ToDense();
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> RowIndex::RowSplits(int64_t row_count,
@@ -93,7 +101,7 @@ absl::StatusOr<Column> RowIndex::MakeColumn(Tensor flat_values,
       Column column,
       form == Form::kSparse
           ? SparseOfRows(std::move(flat_values), splits)
-          : Composite::Ragged(std::move(flat_values), std::move(splits)));
+          : Composite::Ragged(std::move(flat_values), splits));
   if (present_count() < row_count) {
     TW_ASSIGN_OR_RETURN(
         column.present,
@@ -104,6 +112,10 @@ absl::StatusOr<Column> RowIndex::MakeColumn(Tensor flat_values,
     TW_ASSIGN_OR_RETURN(column.kindless,
                         MaskOf(is_list ? step_count() : row_count,
                                ItemsOf<int64_t>(kindless_)));
+    if (is_list && form == Form::kSparse) {
+      TW_ASSIGN_OR_RETURN(column.kindless,
+                          PaddedStepMask(*column.kindless, splits[0]));
+    }
   }
   return column;
 }

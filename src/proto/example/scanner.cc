@@ -88,6 +88,54 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool AreSameKey(std::string_view a,
   return a.size() >= 4 ? same_ends(uint32_t{}) : a == b;
 }
 
+// Of 1 to 8 bytes, after at least 7 others. Negative if they are malformed.
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline int64_t CountFewInt64s(const char* end,
+                                                           size_t size) {
+  constexpr uint64_t kLowBits = 0x0101010101010101;
+  const uint64_t ends = ~Load<uint64_t>(end - 8) >> 7 & kLowBits;
+  if (ends >> 56 == 0) return -1;
+  return static_cast<int64_t>((ends >> (64 - 8 * size)) * kLowBits >> 56);
+}
+
+// Takes the first entry if it has this key, under 128 bytes, and numbers or one
+// string. All its lengths then follow from the first, so they are compared at
+// once instead of being read one by one.
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool TakeShortEntry(
+    std::string_view key, std::string_view& entries, FeatureValues& values) {
+  constexpr size_t kBeforeKey = 4;
+  constexpr size_t kAfterKey = 6;  // The headers of Feature, list and values.
+  const size_t header = kBeforeKey + key.size() + kAfterKey;
+  if (entries.size() <= header) return false;
+  const char* const start = entries.data();
+  const uint64_t length = static_cast<uint8_t>(start[1]);
+  if (length >= 0x80 || length + 2 <= header || length + 2 > entries.size())
+    return false;
+  const uint64_t size = length + 2 - header;
+  const uint64_t after_key = Load<uint64_t>(start + header - 8) >> 16;
+  const uint64_t tag = after_key >> 16 & 0xFF;
+  if (Load<uint32_t>(start) != (0x0A000A | length << 8 | key.size() << 24) ||
+      after_key != 0x000A02000412 + size * 0x010001000100 + (tag << 16) ||
+      !AreSameKey({start + kBeforeKey, key.size()}, key)) {
+    return false;
+  }
+  const char* const end = start + header + size;
+  const std::string_view payload(start + header, size);
+  if (tag == BytesTag(ListFieldOf(DType::kInt64))) {
+    values = {DType::kInt64,
+              size <= 8 ? CountFewInt64s(end, size) : CountInt64s(payload),
+              payload};
+    if (values.count < 0) return false;
+  } else if (tag == BytesTag(ListFieldOf(DType::kFloat32)) && size % 4 == 0) {
+    values = {DType::kFloat32, static_cast<int64_t>(size / 4), payload};
+  } else if (tag == BytesTag(ListFieldOf(DType::kString))) {
+    values = {DType::kString, 1, {payload.data() - 2, end}};
+  } else {
+    return false;
+  }
+  entries.remove_prefix(header + size);
+  return true;
+}
+
 absl::Status TooManyFeatures(const Limits& limits) {
   return OverLimit("the records have too many different features",
                    "max_index_bytes", limits.max_index_bytes);
@@ -139,22 +187,23 @@ bool ExampleScanner::ScanFeatures(std::string_view entries) {
   int previous = kSkipped;
   int id = first_id_;
   while (!entries.empty()) {
-    std::string_view key;
-    std::string_view feature;
-    if (!TakeEntry(entries, key, feature)) return false;
-    if (!predicts || !AreSameKey(key, slots_[id].name)) [[unlikely]] {
-      const int actual = LookUp(key, /*is_list=*/false);
-      if (actual == kRefused) return false;
-      if (actual == kSkipped) continue;
-      id = (previous == kSkipped ? first_id_ : slots_[previous].next) = actual;
-      if (slots_[id].last_scan == 0) slots_[id].next = id;
-      predicts = true;
+    FeatureValues values;
+    if (!predicts || !TakeShortEntry(slots_[id].name, entries, values)) {
+      std::string_view key;
+      std::string_view feature;
+      if (!TakeEntry(entries, key, feature)) return false;
+      if (!predicts || !AreSameKey(key, slots_[id].name)) [[unlikely]] {
+        const int actual = LookUp(key, /*is_list=*/false);
+        if (actual == kRefused) return false;
+        if (actual == kSkipped) continue;
+        id = (previous == kSkipped ? first_id_ : slots_[previous].next) = actual;
+        if (slots_[id].last_scan == 0) slots_[id].next = id;
+        predicts = true;
+      }
+      if (!ScanFeature(feature, values)) return false;
     }
     Slot& slot = slots_[id];
-    FeatureValues values;
-    if (std::exchange(slot.last_scan, scan) == scan ||
-        !ScanFeature(feature, values))
-      return false;
+    if (std::exchange(slot.last_scan, scan) == scan) return false;
     Found& found = found_[count++];
     found.id = id;
     found.values = values;

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tensorwire import _columns, _native
 from tensorwire._arguments import checked, named
 from tensorwire._lists import exact_array, is_plain, typed_as_tensorflow
-from tensorwire._values import Ragged, Rows, Sparse, is_row, splits_of
+from tensorwire._values import Ragged, Rows, is_row, splits_of
 
 if TYPE_CHECKING:
     from tensorwire._types import Array
@@ -47,8 +47,6 @@ def with_gaps(value: Any, present: Array | None, kindless: Array | None) -> Rows
     if not isinstance(value, Rows):
         present = np.ones(len(value), bool) if present is None else present
         value = _spread(value[present], present)
-    elif isinstance(value, Sparse) and value.dense_shape.size > 2:
-        kindless = None  # A sparse feature list does not say where its empty steps are.
     column: Rows = value
     column._present, column._kindless = present, kindless
     return column

@@ -20,6 +20,7 @@ class Rows:
     # None if every row is present.
     _present: NDArray[Any] | None = None
     # The rows, or the steps of a feature list, where an Example has a Feature of no kind.
+    # That of a sparse feature list is [rows, steps].
     _kindless: NDArray[Any] | None = None
 
     @property

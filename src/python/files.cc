@@ -91,6 +91,7 @@ class OpenDocument {
     return index_.Find(NameOf(name)) != nullptr;
   }
   const Metadata& metadata() const { return values_.metadata; }
+  std::optional<int64_t> rows() const { return values_.rows; }
 
   nb::object Load(nb::handle name) {
     const Entry* const entry = index_.Find(NameOf(name));
@@ -130,6 +131,13 @@ void SaveValues(const nb::bytes& path, const nb::list& names,
   SaveDocument(path, Document(std::move(values)), format, limits);
 }
 
+// A table without columns.
+void SaveRows(const nb::bytes& path, int64_t rows, const std::string& format,
+              const Metadata& metadata, const nb::dict& limits) {
+  SaveDocument(path, Values{.named = true, .metadata = metadata, .rows = rows},
+               format, limits);
+}
+
 }  // namespace
 
 void DefineFiles(nb::module_& native) {
@@ -144,10 +152,12 @@ void DefineFiles(nb::module_& native) {
       .def("names", &OpenDocument::Names)
       .def("has", &OpenDocument::Has)
       .def("metadata", &OpenDocument::metadata)
+      .def("rows", &OpenDocument::rows)
       .def("load", &OpenDocument::Load)
       .def("save", &OpenDocument::Save, arg("path"), arg("format"),
            arg("metadata").none(), arg("limits"));
   native.def("save", SaveValues);
+  native.def("save_rows", SaveRows);
 }
 
 }  // namespace tensorwire::python

@@ -90,6 +90,37 @@ def test_a_sparse_feature_list_keeps_its_missing_rows(tmp_path):
     assert copy.indices.tolist() == [[3, 0, 0]]
 
 
+def test_a_sparse_feature_list_keeps_its_steps_of_no_kind(tmp_path):
+    lists = tw.parse_examples(serialized(SEQUENCES), None, {"a": tf.io.VarLenFeature(tf.int64)})
+    tw.save(tmp_path / "a.twa", {"a": lists["a"][[3, 0]]})
+    marks = tw.load(tmp_path / "a.twa")["a"]._kindless
+    assert marks.tolist() == [[True, False, False], [False, True, False]]
+
+
+@pytest.mark.parametrize("writer", [tw.save, tw.write_examples])
+@pytest.mark.parametrize("reader", [tw.load, lambda path: next(iter(tw.read_examples(path)))])
+def test_a_copy_keeps_examples_without_features(tmp_path, reader, writer):
+    writer(tmp_path / "b.tfrecord", reader(write(tmp_path / "a.tfrecord", [example()] * 3)))
+    assert [dict(row.features.feature) for row in read(tmp_path / "b.tfrecord")] == [{}] * 3
+
+
+@pytest.mark.parametrize("name", ["b.npz", "b.safetensors", "b.twa"])
+def test_a_feature_called_0_stays_a_feature(tmp_path, name):
+    rows = [example(**{"0": integers(number)}) for number in (5, 6)]
+    tw.save(tmp_path / name, tw.load(write(tmp_path / "a.tfrecord", rows)))
+    assert tw.load(tmp_path / name).metadata == {}
+    tw.save(tmp_path / "c.tfrecord", tw.load(tmp_path / name))
+    assert read(tmp_path / "c.tfrecord") == rows
+
+
+@pytest.mark.parametrize("name", ["a/present", "a/kindless", "a/values"])
+def test_an_archive_holds_a_feature_with_the_name_of_a_part(tmp_path, name):
+    rows = [example(**{name: integers(7)}, **row.features.feature) for row in EXAMPLES]
+    tw.save(tmp_path / "b.twa", tw.load(write(tmp_path / "a.tfrecord", rows)))
+    tw.save(tmp_path / "c.tfrecord", tw.load(tmp_path / "b.twa"))
+    assert read(tmp_path / "c.tfrecord") == rows
+
+
 @each_dataset
 @pytest.mark.parametrize("batch_size", [1, 3, 1024])
 def test_a_copy_by_batches_is_the_same(tmp_path, rows, batch_size):

@@ -86,7 +86,8 @@ class ArchiveWriter::State {
       if (std::cmp_less_equal(i, descriptor.members_size()))
         descriptor.set_members(static_cast<int>(i - 1), name);
     }
-    for (const CompositeWrite& entry : entries) TW_RETURN_IF_ERROR(Write(entry));
+    for (const CompositeWrite& entry : entries)
+      TW_RETURN_IF_ERROR(Write(entry));
     return absl::OkStatus();
   }
 
@@ -242,7 +243,8 @@ class ArchiveWriter::State {
     }
     std::string index;
     for (const std::string& record : std::exchange(records_, {}))
-      internal::AppendBytesField(v1::ArchiveIndex::kEntriesFieldNumber, record, index);
+      internal::AppendBytesField(v1::ArchiveIndex::kEntriesFieldNumber, record,
+                                 index);
     index += internal::Deterministic(rest);
     std::string trailer;
     AppendNumber<uint64_t>(out_.position(), trailer);

@@ -42,7 +42,8 @@ absl::StatusOr<Document> ReadAsItsFormat(Source& source, ReadOptions options) {
   if (!document->doubt.ok() && options.on_doubt)
     options.on_doubt(Annotate(document->doubt, source.label()));
   document->format = format->name;
-  if (auto* const values = std::get_if<Values>(&document->content)) TakeRowsFromMetadata(*values);
+  if (auto* const values = std::get_if<Values>(&document->content))
+    TakeRowsFromMetadata(*values);
   GuardLoads(options.aliasing, source.label(), *document);
   if (options.index && document->records() == nullptr)
     return Invalid("it has no records to choose from");

@@ -110,7 +110,8 @@ absl::Status WriteAs(const Format& format, const Document& document,
   }
   if (options.on_omission) NoteOmissions(format, document, options);
   if (format.holds == Holds::kNamedValues && !format.keeps_row_count &&
-      values.rows && std::ranges::count(values.entries, "0", &Entry::name) > 0) {
+      values.rows &&
+      std::ranges::count(values.entries, "0", &Entry::name) > 0) {
     Values marked = values;
     marked.metadata[std::string(kRowsKey)] = Cat(*values.rows);
     return write(std::move(marked));

@@ -64,8 +64,9 @@ std::optional<TensorSpec> StepsOfSparseList(const Value& column) {
   const absl::StatusOr<SparseParts> sparse = composite->AsSparse();
   if (!sparse.ok() || sparse->dense_shape.shape().dim(0) != 3)
     return std::nullopt;
-  return TensorSpec{DType::kBool, {IndexAt(sparse->dense_shape, 0),
-                                   IndexAt(sparse->dense_shape, 1)}};
+  return TensorSpec{
+      DType::kBool,
+      {IndexAt(sparse->dense_shape, 0), IndexAt(sparse->dense_shape, 1)}};
 }
 
 }  // namespace

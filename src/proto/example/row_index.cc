@@ -97,11 +97,10 @@ absl::StatusOr<Column> RowIndex::MakeColumn(Tensor flat_values,
     ends.elements().Append(AsText(step_ends_.data(), step_ends_.size()));
     TW_ASSIGN_OR_RETURN(splits[1], std::move(ends).Finish({step_count() + 1}));
   }
-  TW_ASSIGN_OR_RETURN(
-      Column column,
-      form == Form::kSparse
-          ? SparseOfRows(std::move(flat_values), splits)
-          : Composite::Ragged(std::move(flat_values), splits));
+  TW_ASSIGN_OR_RETURN(Column column,
+                      form == Form::kSparse
+                          ? SparseOfRows(std::move(flat_values), splits)
+                          : Composite::Ragged(std::move(flat_values), splits));
   if (present_count() < row_count) {
     TW_ASSIGN_OR_RETURN(
         column.present,

@@ -196,7 +196,8 @@ bool ExampleScanner::ScanFeatures(std::string_view entries) {
         const int actual = LookUp(key, /*is_list=*/false);
         if (actual == kRefused) return false;
         if (actual == kSkipped) continue;
-        id = (previous == kSkipped ? first_id_ : slots_[previous].next) = actual;
+        id = (previous == kSkipped ? first_id_ : slots_[previous].next) =
+            actual;
         if (slots_[id].last_scan == 0) slots_[id].next = id;
         predicts = true;
       }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tensorwire import _native
 from tensorwire._arguments import Path, checked, encode_path, named, text
-from tensorwire._tables import column_of
+from tensorwire._tables import NoColumns, column_of
 from tensorwire._training import Names, by_variables
 from tensorwire._turns import inheritable_turns
 
@@ -29,6 +29,7 @@ class Entries(Mapping[str, "Value"]):
         self._document = _native.Document(path, *options)
         self._names = self._document.names()
         self._turns = inheritable_turns()
+        self._rows = self._document.rows()  # Set for a dataset, also one without features.
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -137,6 +138,9 @@ def save(
         values._turns.run(save_whole, encode_path(path), text(format, "format"), kept, limits)
         return
     is_named = entries is values
+    if isinstance(values, NoColumns) and not values:
+        _native.save_rows(encode_path(path), values.rows, text(format, "format"), notes, limits)
+        return
 
     def value_of(name: str) -> object:
         return column_of(name, entries[name]) if is_named else values

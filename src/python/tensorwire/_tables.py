@@ -170,6 +170,8 @@ def table_of(table: Any, argument: str) -> dict[str, Any]:
         if isinstance(table, NoColumns) and not table:
             return table
         pairs = list(named(table, argument).items())
+        if not pairs and isinstance(rows := getattr(table, "_rows", None), int):
+            return NoColumns(rows)  # What load returns for records without features.
     elif not (pairs := _columns.index_columns_of(table) + pairs):
         return NoColumns(len(table))
     columns = {}

@@ -35,6 +35,25 @@ absl::StatusOr<ArchiveReader> OpenBytes(
   return ArchiveReader::Open(SharedBytes::FromString(std::move(file)), options);
 }
 
+TEST(ArchiveTest, MembersGiveWayToEntriesOfTheirName) {
+  const Tensor other = Counting(DType::kFloat32);
+  const std::vector<std::string> names = {"a/values", "a/values_",
+                                          "a/values__"};
+  for (size_t before = 0; before <= names.size(); ++before) {
+    StringSink sink;
+    ArchiveWriter writer(&sink);
+    for (size_t i = 0; i <= names.size(); ++i) {
+      if (i == before) Must(writer.Add("a", GoldenRagged()));
+      if (i < names.size()) Must(writer.Add(names[i], other));
+    }
+    Must(writer.Close());
+    const ArchiveReader archive = Must(OpenBytes(sink.bytes()));
+    EXPECT_THAT(archive.Read("a"), TensorEq(GoldenRagged()));
+    for (const std::string& name : names)
+      EXPECT_THAT(archive.Read(name), TensorEq(other));
+  }
+}
+
 TEST(ArchiveTest, Version1StillOpens) {
   const ArchiveReader archive =
       Must(ArchiveReader::Open(DataPath("formats/version_1.twa")));

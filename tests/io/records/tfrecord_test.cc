@@ -120,6 +120,38 @@ TEST(RecordTest, DamageComesAfterTheGoodRecordsWithItsPlace) {
   }
 }
 
+TEST(RecordTest, BlocksStayValidWhileLaterOnesAreRead) {
+  std::vector<std::string> records;
+  for (size_t i = 0; i < 300; ++i)
+    records.emplace_back(i % 50 == 0 ? 200'000 : 7 * i, static_cast<char>(i));
+  StringSink file;
+  RecordWriter writer(&file, {Compression::kGzip});
+  for (const std::string& record : records) Must(writer.Write(record));
+  Must(writer.Close());
+  RecordReader reader =
+      Must(RecordReader::Open(InputFile(SharedBytes{file.bytes(), nullptr})));
+  std::vector<RecordBlock> blocks;
+  while (!blocks.emplace_back(Must(reader.NextBlock())).records.empty()) {
+  }
+  std::vector<std::string> read;
+  for (const RecordBlock& block : blocks)
+    read.insert(read.end(), block.records.begin(), block.records.end());
+  EXPECT_TRUE(read == records);
+}
+
+TEST(RecordTest, ALongRecordGoesToTheSinkWithoutACopy) {
+  struct Watcher final : Sink {
+    absl::Status Write(std::string_view bytes) override {
+      starts.push_back(bytes.data());
+      return absl::OkStatus();
+    }
+    std::vector<const void*> starts;
+  } sink;
+  const std::string record(300'000, 'x');
+  Must(RecordWriter(&sink).Write(record));
+  EXPECT_THAT(sink.starts, ::testing::Contains(record.data()));
+}
+
 TEST(RecordTest, RefusesLongRecordsAndBombs) {
   const std::string bomb =
       RecordFile({std::string(1 << 20, '\0')}, Compression::kZlib);

@@ -52,6 +52,29 @@ TEST(ExampleTest, InfersTheShapeOfEachColumn) {
               TensorEq(Composite::Ragged(Int64s({7}), {Int64s({0, 1, 1})})));
 }
 
+TEST(ExampleTest, ARecordReadsAlikeWhetherOrNotItsKeysArePredicted) {
+  const std::string first = RecordWith(
+      {IntFeature("", "300"), IntFeature("ids", "1, -1, 70000"),
+       "key: 'a_long_name_of_a_float' value { float_list { value: [1, 2] } }",
+       "key: 'text' value { bytes_list { value: 'ab' } }"});
+  for (size_t bit = 0; bit < 8 * first.size(); ++bit) {
+    std::string changed = first;
+    changed[bit / 8] = static_cast<char>(changed[bit / 8] ^ 1 << bit % 8);
+    // Alone, no key is predicted. After `first`, all are.
+    const auto alone = ParseAll({changed, first});
+    const auto predicted = ParseAll({first, changed});
+    ASSERT_EQ(predicted.ok(), alone.ok()) << bit;
+    if (!alone.ok()) continue;
+    const auto rows_of = [](const NamedValues& columns) {
+      return Must(
+          EncodeExamples(Must(Table::Make({columns.begin(), columns.end()}))));
+    };
+    EXPECT_EQ(Must(rows_of(*predicted).As<std::string_view>())[1],
+              Must(rows_of(*alone).As<std::string_view>())[0])
+        << bit;
+  }
+}
+
 TEST(ExampleTest, AnAbsentFeatureTakesTheDefaultButAnEmptyOneDoesNot) {
   const FeatureSpec fixed =
       FeatureSpec::Fixed(DType::kInt64, {}, Literal<int64_t>({}, {-1}));

@@ -105,7 +105,9 @@ absl::Status WriteCheckpoint(const Values& values, const std::string& path,
     return Invalid(Quote(path), " has no prefix for the checkpoint's files");
   const std::string index = prefix + ".index";
   if (values.metadata.contains(std::string(kRowsKey))) {
-    return Invalid("a checkpoint cannot say that '0' is a column, and no record; use .twa, .npz or .safetensors");
+    return Invalid(
+        "a checkpoint cannot say that '0' is a column, and no record; use "
+        ".twa, .npz or .safetensors");
   }
   if (options.on_omission && !values.metadata.empty())
     options.on_omission("a checkpoint has no place for the metadata");

@@ -1,0 +1,60 @@
+"""The number of threads changes no result, and TensorFlow reads what they write."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tensorwire as tw
+
+
+def token_ids():
+    random = np.random.default_rng(0)
+    splits = np.append(0, random.integers(0, 200, 5000).cumsum())
+    return {"ids": tw.Ragged(random.integers(0, 50000, splits[-1]), splits)}
+
+
+def categories():
+    random = np.random.default_rng(0)
+    return {f"category_{number}": random.integers(0, 3, 3000) for number in range(20)}
+
+
+each_table = pytest.mark.parametrize("table", [token_ids, categories])
+
+
+@each_table
+@pytest.mark.parametrize("compression", ["gzip", "zlib"])
+def test_tensorflow_reads_what_is_compressed(tmp_path, table, compression):
+    tw.write_examples(tmp_path / "a", table(), compression=compression)
+    records = tf.data.TFRecordDataset(str(tmp_path / "a"), compression.upper()).batch(10**4)
+    assert next(records.as_numpy_iterator()).tolist() == tw.encode_examples(table())
+
+
+@each_table
+def test_gzip_is_at_most_a_tenth_larger_than_tensorflows(tmp_path, table):
+    tw.write_examples(tmp_path / "ours.gz", table())
+    with tf.io.TFRecordWriter(str(tmp_path / "theirs.gz"), "GZIP") as writer:
+        for record in tw.encode_examples(table()):
+            writer.write(record)
+    assert (tmp_path / "ours.gz").stat().st_size <= 1.1 * (tmp_path / "theirs.gz").stat().st_size
+
+
+@pytest.mark.parametrize("name", ["a.tfrecord.gz", "a.jsonl.gz"])
+def test_the_written_bytes_are_the_same(tmp_path, name):
+    written = set()
+    for threads in (1, 2, 8):
+        tw.write_examples(tmp_path / name, token_ids(), threads=threads)
+        written.add((tmp_path / name).read_bytes())
+    assert len(written) == 1
+
+
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_records_come_back_in_order(tmp_path, threads):
+    records = tw.encode_examples(token_ids())
+    tw.write_records(tmp_path / "a@3.gz", records, threads=threads)
+    assert list(tw.read_records(tmp_path / "a@3.gz", threads=threads)) == records
+
+
+@pytest.mark.parametrize("threads", [0, 1025])
+def test_an_impossible_number_is_refused(tmp_path, threads):
+    with pytest.raises(ValueError, match="threads must be from 1"):
+        tw.write_records(tmp_path / "a", [], threads=threads)

@@ -2,6 +2,11 @@
 
 #include "python/datasets.h"
 
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
@@ -34,17 +39,44 @@ FeatureSpec FeatureOf(nb::handle feature) {
   return spec;
 }
 
-nb::object ParseRecords(nb::handle records, nb::handle spec, nb::handle arrays,
-                        const nb::dict& limits) {
-  const Tensor strings = DenseOf(records, DType::kString);
-  const ExampleOptions options = {ExampleSpecOf(spec), Aliasing::kAlways,
-                                  LimitsOf(limits)};
-  const StoredArrays stored = StoredArraysOf(arrays);
-  return TableObject(OrRaise(WithoutGil([&]() -> absl::StatusOr<Table> {
-    TW_ASSIGN_OR_RETURN(Table table, ParseExamples(strings, options));
-    return UnpackArrays(std::move(table), stored, options.limits);
-  })));
+// A list of bytes is what most callers have, and needs no array between.
+Tensor StringsOfRecords(nb::handle records) {
+  if (!PyList_CheckExact(records.ptr()))
+    return DenseOf(records, DType::kString);
+  const nb::tuple items(records);  // No other thread can change it.
+  const auto kept = std::make_shared<
+      std::pair<std::vector<std::string_view>, std::shared_ptr<const void>>>();
+  kept->first.reserve(items.size());
+  for (const nb::handle item : items) {
+    if (!PyBytes_CheckExact(item.ptr()))
+      return DenseOf(records, DType::kString);
+    kept->first.emplace_back(PyBytes_AsString(item.ptr()),
+                             PyBytes_Size(item.ptr()));
+  }
+  kept->second = Keep(items);
+  return {OrRaise(TensorView::Of(kept->first, {std::ssize(kept->first)})),
+          kept};
 }
+
+// Immutable, so threads may share it.
+class ExampleParser {
+ public:
+  ExampleParser(nb::handle spec, nb::handle arrays)
+      : spec_(ExampleSpecOf(spec)), arrays_(StoredArraysOf(arrays)) {}
+
+  nb::object Parse(nb::handle records, const nb::dict& limits) const {
+    const Tensor strings = StringsOfRecords(records);
+    const ExampleOptions options = {spec_, Aliasing::kAlways, LimitsOf(limits)};
+    return TableObject(OrRaise(WithoutGil([&]() -> absl::StatusOr<Table> {
+      TW_ASSIGN_OR_RETURN(Table table, ParseExamples(strings, options));
+      return UnpackArrays(std::move(table), arrays_, options.limits);
+    })));
+  }
+
+ private:
+  std::optional<ExampleSpec> spec_;
+  StoredArrays arrays_;
+};
 
 Tensor EncodeColumns(const nb::dict& mapping) {
   const Table table = TableOf(mapping);
@@ -106,8 +138,11 @@ void DefineDatasets(nb::module_& native) {
       shards.append(BytesObject(shard));
     return shards;
   });
-  native.def("parse_examples", ParseRecords, arg("records").none(),
-             arg("spec").none(), arg("arrays"), arg("limits"));
+  nb::class_<ExampleParser>(native, "ExampleParser")
+      .def(nb::init<nb::handle, nb::handle>(), arg("spec").none(),
+           arg("arrays"))
+      .def("parse", &ExampleParser::Parse, arg("records").none(),
+           arg("limits"));
   native.def("encode_examples", [](const nb::dict& mapping) {
     return ArrayOf(EncodeColumns(mapping), Memory::kCopy);
   });

@@ -71,6 +71,20 @@ def test_every_reader_says_which_rows_are_present(tmp_path):
         assert columns["a"].to_list() == [[1, 2], [], [], []]
 
 
+def test_features_that_were_changed_in_place_are_followed():
+    default = [5]
+    features = {"b": tf.io.FixedLenFeature([], tf.int64, default)}
+    assert tw.parse_examples([b""], features)["b"].tolist() == [5]
+    default[0] = 6
+    assert tw.parse_examples([b""], features)["b"].tolist() == [6]
+    features["b"].shape.append(1)
+    assert tw.parse_examples([b""], features)["b"].tolist() == [[6]]
+    features["b"] = tw.Feature("int64", (), np.array(7))
+    assert tw.parse_examples([b""], features)["b"].tolist() == [7]
+    features["b"].default[...] = 8
+    assert tw.parse_examples([b""], features)["b"].tolist() == [8]
+
+
 def test_a_sparse_column_keeps_its_missing_rows():
     columns = tw.parse_examples(serialized(EXAMPLES), {"a": tf.io.VarLenFeature(tf.int64)})
     assert columns["a"].present.tolist() == [True, True, False, False]

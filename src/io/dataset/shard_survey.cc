@@ -15,22 +15,23 @@ namespace {
 
 struct FileSurvey {
   bool Step() {
-    const absl::StatusOr<bool> has_more = ReadSome();
+    status = reader.status();
+    if (!status.ok()) return false;
+    const int64_t start = reader->position();
+    const absl::StatusOr<bool> has_more = ReadUpTo(start + kBytesInAStep);
+    bytes_read += reader->position() - start;
     status = has_more.status();
     return has_more.value_or(false);
   }
 
-  absl::StatusOr<bool> ReadSome() {
-    TW_RETURN_IF_ERROR(reader.status());
-    const int64_t start = reader->position();
-    while (reader->position() - start < kBytesInAStep) {
+  absl::StatusOr<bool> ReadUpTo(int64_t end) {
+    while (reader->position() < end) {
       TW_ASSIGN_OR_RETURN(const auto record, reader->Next());
       if (!record) return false;
       if (counter == nullptr) continue;
       if (const absl::Status added = counter->Add(*record); !added.ok())
         return Annotate(added, reader->Where());
     }
-    bytes_read += reader->position() - start;
     return true;
   }
 

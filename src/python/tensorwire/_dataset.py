@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tensorwire import _native
-from tensorwire._arguments import Path, wrong_type
+from tensorwire._arguments import Path, thread_count, wrong_type
 from tensorwire._features import Features, Plan
 from tensorwire._sources import Sources
 from tensorwire._values import Sparse
@@ -30,6 +30,7 @@ class Dataset:
         paths: A file, a pattern, "NAME@N" or a folder; or several.
         features: As in read_examples.
         feature_lists: As in read_examples.
+        threads: How many infer the features; by default one for each core.
         **limits: Such as max_message_bytes.
 
     Example:
@@ -46,6 +47,8 @@ class Dataset:
         paths: Path | Iterable[Path],
         features: Features = None,
         feature_lists: Features = None,
+        *,
+        threads: int | None = None,
         **limits: int,
     ) -> None:
         sources = Sources.find(paths)
@@ -53,7 +56,9 @@ class Dataset:
             raise TypeError("paths must be paths for a Dataset; read_examples takes file objects")
         self.paths = sources.names
         self._plan = plan = Plan(features, feature_lists)
-        reading = sources.reading(limits, spec=plan.spec, arrays=plan.arrays)
+        reading = sources.reading(
+            limits, spec=plan.spec, arrays=plan.arrays, threads=thread_count(threads)
+        )
         self._index = _native.Index.open(reading)
         spec = self._index.spec()
         self._reading = reading._replace(spec=spec)

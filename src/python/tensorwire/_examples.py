@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from tensorwire import _columns, _native
 from tensorwire._arguments import thread_count, wrong_type
-from tensorwire._features import Features, Plan
+from tensorwire._features import Features
+from tensorwire._parser import parser_of
 from tensorwire._reader import Batches, ExampleReader
 from tensorwire._sources import File, compression_number, target_of
 from tensorwire._tables import is_table, table_of
@@ -36,8 +37,7 @@ def parse_examples(
         >>> tw.parse_examples(tw.encode_examples({"id": [1, 2]}))
         {'id': array([1, 2])}
     """
-    plan = Plan(features, feature_lists)
-    return plan.finish(_native.parse_examples(records, plan.spec, plan.arrays, limits))
+    return parser_of(features, feature_lists).parse(records, limits)
 
 
 def encode_examples(columns: TableLike) -> list[bytes]:

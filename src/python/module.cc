@@ -13,6 +13,7 @@ NB_MODULE(_native, native) {
   native.attr("MOST_THREADS") = tensorwire::kMostThreads;
   native.def("available_cores", tensorwire::AvailableCores);
   python::DefineCodec(native);
+  python::DefineJson(native);
   python::DefineFiles(native);
   python::DefineDatasets(native);
   python::DefineReports(native);

@@ -9,6 +9,7 @@
 #include "core/base/errors.h"
 #include "core/codec/tensor_scan.h"
 #include "core/numeric/scalar.h"
+#include "core/numeric/small_float.h"
 #include "core/tensor/integer_type.h"
 
 namespace tensorwire::internal {
@@ -110,6 +111,34 @@ ElementReader::ElementReader(DType dtype, bool guessed)
   most_ = static_cast<int64_t>(std::min<uint64_t>(type.max(), INT64_MAX));
 }
 
+// By way of float32, which is on the same side of every tie as the number,
+// unless it is that tie.
+bool ElementReader::TryAppendSmallFloat(const PlainNumber& number) {
+  float wide = 0;
+  if (!IsSmallFloat(builder_.info()) || !RoundToFloat(number, wide))
+    return false;
+  const FloatLayout layout = LayoutOf(dtype_);
+  const uint32_t size = std::bit_cast<uint32_t>(wide) & INT32_MAX;
+  const int exponent = static_cast<int>(size >> 23) - 127 + layout.bias;
+  const int below_normal = std::max(0, 1 - exponent);
+  const int dropped = std::min(23 - layout.mantissa_bits + below_normal, 31);
+  const uint32_t significand = size == 0 ? 0 : (size & 0x7FFFFF) | 1 << 23;
+  const uint32_t half = 1U << (dropped - 1);
+  // The leading bit adds one to the exponent, and so may a carry.
+  const uint32_t magnitude = ((significand + half) >> dropped) +
+                             (static_cast<uint32_t>(exponent + below_normal - 1)
+                              << layout.mantissa_bits);
+  if ((significand & (2 * half - 1)) == half || magnitude > layout.largest())
+    return false;
+  const bool has_sign =
+      number.negative &
+      (magnitude != 0 || layout.specials != Specials::kUnsignedZero);
+  Store(builder_.elements().Reserve(sizeof(uint32_t)),
+        magnitude | layout.sign() * uint32_t{has_sign});
+  builder_.elements().Advance(builder_.info().size);
+  return true;
+}
+
 bool ElementReader::ReadPlain(const JsonToken& token) {
   if (token.kind == kReal && dtype_ == DType::kFloat32) {
     const auto narrow = static_cast<float>(token.real);
@@ -122,6 +151,10 @@ bool ElementReader::ReadPlain(const JsonToken& token) {
     builder_.Append(token.real);
   } else if (token.kind == kInteger && dtype_ == DType::kFloat32) {
     builder_.Append(static_cast<float>(token.integer));
+  } else if (token.kind == kBool && dtype_ == DType::kBool) {
+    builder_.Append(token.integer != 0);
+  } else if (token.kind == kUnsigned && dtype_ == DType::kUInt64) {
+    builder_.Append(token.integer);
   } else {
     return token.kind == kInteger && TryAppend(token.integer);
   }

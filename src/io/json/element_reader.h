@@ -35,10 +35,18 @@ class ElementReader {
       builder_.Append(rounded);
       return true;
     }
-    // An integer has at most 16 digits. "-0" is a float.
-    const auto size = static_cast<int64_t>(number.digits);
-    return number.is_integer && (size != 0 || !number.negative) &&
-           TryAppend(number.negative ? -size : size);
+    if (int64_t integer = 0; most_ >= 0)
+      return ToInteger(number, integer) && TryAppend(integer);
+    // A guess must hold its integers exactly.
+    if (double real = 0; dtype_ == DType::kFloat64) {
+      if ((number.is_integer && number.digits >> 53 != 0) ||
+          !RoundToDouble(number, real))
+        return false;
+      has_float_ |= !number.is_integer || (number.negative && real == 0);
+      builder_.Append(real);
+      return true;
+    }
+    return TryAppendSmallFloat(number);
   }
 
   // Set if a failure was that of the guess: start again with this dtype.
@@ -54,6 +62,7 @@ class ElementReader {
     builder_.elements().Advance(builder_.info().size);
     return true;
   }
+  bool TryAppendSmallFloat(const PlainNumber& number);
   // Nearly all elements. False if it has done nothing.
   bool ReadPlain(const JsonToken& token);
   absl::Status ReadAny(const JsonToken& token, JsonCursor& cursor);

@@ -14,31 +14,13 @@
 #include "core/base/raw_bytes.h"
 #include "core/numeric/converter.h"
 #include "dragonbox/dragonbox.h"
+#include "io/json/plain_float.h"
 
 namespace tensorwire::internal {
 namespace {
 
-constexpr uint64_t kEightDigits = 100'000'000;
-constexpr uint64_t kZeroDigits = 0x3030303030303030;
-
 char* PrintText(std::string_view text, char* out) {
   return out + text.copy(out, text.size());
-}
-
-// The digits of a number below kEightDigits, one in each byte, first to last.
-uint64_t SpreadDigits(uint64_t number) {
-  static constexpr auto kTriples = [] {
-    std::array<uint32_t, 1000> triples = {};
-    for (uint32_t i = 0; i < triples.size(); ++i)
-      triples[i] = i / 100 | i / 10 % 10 << 8 | i % 10 << 16;
-    return triples;
-  }();
-  const auto whole = static_cast<uint32_t>(number);
-  const uint32_t millions = whole / 1'000'000;
-  const uint32_t thousands = whole / 1000;
-  return kTriples[millions] >> 8 |
-         uint64_t{kTriples[thousands - 1000 * millions]} << 16 |
-         uint64_t{kTriples[whole - 1000 * thousands]} << 40;
 }
 
 // May overwrite eight bytes after the digits.
@@ -65,77 +47,54 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PrintDigits(uint64_t number,
   return out;
 }
 
+constexpr auto kIntegerPowers = [] {
+  std::array<uint64_t, 20> powers = {1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
+
 int CountDigits(uint64_t number) {
-  static constexpr auto kPowers = [] {
-    std::array<uint64_t, 20> powers = {1};
-    for (size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
-    return powers;
-  }();
   const int guess = static_cast<int>(std::bit_width(number)) * 1233 >> 12;
-  return guess + (number >= kPowers[guess] ? 1 : 0);
+  return guess + (number >= kIntegerPowers[guess] ? 1 : 0);
 }
 
-struct Decimal {
-  uint64_t significand;
-  int exponent;
-};
-
+// For any finite size but zero.
 template <typename Float>
-Decimal ShortestDecimal(Float value) {
-  if (!std::isfinite(value) || value == 0) return {};
+ABSL_ATTRIBUTE_NOINLINE char* PrintUnusualSize(Float size, char* out) {
   const auto decimal =
-      jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
-  return {decimal.significand, decimal.exponent};
+      jkj::dragonbox::to_decimal(size, jkj::dragonbox::policy::sign::ignore);
+  uint64_t digits = decimal.significand;
+  const int count = CountDigits(digits);
+  digits *= kIntegerPowers[std::numeric_limits<Float>::max_digits10 - count];
+  if (char* const end =
+          PrintPadded<Float>({digits, count + decimal.exponent, true}, out))
+    return end;
+  // All the digits of a whole number are exact, also those that the shortest
+  // text leaves out.
+  if (decimal.exponent >= 0 && size < 0x1p63)
+    return PrintText(".0", PrintDigits(static_cast<uint64_t>(size), out));
+  char* const end = std::to_chars(out, out + 32, size).ptr;
+  return decimal.exponent >= 0 ? PrintText(".0", end) : end;
 }
 
 // The text of std::to_chars, but a whole number keeps a fraction, so that it
 // reads back as a float.
 template <typename Float>
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PrintFloat(Float value,
-                                                     Decimal decimal,
+                                                     PaddedDecimal decimal,
                                                      bool bare_words,
                                                      char* out) {
-  if (!std::isfinite(value)) [[unlikely]] {
-    const std::string_view word = std::isnan(value) ? R"("NaN")"
-                                  : value > 0       ? R"("Infinity")"
-                                                    : R"("-Infinity")";
-    return PrintText(bare_words ? word.substr(1, word.size() - 2) : word, out);
-  }
   *out = '-';
-  out += std::signbit(value) ? 1 : 0;
-  if (value == 0) return PrintText("0.0", out);
-  const int count = CountDigits(decimal.significand);
-  const int point = count + decimal.exponent;  // The digits before the point.
-  const int more_for_exponent = count > 1 ? 5 : 4;
-  if (decimal.exponent > more_for_exponent || 2 - point > more_for_exponent) {
-    char* end = PrintDigits(decimal.significand, out + 1);
-    out[0] = out[1];
-    out[1] = '.';
-    end = PrintText(point > 0 ? "e+0" : "e-0", count > 1 ? end : out + 1);
-    const int exponent = std::abs(point - 1);
-    return PrintDigits(exponent, exponent < 10 ? end : end - 1);
+  char* const digits = out + (std::signbit(value) ? 1 : 0);
+  if (decimal.is_known) [[likely]] {
+    if (char* const end = PrintPadded<Float>(decimal, digits)) return end;
   }
-  if (decimal.exponent >= 0) {
-    // All of its digits are exact, also those that the shortest text leaves
-    // out.
-    char* const end =
-        std::abs(value) < 0x1p63
-            ? PrintDigits(static_cast<uint64_t>(std::abs(value)), out)
-            : std::to_chars(out, out + 32, std::abs(value)).ptr;
-    return PrintText(".0", end);
-  }
-  if (point <= 1) {
-    // No branch tells 0.01 from 1.5, as real data has both in no order.
-    Store(out, kZeroDigits);
-    char* const end = PrintDigits(decimal.significand, out + 2 - point);
-    out[0] = out[1];
-    out[1] = '.';
-    return end;
-  }
-  char* const end = PrintDigits(decimal.significand, out + 1);
-  for (int i = 0; i < point; ++i) out[i] = out[i + 1];
-  out[point] = '.';
-  return end;
+  if (value == 0) return PrintText("0.0", digits);
+  if (std::isfinite(value)) return PrintUnusualSize(std::abs(value), digits);
+  const std::string_view word = std::isnan(value) ? R"("NaN")"
+                                : value > 0       ? R"("Infinity")"
+                                                  : R"("-Infinity")";
+  return PrintText(bare_words ? word.substr(1, word.size() - 2) : word, out);
 }
 
 template <typename T>
@@ -153,7 +112,7 @@ char* PrintNumber(const std::byte* element, char* out) {
     std::string_view key = R"({"real": )";
     for (const auto part :
          Load<std::array<typename T::value_type, 2>>(element)) {
-      out = PrintFloat(part, ShortestDecimal(part), /*bare_words=*/false,
+      out = PrintFloat(part, ShortestPadded(part), /*bare_words=*/false,
                        PrintText(key, out));
       key = R"(, "imag": )";
     }
@@ -161,18 +120,45 @@ char* PrintNumber(const std::byte* element, char* out) {
   }
 }
 
+// Pixels, labels and masks, by a table. Null unless all are from 0 to 511.
+template <typename T>
+char* PrintSmallIntegers(const std::byte* first, int64_t stride, int64_t count,
+                         char* out) {
+  // The text with its separator, and in the last byte the size of that.
+  static constexpr auto kTexts = [] {
+    std::array<uint64_t, 512> texts = {};
+    for (uint64_t i = 0; i < texts.size(); ++i) {
+      const uint64_t unused = i < 10 ? 2 : i < 100 ? 1 : 0;
+      const uint64_t text = kDigitTriples[i] | uint64_t{0x202C303030};
+      texts[i] = text >> 8 * unused | (5 - unused) << 56;
+    }
+    return texts;
+  }();
+  for (int64_t i = 0; i < count; ++i) {
+    const auto number = static_cast<uint64_t>(+Load<T>(first + i * stride));
+    if (number >= kTexts.size()) return nullptr;
+    Store(out, kTexts[number]);
+    out += kTexts[number] >> 56;
+  }
+  return out;
+}
+
 template <typename T>
 char* PrintNumbers(NumberStyle style, const std::byte* first, int64_t stride,
                    int64_t count, char* out) {
   if constexpr (std::is_floating_point_v<T>) {
-    // Two passes, as the branches of the first would hold up the second.
-    std::array<Decimal, kMaxNumbersAtOnce> decimals;
+    // Two passes, as short loops let the processor overlap more elements.
+    std::array<PaddedDecimal, kMaxNumbersAtOnce> decimals;
     for (int64_t i = 0; i < count; ++i)
-      decimals[i] = ShortestDecimal(Load<T>(first + i * stride));
+      decimals[i] = ShortestPadded(Load<T>(first + i * stride));
     for (int64_t i = 0; i < count; ++i)
       out = PrintText(", ", PrintFloat(Load<T>(first + i * stride), decimals[i],
                                        style.bare_words, out));
   } else {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      if (char* const end = PrintSmallIntegers<T>(first, stride, count, out))
+        return end;
+    }
     for (int64_t i = 0; i < count; ++i)
       out = PrintText(", ", PrintNumber<T>(first + i * stride, out));
   }

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "core/base/raw_bytes.h"
+#include "io/json/powers_of_ten.h"
 
 namespace tensorwire::internal {
 
@@ -50,7 +51,7 @@ inline int TakeMoreDigits(const char* text, int room, uint64_t& value) {
 }
 
 // Returns the end of the number, or null. It stops after 19 digits, and after
-// two of an exponent, so the caller must check what follows.
+// three of an exponent, so the caller must check what follows.
 inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
   number = {0, 0, *text == '-', true};
   text += number.negative ? 1 : 0;
@@ -60,15 +61,19 @@ inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
     count = number.digits != 0 ? 1 : 0;
   } else {
     count = TakeDigits(text, number.digits);
-    if (IsDigit(text[count])) count += TakeDigits(text + 8, number.digits);
+    if (IsDigit(text[count]))
+      count += TakeMoreDigits(text + 8, 11, number.digits);
     if (count == 0 || (count > 1 && *text == '0')) return nullptr;
     text += count;
   }
   if (*text == '.') {
     int places = TakeDigits(++text, number.digits);
-    if (IsDigit(text[places]))
+    if (IsDigit(text[places])) {
+      // The zeros that start 0.0001 take no room.
+      if (count == 0 && number.digits < 100'000) count = -3;
       places +=
           TakeMoreDigits(text + places, 19 - count - places, number.digits);
+    }
     if (places == 0 || count + places > 19) return nullptr;
     text += places;
     number.exponent = -places;
@@ -80,10 +85,44 @@ inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
   text += *text == '-' || *text == '+' ? 1 : 0;
   if (!IsDigit(*text)) return nullptr;
   int power = *text++ - '0';
-  if (IsDigit(*text)) power = 10 * power + (*text++ - '0');
+  for (int more = 0; more < 2 && IsDigit(*text); ++more)
+    power = 10 * power + (*text++ - '0');
   number.exponent += sign * power;
   number.is_integer = false;
   return text;
+}
+
+// False unless it was written as an integer that int64 holds. "-0" is a float.
+inline bool ToInteger(const PlainNumber& number, int64_t& integer) {
+  const uint64_t sign = number.negative ? 1 : 0;
+  integer = static_cast<int64_t>((number.digits ^ -sign) + sign);
+  return number.is_integer && number.digits - sign <= INT64_MAX;
+}
+
+// From the first 64 bits of the power of ten. False where the others could
+// change the rounding, or the result is no normal double.
+inline bool RoundToDouble(const PlainNumber& number, double& rounded) {
+  const uint64_t sign = uint64_t{number.negative} << 63;
+  if (number.digits == 0) {
+    rounded = std::bit_cast<double>(sign);
+    return true;
+  }
+  if (number.exponent < -307 || number.exponent > 288) return false;
+  const int zeros = std::countl_zero(number.digits);
+  const auto scale =
+      static_cast<uint64_t>(BitsOfPowerOfTen(number.exponent) >> 64);
+  const auto product =
+      static_cast<uint64_t>(__uint128_t{number.digits << zeros} * scale >> 64);
+  const auto top = static_cast<int>(product >> 63);
+  const uint64_t half = uint64_t{512} << top;
+  // The exact product is less than 3 above this one.
+  if (half - (product & (2 * half - 1)) <= 2) return false;
+  const uint64_t biased =
+      Log2OfPowerOfTen(number.exponent) + 1085 + top - zeros;
+  // The leading bit adds one to the exponent, and so may a carry.
+  rounded = std::bit_cast<double>(
+      sign | ((biased << 52) + (((product >> (9 + top)) + 1) >> 1)));
+  return true;
 }
 
 // By way of a double that is within a few places of the number. False where

@@ -12,6 +12,7 @@ from tensorwire._dataset import Dataset
 from tensorwire._examples import encode_examples, parse_examples, write_examples
 from tensorwire._features import Feature
 from tensorwire._files import Entries, load, save
+from tensorwire._json import from_json, to_json, to_rest_reply
 from tensorwire._messages import describe, from_proto, to_proto
 from tensorwire._models import Model, Parameter, Signature
 from tensorwire._reader import Batches, ExampleReader, read_examples
@@ -49,6 +50,7 @@ __all__ = [
     "diff",
     "encode",
     "encode_examples",
+    "from_json",
     "from_proto",
     "load",
     "parse_examples",
@@ -57,7 +59,9 @@ __all__ = [
     "read_records",
     "save",
     "spec_of",
+    "to_json",
     "to_proto",
+    "to_rest_reply",
     "update",
     "verify",
     "write_examples",

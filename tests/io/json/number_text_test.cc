@@ -1,3 +1,6 @@
+#include <cmath>
+#include <numeric>
+
 #include "core/every_target.h"
 #include "tensorwire/copy.h"
 #include "tensorwire/json.h"
@@ -51,6 +54,28 @@ TEST(NumberTextTest, EveryLengthAndPlaceOfThePoint) {
   const TensorView doubles = Must(TensorView::Of(floats, {std::ssize(floats)}));
   ExpectStandardText(doubles);
   ExpectStandardText(Must(Cast(doubles, DType::kFloat32)));
+  ExpectStandardText(Must(TensorView::Of(integers, {std::ssize(integers)})));
+}
+
+TEST(NumberTextTest, FloatsOfUsualSizesAndTheNeighboursOfPowersOfTwo) {
+  Generator random(6);
+  std::vector<double> floats;
+  for (int power = -70; power <= 70; ++power) {
+    for (const double step : {0.0, 0x1p-52, -0x1p-53, 0x1p-23, -0x1p-24})
+      floats.push_back(std::ldexp(1 + step, power));
+    for (int bits = 1; bits <= 53; ++bits) {
+      const int64_t digits = random.NextInteger(1, int64_t{1} << bits);
+      floats.push_back(std::ldexp(static_cast<double>(digits), power - bits));
+    }
+  }
+  const TensorView doubles = Must(TensorView::Of(floats, {std::ssize(floats)}));
+  ExpectStandardText(doubles);
+  ExpectStandardText(Must(Cast(doubles, DType::kFloat32)));
+}
+
+TEST(NumberTextTest, EverySmallInteger) {
+  std::vector<int16_t> integers(1100);
+  std::iota(integers.begin(), integers.end(), -64);
   ExpectStandardText(Must(TensorView::Of(integers, {std::ssize(integers)})));
 }
 

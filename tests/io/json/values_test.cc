@@ -142,10 +142,15 @@ TEST(ValuesTest, ANumberReadsAlikeInALongList) {
   std::string zeros = "[";
   for (int i = 0; i < 200; ++i) zeros += "[0], ";
   std::vector<std::string> numbers = {
-      "-0",    "01",    "1.",       ".5",
-      "-",     "1e",    "1e+",      "+1",
-      "1 2",   "1e100", "16777217", "0.50000002980232238769531250001",
-      "1e-45", "",      "1,",       "[1]"};
+      "-0", "01", "1.", ".5", "-", "1e", "1e+", "+1", "1 2", "1e100",
+      "16777217", "0.50000002980232238769531250001", "1e-45", "", "1,", "[1]",
+      // Ties and limits of the other dtypes.
+      "2049", "2049.0001", "65519.99", "65520", "464", "465", "2.98e-8",
+      "2.99e-8", "9007199254740993", "9007199254740993.0", "1e308", "1e309",
+      "2.2250738585072014e-308", "1e0001", "0.00012345678901234567",
+      "0.0000123456789012345678901", "9223372036854775807",
+      "9223372036854775808", "-9223372036854775808", "-9223372036854775809",
+      "18446744073709551615", "-0.0", "-1e-30", "true"};
   Generator random(5);
   for (int i = 0; i < 600; ++i) {
     const auto digits = [&] {
@@ -158,19 +163,28 @@ TEST(ValuesTest, ANumberReadsAlikeInALongList) {
     if (i % 7 < 2) number += "E" + std::to_string(random.NextInteger(-40, 20));
   }
   for (const std::string& number : numbers) {
-    for (const DType dtype : {DType::kFloat32, DType::kInt32}) {
+    for (const DTypeInfo& info : AllDTypes()) {
+      if (info.kind == DTypeKind::kBytes) continue;
+      const DType dtype = info.dtype;
       const auto alone = FromJson("[[0], [" + number + "]]",
                                   {.spec = TensorSpec{dtype, {2, 1}}});
       const auto among =
           FromJson(zeros + "[" + number + "], " + zeros.substr(1, 100) + "[0]]",
                    {.spec = TensorSpec{dtype, {222, 1}}});
-      ASSERT_EQ(among.ok(), alone.ok()) << number;
+      ASSERT_EQ(among.ok(), alone.ok()) << number << " " << ToString(dtype);
       if (!alone.ok()) continue;
       ASSERT_EQ(Must(Encode(Must(std::get<Tensor>(*among).Slice(0, 199, 201)))),
                 Must(Encode(std::get<Tensor>(*alone))))
-          << number;
+          << number << " " << ToString(dtype);
     }
   }
+}
+
+TEST(ValuesTest, ALongListOfFloatsRefusesAnIntegerThatItWouldRound) {
+  std::string halves;
+  for (int i = 0; i < 200; ++i) halves += "0.5, ";
+  EXPECT_ERROR(FromJson("[" + halves + "9007199254740993, " + halves + "1]"),
+               kInvalidArgument, "exactly");
 }
 
 }  // namespace

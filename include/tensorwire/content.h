@@ -122,6 +122,8 @@ class Records {
   // A dataset of the batches that `next` returns before it returns none. A
   // column must keep its kind: integers, floats or strings.
   static Records OfBatches(BatchSource next, const Limits& limits = {});
+  // A dataset of one table. To be written, it needs no temporary file.
+  static Records OfTable(Table table, const Limits& limits = {});
 
   explicit Records(std::unique_ptr<internal::RecordSource> source);
   Records(Records&&) noexcept;

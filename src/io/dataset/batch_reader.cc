@@ -66,9 +66,20 @@ class OneBatchReader final : public BatchReader {
   explicit OneBatchReader(Table table) : table_(std::move(table)) {}
 
  private:
-  NextTable ReadBatch() override { return std::exchange(table_, std::nullopt); }
+  NextTable ReadBatch() override {
+    if (std::exchange(is_read_, true)) return std::nullopt;
+    return table_;
+  }
 
-  std::optional<Table> table_;
+  absl::StatusOr<std::optional<Census>> SurveyAhead() override {
+    TW_ASSIGN_OR_RETURN(const auto columns, FlattenTable(table_));
+    Census census;
+    TW_RETURN_IF_ERROR(census.Add(table_.rows(), columns));
+    return census;
+  }
+
+  Table table_;
+  bool is_read_ = false;
 };
 
 class CastingReader final : public BatchReader {
@@ -142,6 +153,13 @@ absl::StatusOr<Census> BatchReader::Survey() {
     TW_RETURN_IF_ERROR(ContinueFrom(std::make_unique<TableSpool>()));
   }
   return spool_->census();
+}
+
+absl::StatusOr<std::unique_ptr<TableSpool>> BatchReader::SpoolAll() {
+  auto spool = std::make_unique<TableSpool>();
+  TW_RETURN_IF_ERROR(ForEachBatch(
+      *this, [&](const Table& batch) { return spool->Add(batch); }));
+  return spool;
 }
 
 std::vector<FeatureKey> BatchReader::KeysInOrder(const Census& census) const {

@@ -32,6 +32,8 @@ class BatchReader {
   // What all the batches hold. Call it before Next, which still gives them
   // all: a source that can be read only once goes through a spool.
   absl::StatusOr<Census> Survey();
+  // Uses up the batches that remain, to make whole columns of them.
+  virtual absl::StatusOr<std::unique_ptr<TableSpool>> SpoolAll();
   // Of the records or lines that were read so far.
   virtual RecordSizes sizes() const { return {}; }
 

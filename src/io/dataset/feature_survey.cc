@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "core/wire/wire_format.h"
@@ -14,36 +15,65 @@
 #include "tensorwire/limits.h"
 
 namespace tensorwire::internal {
-namespace {
-
-// Whether float32 holds the number, or prints back as it.
-bool FitsFloat32(const JsonToken& token) {
-  const auto narrow = static_cast<float>(token.real);
-  if (narrow == token.real || std::isnan(narrow)) return true;
+bool FitsFloat32(double real, std::string_view text) {
+  const auto narrow = static_cast<float>(real);
+  if (narrow == real || std::isnan(narrow)) return true;
   // 1700000100.0 states every digit of a timestamp, which 1.7000001e9 does not.
-  if (std::abs(narrow - token.real) >= 1 &&
-      token.text.find_first_of("eE") == std::string_view::npos)
+  if (std::abs(narrow - real) >= 1 &&
+      text.find_first_of("eE") == std::string_view::npos)
     return false;
   // Any FLT_DIG digits survive, and the text has at least a point or an "e".
-  if (std::isnormal(narrow) && token.text.size() <= FLT_DIG + 1) return true;
-  std::array<char, 32> text = {};
+  if (std::isnormal(narrow) && text.size() <= FLT_DIG + 1) return true;
+  std::array<char, 32> shortest = {};
   double printed = 0;
-  std::from_chars(text.data(),
-                  std::to_chars(text.data(), text.data() + text.size(), narrow,
-                                std::chars_format::scientific)
-                      .ptr,
-                  printed);
-  return printed == token.real;
+  std::from_chars(
+      shortest.data(),
+      std::to_chars(shortest.data(), shortest.data() + shortest.size(), narrow,
+                    std::chars_format::scientific)
+          .ptr,
+      printed);
+  return printed == real;
 }
 
-// How many bits a float needs to hold an integer.
-int SignificantBits(const JsonToken& token) {
+int SignificantBits(uint64_t size) {
+  return size == 0 ? 0 : 64 - std::countl_zero(size) - std::countr_zero(size);
+}
+
+namespace {
+
+int SignificantBitsOf(const JsonToken& token) {
   if (token.kind == JsonToken::Kind::kHugeInteger) return 64;
   const auto bits = static_cast<uint64_t>(token.integer);
-  const uint64_t size =
-      token.kind == JsonToken::Kind::kInteger && token.integer < 0 ? -bits
-                                                                   : bits;
-  return size == 0 ? 0 : 64 - std::countl_zero(size) - std::countr_zero(size);
+  const bool is_negative =
+      token.kind == JsonToken::Kind::kInteger && token.integer < 0;
+  return SignificantBits(is_negative ? -bits : bits);
+}
+
+bool Contradict(const FeatureSurvey::Feature& a,
+                const FeatureSurvey::Feature& b) {
+  return ((a.has_text || b.has_text) &&
+          (a.has_integer || a.has_float || b.has_integer || b.has_float)) ||
+         (a.form != b.form && a.form != FeatureForm::kEitherForm &&
+          b.form != FeatureForm::kEitherForm);
+}
+
+void AddSeen(const FeatureSurvey::Feature& seen, FeatureSurvey::Feature& all) {
+  if (seen.form != FeatureForm::kEitherForm) all.form = seen.form;
+  all.has_integer |= seen.has_integer;
+  all.has_float |= seen.has_float;
+  all.has_float_word |= seen.has_float_word;
+  all.has_text |= seen.has_text;
+  all.fits_float32 &= seen.fits_float32;
+  if (all.beyond_float64.empty()) all.beyond_float64 = seen.beyond_float64;
+  all.bare_empties += seen.bare_empties;
+  all.float32_needs_text |= seen.float32_needs_text;
+  all.had_only_empties |= seen.had_only_empties;
+  all.census.present += seen.census.present;
+  for (const auto bounds : {&FeatureCensus::length, &FeatureCensus::steps}) {
+    if ((seen.census.*bounds).empty()) continue;
+    (all.census.*bounds).Add((seen.census.*bounds).least);
+    (all.census.*bounds).Add((seen.census.*bounds).most);
+  }
 }
 
 }  // namespace
@@ -55,11 +85,11 @@ absl::Status FeatureSurvey::Feature::OnElement(const FeatureItem& item) {
         true;
   } else if (token.kind == JsonToken::Kind::kReal) {
     has_float = true;
-    fits_float32 = fits_float32 && FitsFloat32(token);
+    fits_float32 = fits_float32 && FitsFloat32(token.real, token.text);
   } else {
     has_integer = true;
     has_unsigned |= token.kind == JsonToken::Kind::kUnsigned;
-    const int bits = SignificantBits(token);
+    const int bits = SignificantBitsOf(token);
     fits_float32 &= bits <= FLT_MANT_DIG;
     if (bits > DBL_MANT_DIG && beyond_float64.empty())
       beyond_float64 =
@@ -88,8 +118,9 @@ absl::StatusOr<size_t> FeatureSurvey::IdOf(std::string_view name) {
   }
   auto known = ids_.find(name);
   if (known == ids_.end()) {
-    TW_RETURN_IF_ERROR(CheckIndexSize(
-        key_bytes_ += std::ssize(name) + kBookkeepingBytes, options_.limits));
+    const int64_t bytes = key_bytes_ + std::ssize(name) + kBookkeepingBytes;
+    TW_RETURN_IF_ERROR(CheckIndexSize(bytes, options_.limits));
+    key_bytes_ = bytes;
     Feature& feature = features_.emplace_back(Feature{std::string(name)});
     feature.is_wanted = !options_.wants || options_.wants({feature.name});
     if (options_.spec) {
@@ -131,6 +162,25 @@ absl::Status FeatureSurvey::Add(JsonCursor& cursor) {
       ++feature.census.present;
     return absl::OkStatus();
   });
+}
+
+bool FeatureSurvey::Merge(int64_t objects,
+                          std::span<const Feature* const> seen) {
+  std::vector<size_t> ids;
+  ids.reserve(seen.size());
+  for (const Feature* const one : seen) {
+    const absl::StatusOr<size_t> id = IdOf(one->name);
+    if (!id.ok() || Contradict(*one, features_[*id])) return false;
+    ids.push_back(*id);
+  }
+  for (size_t i = 0; i < ids.size(); ++i) AddSeen(*seen[i], features_[ids[i]]);
+  objects_ += objects;
+  return true;
+}
+
+const FeatureSurvey::Feature* FeatureSurvey::Find(std::string_view name) const {
+  const auto known = ids_.find(name);
+  return known == ids_.end() ? nullptr : &features_[known->second];
 }
 
 absl::StatusOr<DType> FeatureSurvey::DTypeOf(const Feature& feature) const {

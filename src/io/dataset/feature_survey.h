@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,6 +24,12 @@
 #include "tensorwire/status.h"
 
 namespace tensorwire::internal {
+
+// Whether float32 holds the number that is written as `text`, or prints back as
+// it.
+bool FitsFloat32(double real, std::string_view text);
+// How many bits a float needs to hold an integer of this size.
+int SignificantBits(uint64_t size);
 
 class FeatureSurvey {
  public:
@@ -58,6 +65,10 @@ class FeatureSurvey {
     bool last_list_has_kind = true;
     int64_t bare_empties = 0;  // How often it was "[]".
     FeatureCensus census = {};
+    // These two are about PlainColumns: whether one has a number that must be
+    // rounded to float32 from its text, and whether one has nothing but "[]".
+    bool float32_needs_text = false;
+    bool had_only_empties = false;
 
     int64_t last_object = -1;
     size_t next = 0;  // The key that followed it, which predicts the next.
@@ -67,6 +78,9 @@ class FeatureSurvey {
 
   // Takes one object from the cursor.
   absl::Status Add(JsonCursor& cursor);
+  // Takes what was `seen` of each key in some more objects. False if Add would
+  // fail for one of them, which it then still does.
+  bool Merge(int64_t objects, std::span<const Feature* const> seen);
   // After the last object: settles each feature's dtype and form.
   absl::StatusOr<Census> Finish();
 
@@ -76,6 +90,8 @@ class FeatureSurvey {
   absl::Status ForEachMember(JsonCursor& cursor, Visit visit);
 
   const std::deque<Feature>& features() const { return features_; }
+  // Null for a key that has not turned up.
+  const Feature* Find(std::string_view name) const;
   static FeatureKey KeyOf(const Feature& feature);
 
  private:

@@ -24,16 +24,24 @@ struct JsonLinesOptions {
   FeatureFilter filter = {};
   std::function<void(int64_t)> on_progress = nullptr;
   std::optional<int64_t> head = {};  // As in ReadOptions.
+  int threads = 1;
 };
 
 // Nothing is read before the first batch is asked for.
 std::unique_ptr<BatchReader> ReadJsonLines(std::vector<TextFile> files,
                                            JsonLinesOptions options);
 
+// `write` is called on this thread alone.
+struct JsonLinesOutput {
+  ValuesWriter::Output write;
+  Limits limits = {};
+  int threads = 1;
+};
+
 // A value is written without a list only if every row has exactly one.
-absl::Status PutJsonLines(BatchReader& batches, ValuesWriter& json);
+absl::Status PutJsonLines(BatchReader& batches, const JsonLinesOutput& output);
 // The columns keep their shapes, as nested lists.
-absl::Status PutJsonLines(const Table& table, ValuesWriter& json);
+absl::Status PutJsonLines(const Table& table, const JsonLinesOutput& output);
 
 }  // namespace tensorwire::internal
 

@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <iterator>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/base/parallel.h"
+#include "core/base/raw_bytes.h"
 #include "core/base/string_building.h"
 #include "io/dataset/json_feature.h"
 #include "io/dataset/json_lines.h"
@@ -22,11 +26,18 @@ class LineColumn {
  public:
   LineColumn(FlatColumn column, const Census& census, bool is_bare)
       : column_(std::move(column)),
-        name_(census.NameOf(column_.key)),
+        key_(census.NameOf(column_.key)),
         is_bare_(is_bare) {
     const FeatureCensus& feature = census.features.at(column_.key);
     has_kind_ = feature.dtype != DType::kInvalid;
     has_steps_ = feature.steps.most > 0;
+    const DType dtype = column_.values.dtype();
+    if (!HoldsViews(dtype)) print_ = ChooseNumberPrinter(dtype);
+    if (is_bare && has_kind_ && column_.splits.empty() &&
+        column_.item_size == 1 && !column_.present && !column_.kindless) {
+      scalars_ = column_.ValueAt(0);
+      scalar_size_ = GetDTypeInfo(dtype).size;
+    }
     if (!has_kind_ || feature.length.most > 0) return;
     const auto* const kind = std::ranges::find(
         kSpelledKinds, ExampleKindOf(feature.dtype), &SpelledKind::dtype);
@@ -34,16 +45,37 @@ class LineColumn {
   }
 
   // For a value with more dims than a feature has.
-  LineColumn(std::string name, RaggedParts nested,
+  LineColumn(std::string_view name, RaggedParts nested,
              std::optional<Tensor> present)
-      : name_(std::move(name)), nested_(std::move(nested)) {
+      : key_(name), nested_(std::move(nested)) {
     column_.present = std::move(present);
   }
 
   void Put(int64_t row, ValuesWriter& json) const {
+    if (scalars_ == nullptr) return PutAny(row, json);
+    json.PutKey(key_);
+    const std::byte* const scalar = scalars_ + row * scalar_size_;
+    if (print_ == nullptr)
+      return json.PutString(Load<std::string_view>(scalar));
+    json.PutNumber(print_, column_.values.dtype(), scalar);
+  }
+
+  // Roughly, the size of its text in `rows` rows.
+  int64_t GuessSize(int64_t rows) const {
+    const Tensor& values = nested_ ? nested_->values : column_.values;
+    int64_t size = rows * key_.size() + 8 * values.view().num_elements();
+    if (values.dtype() != DType::kString) return size;
+    for (const std::string_view text : values.As<std::string_view>().value_or(
+             std::span<const std::string_view>()))
+      size += std::ssize(text);
+    return size;
+  }
+
+ private:
+  void PutAny(int64_t row, ValuesWriter& json) const {
     const bool is_list = column_.key.is_list;
     if (!column_.Has(row) && (is_list || !column_.IsKindless(row))) return;
-    json.PutKey(name_);
+    json.PutKey(key_);
     if (nested_) return json.PutRow(*nested_, row);
     if (!is_list) return PutList(row, json);
     if (!has_steps_) return PutSpelled(kNoStepsKey, json);
@@ -54,7 +86,6 @@ class LineColumn {
     json.Close(']');
   }
 
- private:
   static void PutSpelled(std::string_view key, ValuesWriter& json) {
     json.Open("{");
     if (!key.empty()) {
@@ -76,8 +107,12 @@ class LineColumn {
     if (!is_bare) json.Close(']');
   }
 
+  // Set if each row is one value without a list.
+  const std::byte* scalars_ = nullptr;
+  int64_t scalar_size_ = 0;
+  NumberPrinter print_ = nullptr;  // Null for strings.
   FlatColumn column_;
-  std::string name_;
+  ValuesWriter::Key key_;
   std::optional<RaggedParts> nested_;
   bool is_bare_ = false;
   bool has_kind_ = true;
@@ -86,44 +121,122 @@ class LineColumn {
   std::string_view spelled_kind_;
 };
 
-absl::Status PutRowsOf(int64_t rows, const std::vector<LineColumn>& columns,
-                       ValuesWriter& json) {
-  for (int64_t row = 0; row < rows && json.status().ok(); ++row) {
-    json.Open("{");
-    for (const LineColumn& column : columns) column.Put(row, json);
-    json.Close('}');
-    json.EndLine();
+// Some rows of a batch.
+struct LineRun {
+  absl::Status Put(ValuesWriter::Output write) const {
+    ValuesWriter json(write, {});
+    // In quotes, a column of NaNs would read back as strings.
+    json.style().bare_words = true;
+    for (int64_t row = first; row < end && json.status().ok(); ++row) {
+      json.Open("{");
+      for (const LineColumn& column : *columns) column.Put(row, json);
+      json.Close('}');
+      json.EndLine();
+    }
+    return json.Finish();
   }
-  return json.status();
-}
+
+  std::shared_ptr<const std::vector<LineColumn>> columns;
+  int64_t first;
+  int64_t end;
+};
+
+// Prints runs of rows on any thread, and writes them in order on this one.
+class LineWriter {
+ public:
+  // One thread writes, and cannot keep up with more than these.
+  static constexpr int kMostPrinters = 8;
+
+  explicit LineWriter(const JsonLinesOutput& output)
+      : write_(output.write), tasks_(std::min(output.threads, kMostPrinters)) {}
+
+  absl::Status Add(int64_t rows, std::vector<LineColumn> columns) {
+    int64_t size = 3 * rows;
+    for (const LineColumn& column : columns) size += column.GuessSize(rows);
+    const int64_t step = std::max<int64_t>(1, rows / (1 + size / kRunBytes));
+    const auto shared =
+        std::make_shared<const std::vector<LineColumn>>(std::move(columns));
+    for (int64_t first = 0; first < rows; first += step) {
+      tasks_.Push([run = LineRun{shared, first, std::min(rows, first + step)},
+                   text = std::exchange(spare_, {})]() mutable {
+        return Print(run, std::move(text));
+      });
+      if (tasks_.full()) TW_RETURN_IF_ERROR(WriteOldest());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() {
+    while (status_.ok() && !tasks_.empty()) WriteOldest().IgnoreError();
+    return status_;
+  }
+
+ private:
+  static constexpr int64_t kRunBytes = 512 << 10;
+
+  struct Printed {
+    LineRun run;
+    std::string text;
+    bool is_whole;
+  };
+
+  // A run that is far longer than was guessed is not held in memory.
+  static Printed Print(const LineRun& run, std::string text) {
+    text.clear();
+    const absl::Status status = run.Put([&](std::string_view more) {
+      text += more;
+      return std::ssize(text) < 8 * kRunBytes ? absl::OkStatus()
+                                              : absl::AbortedError("");
+    });
+    return {run, std::move(text), status.ok()};
+  }
+
+  absl::Status WriteOldest() {
+    Printed printed = tasks_.Pop();
+    status_ = printed.is_whole ? write_(printed.text) : printed.run.Put(write_);
+    spare_ = std::move(printed.text);
+    return status_;
+  }
+
+  ValuesWriter::Output write_;
+  absl::Status status_;
+  std::string spare_;
+  OrderedTasks<Printed> tasks_;
+};
 
 }  // namespace
 
-absl::Status PutJsonLines(BatchReader& batches, ValuesWriter& json) {
+absl::Status PutJsonLines(BatchReader& batches, const JsonLinesOutput& output) {
   TW_ASSIGN_OR_RETURN(const Census census, batches.Survey());
   const std::vector<std::string> order = batches.column_order();
-  return ForEachBatch(batches, [&](const Table& batch) -> absl::Status {
-    TW_ASSIGN_OR_RETURN(std::vector<FlatColumn> flat, FlattenTable(batch));
-    if (!order.empty()) {
-      std::ranges::sort(flat, {}, [&](const FlatColumn& column) {
-        return std::pair(
-            std::ranges::find(order, column.key.name) - order.begin(),
-            column.key);
+  LineWriter writer(output);
+  const absl::Status status =
+      ForEachBatch(batches, [&](const Table& batch) -> absl::Status {
+        TW_ASSIGN_OR_RETURN(std::vector<FlatColumn> flat, FlattenTable(batch));
+        if (!order.empty()) {
+          std::ranges::sort(flat, {}, [&](const FlatColumn& column) {
+            return std::pair(
+                std::ranges::find(order, column.key.name) - order.begin(),
+                column.key);
+          });
+        }
+        std::vector<LineColumn> columns;
+        for (FlatColumn& column : flat) {
+          if (!census.features.contains(column.key)) return InputChanged();
+          const FeatureSpec spec = census.SpecOf(column.key);
+          columns.emplace_back(
+              std::move(column), census,
+              spec.kind == FeatureSpec::Kind::kFixed && spec.shape.rank() == 0);
+        }
+        return writer.Add(batch.rows(), std::move(columns));
       });
-    }
-    std::vector<LineColumn> columns;
-    for (FlatColumn& column : flat) {
-      if (!census.features.contains(column.key)) return InputChanged();
-      const FeatureSpec spec = census.SpecOf(column.key);
-      columns.emplace_back(
-          std::move(column), census,
-          spec.kind == FeatureSpec::Kind::kFixed && spec.shape.rank() == 0);
-    }
-    return PutRowsOf(batch.rows(), columns, json);
-  });
+  // A pipe gets the rows before a fault, however many were still waiting.
+  TW_RETURN_IF_ERROR(writer.Finish());
+  return status;
 }
 
-absl::Status PutJsonLines(const Table& table, ValuesWriter& json) {
+absl::Status PutJsonLines(const Table& table, const JsonLinesOutput& output) {
+  ValuesWriter json(output.write, output.limits);  // It only checks.
   std::vector<LineColumn> nested;
   Table::Columns features;
   json.CheckEmptyLists(*Shape::Make({table.size() == 0 ? table.rows() : 0, 0}));
@@ -155,7 +268,9 @@ absl::Status PutJsonLines(const Table& table, ValuesWriter& json) {
     columns.emplace_back(std::move(column), census, is_bare);
   }
   std::ranges::move(nested, std::back_inserter(columns));
-  return PutRowsOf(table.rows(), columns, json);
+  LineWriter writer(output);
+  TW_RETURN_IF_ERROR(writer.Add(table.rows(), std::move(columns)));
+  return writer.Finish();
 }
 
 }  // namespace tensorwire::internal

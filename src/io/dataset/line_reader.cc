@@ -8,6 +8,8 @@
 #include "core/base/errors.h"
 #include "core/base/string_building.h"
 #include "core/base/unicode.h"
+#include "io/dataset/batch_reader.h"
+#include "io/json/plain_number.h"
 #include "tensorwire/status.h"
 
 namespace tensorwire::internal {
@@ -19,7 +21,8 @@ absl::Status LineReader::Open(const TextFile& file) {
   compression_ = DetectCompression(head);
   inflater_ = nullptr;
   if (compression_ != Compression::kNone) {
-    inflater_ = std::make_shared<Inflater>(std::move(input_), limits_);
+    inflater_ =
+        std::make_shared<Inflater>(std::move(input_), limits_, threads_);
     input_ = InputFile([inflater = inflater_](std::span<char> out) {
       return inflater->Read(out);
     });
@@ -80,6 +83,33 @@ NextRecord LineReader::Next() {
       TW_RETURN_IF_ERROR(Annotate(Open(file), file.name));
     }
   }
+}
+
+bool LineReader::Fill(LineBlock& block) {
+  // Several blocks are in memory at once, so they stop short of a wide batch.
+  constexpr int64_t kMostBytes = 4 << 20;
+  block.text_.Clear();
+  block.lines_.clear();
+  bool has_more = true;
+  for (int64_t bytes = 0, keys = 0;
+       bytes < kMostBytes && !IsBatchFull(block.size(), /*columns=*/0, 0) &&
+       !IsBatchFull(/*rows=*/0, keys, bytes);) {
+    const NextRecord next = Next();
+    has_more = next.ok() && next->has_value();
+    if (!has_more) {
+      block.status_ = next.status();
+      break;
+    }
+    const std::string_view line = **next;
+    if (bytes == 0) keys = std::ranges::count(line.substr(0, 1 << 20), ':');
+    bytes += std::ssize(line);
+    block.text_.Append(line);
+    block.lines_.push_back({block.text_.size(), {file_name(), line_number_}});
+    block.text_.AppendItem('\0');
+  }
+  std::fill_n(block.text_.Reserve(kPlainNumberReach), kPlainNumberReach, '\0');
+  block.compression_ = compression_;
+  return has_more;
 }
 
 }  // namespace tensorwire::internal

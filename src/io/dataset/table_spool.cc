@@ -216,6 +216,23 @@ absl::Status TableSpool::Add(const Table& batch) {
   return absl::OkStatus();
 }
 
+absl::Status TableSpool::AddUncounted(const Table& batch) {
+  TW_ASSIGN_OR_RETURN(const std::vector<FlatColumn> columns,
+                      FlattenTable(batch));
+  for (const FlatColumn& column : columns)
+    TW_RETURN_IF_ERROR(AddPiece(column, census_.rows));
+  census_.rows += batch.rows();
+  batches_.push_back({batch.rows(), spool_.size()});
+  return absl::OkStatus();
+}
+
+void TableSpool::SetCensus(Census census) {
+  census_ = std::move(census);
+  std::erase_if(census_.features, [&](const auto& feature) {
+    return !chains_.contains(feature.first);
+  });
+}
+
 absl::StatusOr<TableSpool::Piece> TableSpool::ReadPiece(int64_t offset) const {
   Piece piece = {};
   TW_RETURN_IF_ERROR(spool_.ReadInto(

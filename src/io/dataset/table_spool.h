@@ -23,6 +23,10 @@ class TableSpool {
   explicit TableSpool(Census before = {}) : census_(std::move(before)) {}
 
   absl::Status Add(const Table& batch);
+  // For a reader that takes the census itself, and sets it after the last
+  // batch. Numbers are then cast to its dtypes.
+  absl::Status AddUncounted(const Table& batch);
+  void SetCensus(Census census);
   const Census& census() const { return census_; }
   int64_t size() const { return spool_.size(); }
 

@@ -166,6 +166,11 @@ Records Records::OfBatches(BatchSource next, const Limits& limits) {
       ""));
 }
 
+Records Records::OfTable(Table table, const Limits& limits) {
+  return Records(std::make_unique<internal::TableStream>(
+      internal::OneBatch(std::move(table)), ReadOptions{.limits = limits}, ""));
+}
+
 absl::StatusOr<std::optional<std::string_view>> Records::Next() const {
   return internal::CatchOutOfMemory([&] { return source_->Next(); });
 }

@@ -71,9 +71,8 @@ absl::StatusOr<Document> TableStream::Pick(int64_t index) {
 }
 
 absl::StatusOr<Values> TableStream::ReadColumns() {
-  const auto spool = std::make_shared<TableSpool>();
-  TW_RETURN_IF_ERROR(ForEachBatch(
-      *batches_, [&](const Table& batch) { return spool->Add(batch); }));
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<TableSpool> spool,
+                      batches_->SpoolAll());
   const Census& census = spool->census();
   Values columns = {.named = true, .rows = census.rows};
   int64_t missing = 0;

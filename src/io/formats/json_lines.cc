@@ -38,7 +38,7 @@ bool StartsLikeJsonLines(std::string_view head) {
          LeadingText(text.substr(end)).starts_with('{');
 }
 
-// Each is read twice, so a pipe is kept.
+// Each may be read twice, so a pipe is kept.
 absl::StatusOr<std::vector<TextFile>> TextFilesOf(Source& source) {
   const auto file_at = [](const std::string& path, const std::string& name) {
     return TextFile{name, [path] { return InputFile::Open(path); }};
@@ -61,7 +61,8 @@ absl::StatusOr<Document> ReadLinesFile(Source& source,
       .survey = {.spec = options.features, .limits = options.limits},
       .filter = {options.name, options.match},
       .on_progress = options.on_progress,
-      .head = options.head};
+      .head = options.head,
+      .threads = options.threads};
   // A number that is about to be cast must be rounded only once.
   if (options.dtype)
     lines.survey.float_dtype =
@@ -72,16 +73,16 @@ absl::StatusOr<Document> ReadLinesFile(Source& source,
 }
 
 absl::Status PutLines(const Document& document, const WriteOptions& options,
-                      ValuesWriter& json) {
+                      const JsonLinesOutput& output) {
   if (const Records* records = document.records()) {
     const RecordSource& stream = records->source();
     if (stream.batches() != nullptr)
-      return PutJsonLines(*stream.batches(), json);
+      return PutJsonLines(*stream.batches(), output);
     // Records that do not show their type may still be Examples.
     if (!stream.has_columns())
       return PutJsonLines(
           *ParseExampleBatches(stream.stored(), {.limits = options.limits}),
-          json);
+          output);
   }
   if (const Message* message = document.message();
       message != nullptr && IsExample(*message)) {
@@ -89,14 +90,14 @@ absl::Status PutLines(const Document& document, const WriteOptions& options,
     TW_ASSIGN_OR_RETURN(Table row,
                         ParseExamples(std::array{std::string_view(record)},
                                       {.limits = options.limits}));
-    return PutJsonLines(*OneBatch(std::move(row)), json);
+    return PutJsonLines(*OneBatch(std::move(row)), output);
   }
   TW_ASSIGN_OR_RETURN(const Values columns,
                       AsEntries(document, options.limits));
   if (columns.entries.empty() && !columns.named)
     return columns.OnlyValue().status();
   TW_ASSIGN_OR_RETURN(const Table table, LoadTable(columns));
-  return PutJsonLines(table, json);
+  return PutJsonLines(table, output);
 }
 
 absl::StatusOr<std::string_view> PeekWholeLine(InputFile& input) {
@@ -113,15 +114,12 @@ absl::Status WriteLinesFile(const Document& document, Sink& sink,
                             const WriteOptions& options) {
   std::optional<Deflater> deflater;
   if (options.compression.value_or(Compression::kNone) != Compression::kNone)
-    deflater.emplace(sink, *options.compression);
-  const auto output = [&](std::string_view text) {
+    deflater.emplace(sink, *options.compression, options.threads);
+  const auto write = [&](std::string_view text) {
     return deflater ? deflater->Write(text) : sink.Write(text);
   };
-  ValuesWriter json(output, options.limits);
-  // In quotes, a column of NaNs would read back as strings.
-  json.style().bare_words = true;
-  TW_RETURN_IF_ERROR(PutLines(document, options, json));
-  TW_RETURN_IF_ERROR(json.Finish());
+  TW_RETURN_IF_ERROR(
+      PutLines(document, options, {write, options.limits, options.threads}));
   return deflater ? deflater->Finish() : absl::OkStatus();
 }
 

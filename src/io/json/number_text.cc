@@ -156,8 +156,11 @@ char* PrintNumbers(NumberStyle style, const std::byte* first, int64_t stride,
                                        style.bare_words, out));
   } else {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      if (char* const end = PrintSmallIntegers<T>(first, stride, count, out))
-        return end;
+      // For a lone number, the guess would cost more than it saves.
+      char* const end = count > 1
+                            ? PrintSmallIntegers<T>(first, stride, count, out)
+                            : nullptr;
+      if (end != nullptr) return end;
     }
     for (int64_t i = 0; i < count; ++i)
       out = PrintText(", ", PrintNumber<T>(first + i * stride, out));

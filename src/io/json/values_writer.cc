@@ -1,17 +1,49 @@
 #include "io/json/values_writer.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/escaping.h"
 #include "core/base/errors.h"
 #include "core/base/memory.h"
-#include "core/base/unicode.h"
+#include "core/base/raw_bytes.h"
 #include "core/tensor/fill_budget.h"
 #include "core/tensor/layout.h"
 #include "io/json/json.h"
+#include "io/json/plain_text.h"
 #include "proto/composite/components.h"
 
 namespace tensorwire::internal {
+namespace {
+
+// Whether it is ASCII that needs no escape.
+bool IsPlainCharacter(char c) {
+  return (static_cast<int8_t>(c) >= ' ') & (c != '"') & (c != '\\');
+}
+
+// Writes at most six bytes.
+char* PrintEscape(char c, char* out) {
+  constexpr std::string_view kNamed = "\"\\\b\f\n\r\t";
+  constexpr std::string_view kHex = "0123456789abcdef";
+  *out++ = '\\';
+  if (const size_t named = kNamed.find(c); named != std::string_view::npos) {
+    *out = "\"\\bfnrt"[named];
+    return out + 1;
+  }
+  return std::ranges::copy(
+             std::array{'u', '0', '0', kHex[c >> 4], kHex[c & 15]}, out)
+      .out;
+}
+
+}  // namespace
+
+ValuesWriter::Key::Key(std::string_view name)
+    : text_(std::ranges::all_of(name, IsPlainCharacter)
+                ? Cat("\"", name, "\": ")
+                : JsonString(name) + ": "),
+      size_(std::ssize(text_)) {
+  text_.resize(std::max(size_, kShort));
+}
 
 void ValuesWriter::CheckEmptyLists(const Shape& shape) {
   const auto zero = std::ranges::find(shape.dims(), 0);
@@ -23,9 +55,7 @@ void ValuesWriter::CheckEmptyLists(const Shape& shape) {
 }
 
 // Keeps the last two bytes, which may be a separator.
-void ValuesWriter::MakeRoom(int64_t size) {
-  if (text_.data() + text_.size() - end_ >= size) [[likely]]
-    return;
+void ValuesWriter::Flush() {
   if (status_.ok()) status_ = output_({text_.data(), end_ - kSeparator.size()});
   end_ = std::copy(end_ - kSeparator.size(), end_, text_.data());
 }
@@ -58,23 +88,52 @@ absl::Status ValuesWriter::Finish() {
              : status_;
 }
 
+// Most strings are short, and need neither an escape nor a check for UTF-8.
+inline bool ValuesWriter::TryPutPlainText(std::string_view text) {
+  constexpr int64_t kLongest = 256;
+  if (text.size() > kLongest) return false;
+  MakeRoom(kLongest + 2);
+  char* out = end_;
+  *out++ = '"';
+  uint8_t others = 0;
+  for (const char c : text) {
+    *out++ = c;
+    others |= IsPlainCharacter(c) ? 0 : 1;
+  }
+  *out++ = '"';
+  if (others == 0) end_ = out;
+  return others == 0;
+}
+
+// `text` is UTF-8.
 void ValuesWriter::PutText(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-  };
-  if (!std::ranges::all_of(text, is_plain)) return PutLong(JsonString(text));
+  constexpr size_t kPiece = 1024;
+  // The end of each piece must be marked, and padded for reading by words.
+  std::array<char, kPiece + 16> piece;
   PutShort("\"");
-  PutLong(text);
+  for (size_t first = 0; first < text.size() && status_.ok(); first += kPiece) {
+    char* const last = piece.data() + text.copy(piece.data(), kPiece, first);
+    std::fill_n(last, 16, '\0');
+    MakeRoom(6 * kPiece);
+    for (const char* at = piece.data();;) {
+      const char* const special = FindSpecialCharacter(at);
+      end_ = std::copy(at, special, end_);
+      if (special == last) break;
+      end_ = PrintEscape(*special, end_);
+      at = special + 1;
+    }
+  }
   PutShort("\"");
 }
 
 void ValuesWriter::PutKey(std::string_view key) {
-  PutText(key);
+  if (!TryPutPlainText(key)) PutLong(JsonString(key));
   PutShort(": ");
 }
 
 void ValuesWriter::PutString(std::string_view bytes) {
-  if (style_.base64 || !IsUtf8(bytes)) {
+  if (!style_.base64 && TryPutPlainText(bytes)) return PutShort(kSeparator);
+  if (style_.base64 || !IsLongUtf8(bytes)) {
     PutShort(R"({"b64": ")");
     PutLong(absl::Base64Escape(ToAbsl(bytes)));
     PutShort(R"("})");

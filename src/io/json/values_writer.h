@@ -2,6 +2,8 @@
 #define TENSORWIRE_IO_JSON_VALUES_WRITER_H_
 
 #include <array>
+#include <cstring>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -21,6 +23,20 @@ class ValuesWriter {
     bool base64 = false;  // For every string, and not only where it must be.
   };
 
+  // A key that is escaped once, to be put many times.
+  class Key {
+   public:
+    explicit Key(std::string_view name);
+    int64_t size() const { return size_; }
+
+   private:
+    friend class ValuesWriter;
+    static constexpr int64_t kShort = 32;
+
+    std::string text_;  // Padded to kShort.
+    int64_t size_;
+  };
+
   // Borrows `output`.
   ValuesWriter(Output output, const Limits& limits)
       : output_(output), limits_(limits) {}
@@ -33,12 +49,23 @@ class ValuesWriter {
   void Put(const TensorView& view);
   void Put(const Composite& composite);
   void PutString(std::string_view bytes);
+  // `print` is the printer of `dtype`.
+  void PutNumber(NumberPrinter print, DType dtype, const std::byte* number) {
+    MakeRoom(kMaxNumberText);
+    end_ = print({dtype, style_.bare_words}, number, 0, 1, end_);
+  }
   // One position of the first axis. Without splits, the value is dense.
   void PutRow(const RaggedParts& rows, int64_t row);
 
   // Not items: a bracket, or the elements of a list.
   void Open(std::string_view bracket) { PutShort(bracket); }
   void PutKey(std::string_view key);
+  void PutKey(const Key& key) {
+    if (key.size_ > Key::kShort) return PutLong(key.text_);
+    MakeRoom(Key::kShort);
+    std::memcpy(end_, key.text_.data(), Key::kShort);
+    end_ += key.size_;
+  }
   void PutElements(DType dtype, const std::byte* first, int64_t count);
   void Close(char bracket);
   void EndLine();
@@ -51,12 +78,17 @@ class ValuesWriter {
  private:
   static constexpr std::string_view kSeparator = ", ";
 
-  void MakeRoom(int64_t size);
+  void MakeRoom(int64_t size) {
+    if (text_.data() + text_.size() - end_ < size) [[unlikely]]
+      Flush();
+  }
+  void Flush();
   void PutShort(std::string_view text) {
     MakeRoom(std::ssize(text));
     end_ += text.copy(end_, text.size());
   }
   void PutLong(std::string_view text);
+  bool TryPutPlainText(std::string_view text);
   void PutText(std::string_view text);
   void DropSeparator();
   void Select(DType dtype);

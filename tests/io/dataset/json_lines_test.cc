@@ -83,5 +83,26 @@ TEST(JsonLinesTest, EmptyListsKeepTheirKind) {
   EXPECT_EQ(LinesAgain(lines), lines);
 }
 
+TEST(JsonLinesTest, EscapesWhatJsonMustAndNoMore) {
+  const std::string lines = R"({"a\"b": ")" + std::string(1020, 'x') +
+                            R"(\u0000\u001f\b\f\n\r\t\"\\/é😀"})" + "\n";
+  EXPECT_EQ(LinesAgain(lines), lines);
+}
+
+TEST(JsonLinesTest, RowsOfVeryDifferentSizesKeepTheirOrder) {
+  std::string lines = R"({"x": ")" + std::string(5 << 20, 'x') + "\"}\n";
+  for (int row = 0; row < 30; ++row)
+    lines += R"({"x": ")" + std::to_string(row) + "\"}\n";
+  EXPECT_TRUE(LinesAgain(lines) == lines);
+}
+
+TEST(JsonLinesTest, OneTableIsWrittenAsItsBatchWouldBe) {
+  const Table table = Must(Table::Make(
+      {{"a", Literal<int8_t>({2, 1}, {1, 2})},
+       {"b", Must(Composite::Ragged(Int64s({4}), {Int64s({0, 0, 1})}))}}));
+  EXPECT_EQ(Must(WriteBytes(Records::OfTable(table), {.format = "jsonl"})),
+            "{\"a\": 1, \"b\": []}\n{\"a\": 2, \"b\": [4]}\n");
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -64,16 +64,21 @@ void WriteStream(const Document& stream, nb::handle target,
   if (!status.ok()) RaiseFromWriting(status);
 }
 
-// `next_batch` returns a dict of columns, and None at the end.
+// `next_batch` returns a dict of columns, and None at the end. It may also be
+// the one dict of the dataset.
 void WriteBatches(nb::handle target, nb::handle compression, int threads,
                   nb::handle next_batch) {
-  Records table = Records::OfBatches([next_batch] {
+  const auto next = [next_batch] {
     return WithGil([&]() -> std::optional<Table> {
       const nb::object batch = Call(next_batch);
       if (batch.is_none()) return std::nullopt;
       return TableOf(nb::cast<nb::dict>(batch));
     });
-  });
+  };
+  Records table =
+      nb::isinstance<nb::dict>(next_batch)
+          ? Records::OfTable(TableOf(nb::cast<nb::dict>(next_batch)))
+          : Records::OfBatches(next);
   WriteStream(std::move(table), target, compression, threads,
               /*goes_by_extension=*/true);
 }

@@ -92,8 +92,10 @@ def write_examples(
     if _is_arrow(batches):
         _native.write_arrow(target, packing, threads, batches.__arrow_c_stream__())
         return
-    every: Any = [batches] if is_table(batches) else batches
-    if not isinstance(every, Iterable):
+    if is_table(batches):
+        _native.write_examples(target, packing, threads, table_of(batches, "batches"))
+        return
+    if not isinstance(batches, Iterable):
         raise wrong_type("batches", "a mapping or an iterable of mappings", batches)
-    columns = (table_of(batch, "each of batches") for batch in every)
+    columns = (table_of(batch, "each of batches") for batch in batches)
     _native.write_examples(target, packing, threads, lambda: next(columns, None))

@@ -95,7 +95,7 @@ def write_examples(
     target: _Path | Write,
     compression: int | None,
     threads: int,
-    next_batch: Callable[[], dict[str, Any] | None],
+    next_batch: Callable[[], dict[str, Any] | None] | dict[str, Any],
     /,
 ) -> None: ...
 def write_arrow(

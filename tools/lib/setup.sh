@@ -96,6 +96,13 @@ build_grpc_examples() {
   (cd "$root" && cmake --preset test --log-level=WARNING && cmake --build --preset test --target "$@") >&2
 }
 
+# ONNX and Triton's client, which pin another protobuf than TensorFlow does.
+need_dialects() {
+  need_packages libonnx-testdata
+  need_environment "$cache/dialects" python=3.12 onnx tritonclient grpcio python-rapidjson pytest
+  export TENSORWIRE_DIALECTS_PYTHON=$cache/dialects/bin/python
+}
+
 # PyTorch and TensorFlow in one environment.
 need_neighbours() {
   need_environment "$cache/neighbours" python=3.12 tensorflow-cpu=2.19.1 pytorch-cpu grpcio

@@ -190,8 +190,9 @@ class Decoder {
   absl::Status ReadTypedField(std::byte* out) const {
     const int64_t given = std::min(typed_count_, count_);
     if (given > 0) {
-      TW_RETURN_IF_ERROR(
-          ReadTypedValues(typed_values(), info_, given, options_.lenient, out));
+      TW_RETURN_IF_ERROR(ReadTypedValues(typed_values(),
+                                         GetTypedField(info_.typed_field),
+                                         info_, given, options_.lenient, out));
     }
     if (given == count_) return absl::OkStatus();
     std::byte* const rest = out + given * info_.size;

@@ -110,9 +110,10 @@ TensorEncoder::Payload TensorEncoder::MeasureContent() const {
           MeasureStrings(*view_, count)};
 }
 
-TensorEncoder::Payload TensorEncoder::MeasureFields(int64_t count) const {
-  const int field = GetDTypeInfo(view_->dtype()).typed_field;
-  const FieldKind kind = GetTypedField(field).kind;
+TensorEncoder::Payload TensorEncoder::MeasureFields(const TypedField& typed,
+                                                    int64_t count) const {
+  const int field = typed.number;
+  const FieldKind kind = typed.kind;
   if (kind == FieldKind::kFixed) {
     return {Form::kRaw, field, count, count * view_->element_size()};
   }
@@ -144,16 +145,19 @@ absl::Status TensorEncoder::Plan(const EncodeOptions& options, int64_t offset) {
                ? payload.size
                : BytesFieldSize(payload.field, payload.size);
   };
+  const auto typed = [&]() -> const TypedField& {
+    return GetTypedField(GetDTypeInfo(view_->dtype()).typed_field);
+  };
   if (options.encoding == Encoding::kSmallest) {
-    payload_ =
-        std::min(MeasureContent(), MeasureFields(CountBeforeFill(*view_)),
-                 [&](const Payload& a, const Payload& b) {
-                   return wrapped_size(a) < wrapped_size(b);
-                 });
+    payload_ = std::min(MeasureContent(),
+                        MeasureFields(typed(), CountBeforeFill(*view_)),
+                        [&](const Payload& a, const Payload& b) {
+                          return wrapped_size(a) < wrapped_size(b);
+                        });
   } else if (options.encoding == Encoding::kFields ||
              (options.encoding == Encoding::kDefault &&
               view_->dtype() == DType::kString)) {
-    payload_ = MeasureFields(count);
+    payload_ = MeasureFields(typed(), count);
   } else {
     payload_ = MeasureContent();
   }
@@ -166,12 +170,25 @@ absl::Status TensorEncoder::Plan(const EncodeOptions& options, int64_t offset) {
     if (padding_ == 1) padding_ += alignment;
     header_size_ += padding_;
   }
+  return CheckPlanned();
+}
+
+absl::Status TensorEncoder::PlanPayload(const TypedField* typed) {
+  const int64_t count = view_->num_elements();
+  if (count > kMaxMessageBytes) return TooLarge(*view_);
+  payload_ = typed != nullptr ? MeasureFields(*typed, count) : MeasureContent();
+  header_size_ = 0;
+  return CheckPlanned();
+}
+
+absl::Status TensorEncoder::CheckPlanned() const {
   if (size() > kMaxMessageBytes) return TooLarge(*view_);
   return view_->dtype() == DType::kBool ? CheckBoolView(*view_)
                                         : absl::OkStatus();
 }
 
 char* TensorEncoder::WriteHeader(char* out) const {
+  if (header_size_ == 0) return out;
   *out++ = VarintTag(kDTypeField);
   *out++ = static_cast<char>(view_->dtype());
   out = WriteBytesHeader(kShapeField, shape_size_, out);

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "core/codec/typed_field.h"
 #include "core/tensor/layout.h"
 #include "tensorwire/view.h"
 #include "tensorwire/wire.h"
@@ -26,6 +27,10 @@ class TensorEncoder {
   // Chooses the encoding and measures it; the other methods need its success.
   // `offset` is where the message will start, for payload_alignment.
   absl::Status Plan(const EncodeOptions& options, int64_t offset = 0);
+  // In place of Plan, for another message's framing: only a payload. That is
+  // the raw elements, which must not be strings, or else the values of `typed`.
+  // Packed values get no tag or length, and each string gets both.
+  absl::Status PlanPayload(const TypedField* typed = nullptr);
 
   const TensorView& view() const { return *view_; }
   int64_t size() const { return header_size_ + payload_.size; }
@@ -57,7 +62,8 @@ class TensorEncoder {
   };
 
   Payload MeasureContent() const;
-  Payload MeasureFields(int64_t count) const;
+  Payload MeasureFields(const TypedField& typed, int64_t count) const;
+  absl::Status CheckPlanned() const;
   absl::Status CheckRawPayload(const char* payload) const;
 
   const TensorView* view_;

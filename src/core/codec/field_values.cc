@@ -19,21 +19,21 @@ WireReader Reread(const FieldValues& values) {
           std::numeric_limits<int>::max()};
 }
 
-// Calls `take` with each packed run or single value of field `number`.
+// Calls `take` with each packed run or single value of `typed`.
 template <typename Take>
-void ForEachPiece(const FieldValues& values, int number, Take take) {
-  const WireType unpacked = GetTypedField(number).unpacked;
+void ForEachPiece(const FieldValues& values, const TypedField& typed,
+                  Take take) {
+  const uint32_t packed = BytesTag(typed.number);
+  const uint32_t unpacked = Tag(typed.number, typed.unpacked);
   WireReader reader = Reread(values);
   for (WireField field; reader.Next(field);) {
-    if (field.tag == BytesTag(number) || field.tag == Tag(number, unpacked)) {
-      take(field);
-    }
+    if (field.tag == packed || field.tag == unpacked) take(field);
   }
 }
 
-void ReadFixed(const FieldValues& values, int number, int64_t size,
+void ReadFixed(const FieldValues& values, const TypedField& typed, int64_t size,
                std::byte* out) {
-  ForEachPiece(values, number, [&](const WireField& field) {
+  ForEachPiece(values, typed, [&](const WireField& field) {
     const int64_t taken = std::min(size, std::ssize(field.bytes));
     CopyBytes(out, field.bytes.data(), taken);
     out += taken;
@@ -60,9 +60,10 @@ void ReadViews(const FieldValues& values, int number, int64_t count,
 
 // Calls `take` with each value of a varint field, as 64 bits.
 template <typename Take>
-void ForEachInteger(const FieldValues& values, int number, Take take) {
+void ForEachInteger(const FieldValues& values, const TypedField& typed,
+                    Take take) {
   if (values.array != nullptr) {
-    WithUnsigned(GetTypedField(number).value_size, [&]<typename T>(T) {
+    WithUnsigned(typed.value_size, [&]<typename T>(T) {
       const auto* const array = static_cast<const std::byte*>(values.array);
       for (int64_t i = 0; i < values.count; ++i) {
         take(uint64_t{Load<T>(array + i * sizeof(T))});
@@ -70,7 +71,7 @@ void ForEachInteger(const FieldValues& values, int number, Take take) {
     });
     return;
   }
-  ForEachPiece(values, number, [&](const WireField& field) {
+  ForEachPiece(values, typed, [&](const WireField& field) {
     if (field.type() == WireType::kVarint) return take(field.varint);
     const char* const end = field.bytes.data() + field.bytes.size();
     for (const char* in = field.bytes.data(); in != end;) {
@@ -83,8 +84,8 @@ void ForEachInteger(const FieldValues& values, int number, Take take) {
 
 // Returns whether every value was in range.
 template <typename T>
-bool ReadIntegers(const FieldValues& values, int number, IntegerType type,
-                  int64_t count, std::byte* out) {
+bool ReadIntegers(const FieldValues& values, const TypedField& typed,
+                  IntegerType type, int64_t count, std::byte* out) {
   bool in_range = true;
   int64_t done = 0;
   const auto take = [&](uint64_t varint) {
@@ -93,10 +94,10 @@ bool ReadIntegers(const FieldValues& values, int number, IntegerType type,
     Store(out + done++ * sizeof(T), static_cast<T>(type.Narrow(varint)));
   };
   if (values.array != nullptr) {
-    ForEachInteger(values, number, take);
+    ForEachInteger(values, typed, take);
     return in_range;
   }
-  ForEachPiece(values, number, [&](const WireField& field) {
+  ForEachPiece(values, typed, [&](const WireField& field) {
     if (field.type() == WireType::kVarint) return take(field.varint);
     const kernels::DecodedVarints decoded = kernels::DecodeVarints(
         field.bytes, type, out + done * sizeof(T), count - done);
@@ -106,17 +107,17 @@ bool ReadIntegers(const FieldValues& values, int number, IntegerType type,
   return in_range;
 }
 
-absl::Status OutOfRange(const FieldValues& values, const DTypeInfo& info) {
+absl::Status OutOfRange(const FieldValues& values, const TypedField& typed,
+                        const DTypeInfo& info) {
   const IntegerType type = IntegerType::Of(info.dtype);
   absl::Status status;
   int64_t position = 0;
-  ForEachInteger(values, info.typed_field, [&](uint64_t varint) {
+  ForEachInteger(values, typed, [&](uint64_t varint) {
     if (status.ok() && !type.Holds(varint)) {
-      status =
-          Misread(GetTypedField(info.typed_field).name, "[", position, "] is ",
-                  static_cast<int32_t>(varint), ", out of the range ",
-                  type.min(), " to ", type.max(), " of ", info.name,
-                  info.kind == DTypeKind::kFloat ? "'s bit patterns" : "");
+      status = Misread(typed.name, "[", position, "] is ",
+                       static_cast<int32_t>(varint), ", out of the range ",
+                       type.min(), " to ", type.max(), " of ", info.name,
+                       info.kind == DTypeKind::kFloat ? "'s bit patterns" : "");
     }
     ++position;
   });
@@ -128,30 +129,29 @@ absl::Status OutOfRange(const FieldValues& values, const DTypeInfo& info) {
 std::string_view OnlyPackedRun(const FieldValues& values, int number) {
   std::string_view run;
   int64_t pieces = 0;
-  ForEachPiece(values, number, [&](const WireField& field) {
+  ForEachPiece(values, GetTypedField(number), [&](const WireField& field) {
     run = ++pieces == 1 && field.tag == BytesTag(number) ? field.bytes : "";
   });
   return run;
 }
 
-absl::Status ReadTypedValues(const FieldValues& values, const DTypeInfo& info,
-                             int64_t count, bool lenient, std::byte* out) {
-  const int number = info.typed_field;
-  const TypedField& field = GetTypedField(number);
+absl::Status ReadTypedValues(const FieldValues& values, const TypedField& typed,
+                             const DTypeInfo& info, int64_t count, bool lenient,
+                             std::byte* out) {
   const bool same_layout =
-      field.kind != FieldKind::kVarint || field.value_size == info.size;
+      typed.kind != FieldKind::kVarint || typed.value_size == info.size;
   if (values.array != nullptr && same_layout) {
     CopyBytes(out, values.array, count * info.size);
-  } else if (field.kind == FieldKind::kFixed) {
-    ReadFixed(values, number, count * info.size, out);
-  } else if (field.kind == FieldKind::kViews) {
-    ReadViews(values, number, count, out);
+  } else if (typed.kind == FieldKind::kFixed) {
+    ReadFixed(values, typed, count * info.size, out);
+  } else if (typed.kind == FieldKind::kViews) {
+    ReadViews(values, typed.number, count, out);
   } else {
     const bool in_range = WithUnsigned(info.size, [&]<typename T>(T) {
-      return ReadIntegers<T>(values, number, IntegerType::Of(info.dtype), count,
+      return ReadIntegers<T>(values, typed, IntegerType::Of(info.dtype), count,
                              out);
     });
-    if (!in_range && !lenient) return OutOfRange(values, info);
+    if (!in_range && !lenient) return OutOfRange(values, typed, info);
   }
   return absl::OkStatus();
 }

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "core/base/errors.h"
+#include "core/codec/typed_field.h"
 #include "tensorwire/dtype.h"
 #include "tensorwire/internal/tensor_fields.h"
 
@@ -20,10 +21,12 @@ absl::Status Misread(const Pieces&... pieces) {
   return Advise(Invalid(pieces...), Remedy::Kind::kLenient);
 }
 
-// Writes the first `count` elements of the dtype's typed field, which has at
-// least that many. String elements view the message.
-absl::Status ReadTypedValues(const FieldValues& values, const DTypeInfo& info,
-                             int64_t count, bool lenient, std::byte* out);
+// Writes the first `count` elements of `typed`, which has at least that many.
+// Its values must be 32 bits wide for a narrower dtype, and otherwise as wide
+// as the dtype. String elements view the message.
+absl::Status ReadTypedValues(const FieldValues& values, const TypedField& typed,
+                             const DTypeInfo& info, int64_t count, bool lenient,
+                             std::byte* out);
 
 // Empty unless field `number` is one packed run. `values` are on the wire.
 std::string_view OnlyPackedRun(const FieldValues& values, int number);

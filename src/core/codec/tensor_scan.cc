@@ -78,63 +78,36 @@ absl::Status CheckResource(WireReader reader) {
   return reader.status();
 }
 
-void AddValues(TensorFields& fields, int number, int64_t count,
-               const char* begin, const char* end) {
-  if (count == 0) return;
-  FieldValues& values = fields.values[number];
-  if (fields.Has(number)) {
-    values = {values.count + count, nullptr, values.wire_begin, end};
-  } else {
-    values = {count, nullptr, begin, end};
-    fields.present |= 1U << number;
-  }
+void AddValues(int64_t count, const char* begin, const char* end,
+               FieldValues& values) {
+  values = {values.count + count, nullptr,
+            values.count > 0 ? values.wire_begin : begin, end};
+}
+
+// An entry of `fields.values` is uninitialized until it has values.
+FieldValues& ValuesOf(TensorFields& fields, int number) {
+  if (!fields.Has(number)) fields.values[number] = {};
+  return fields.values[number];
 }
 
 absl::Status ScanValues(const WireReader& reader, const WireField& field,
                         TensorFields& fields) {
   const int number = field.number();
   const TypedField& typed = GetTypedField(number);
-  const int64_t size = std::ssize(field.bytes);
-  std::optional<int64_t> count = 1;
   if (field.type() != WireType::kBytes) {
-    if (field.type() != typed.unpacked) {
-      fields.mistyped = typed.name;
-      return absl::OkStatus();
-    }
+    if (field.type() != typed.unpacked) fields.mistyped = typed.name;
   } else if (number == kFloat8Field) {
-    fields.SetArray(number, field.bytes.data(), size);
+    fields.SetArray(number, field.bytes.data(), std::ssize(field.bytes));
     return absl::OkStatus();
   } else if (typed.kind == FieldKind::kViews) {
     TW_RETURN_IF_ERROR(CheckElementMessage(
         number == kVariantField ? DType::kVariant : DType::kResource,
         reader.Nested(field)));
-  } else if (typed.kind == FieldKind::kVarint) {
-    count = kernels::CountVarints(field.bytes);
-  } else {
-    count = size / typed.value_size;
-    if (size % typed.value_size != 0) count = std::nullopt;
   }
-  if (!count) {
-    return Invalid("malformed message at byte ", reader.OffsetOf(field.start),
-                   ": ", typed.name, " has a truncated or overlong value");
-  }
-  const bool first = !fields.Has(number);
-  AddValues(fields, number, *count, field.start, reader.position());
-  if (first && typed.kind == FieldKind::kFixed) {
-    fields.values[number].array = field.bytes.data();
-  }
+  FieldValues& values = ValuesOf(fields, number);
+  TW_RETURN_IF_ERROR(LocateValues(reader, field, typed, values));
+  if (values.count > 0) fields.present |= 1U << number;
   return absl::OkStatus();
-}
-
-// Counts the strings that follow `first`, and leaves `reader` after them.
-void ScanStrings(WireReader& reader, const WireField& first,
-                 TensorFields& fields) {
-  int64_t count = 1;
-  reader.ReadShortRun(kStringField, [&](std::string_view) {
-    ++count;
-    return true;
-  });
-  AddValues(fields, kStringField, count, first.start, reader.position());
 }
 
 absl::Status ScanFields(WireReader reader, ScanDepth depth,
@@ -147,7 +120,8 @@ absl::Status ScanFields(WireReader reader, ScanDepth depth,
     } else if (field.tag == BytesTag(kContentField)) {
       fields.content = field.bytes;
     } else if (field.tag == BytesTag(kStringField)) {
-      ScanStrings(reader, field, fields);
+      reader = LocateStrings(reader, field, ValuesOf(fields, kStringField));
+      fields.present |= 1U << kStringField;
     } else if (field.number() == kDTypeField) {
       fields.mistyped = "dtype";
     } else if (field.number() == kShapeField) {
@@ -164,6 +138,41 @@ absl::Status ScanFields(WireReader reader, ScanDepth depth,
 }
 
 }  // namespace
+
+absl::Status LocateValues(const WireReader& reader, const WireField& field,
+                          const TypedField& typed, FieldValues& values) {
+  const int64_t size = std::ssize(field.bytes);
+  std::optional<int64_t> count = 1;
+  if (field.type() != WireType::kBytes) {
+    if (field.type() != typed.unpacked) return absl::OkStatus();
+  } else if (typed.kind == FieldKind::kVarint) {
+    count = kernels::CountVarints(field.bytes);
+  } else if (typed.kind == FieldKind::kFixed) {
+    count = size / typed.value_size;
+    if (size % typed.value_size != 0) count = std::nullopt;
+  }
+  if (!count) {
+    return Invalid("malformed message at byte ", reader.OffsetOf(field.start),
+                   ": ", typed.name, " has a truncated or overlong value");
+  }
+  if (*count == 0) return absl::OkStatus();
+  AddValues(*count, field.start, reader.position(), values);
+  if (values.count == *count && typed.kind == FieldKind::kFixed) {
+    values.array = field.bytes.data();
+  }
+  return absl::OkStatus();
+}
+
+WireReader LocateStrings(WireReader reader, WireField first,
+                         FieldValues& values) {
+  int64_t count = 1;
+  reader.ReadShortRun(first.number(), [&](std::string_view) {
+    ++count;
+    return true;
+  });
+  AddValues(count, first.start, reader.position(), values);
+  return reader;
+}
 
 absl::Status ScanShape(WireReader reader, TensorFields& fields) {
   if (reader.can_nest()) {

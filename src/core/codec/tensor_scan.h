@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "core/codec/typed_field.h"
 #include "core/tensor/layout.h"
 #include "core/wire/wire_format.h"
 #include "tensorwire/internal/tensor_fields.h"
@@ -18,6 +19,16 @@ enum class ScanDepth { kWhole, kSpecOnly };
 // kWhole accepts exactly the bytes that libprotobuf parses as a TensorProto.
 absl::Status ScanTensor(std::string_view bytes, const Limits& limits,
                         ScanDepth depth, TensorFields& fields);
+
+// Adds `field`, which `reader` has just read, to `values`, which starts as {}.
+// Like libprotobuf, it passes over a field of the wrong wire type.
+absl::Status LocateValues(const WireReader& reader, const WireField& field,
+                          const TypedField& typed, FieldValues& values);
+
+// The same, but faster, for a string and those that follow it. Returns the
+// reader after them. The field's number is below 16.
+WireReader LocateStrings(WireReader reader, WireField first,
+                         FieldValues& values);
 
 // Appends the dims of a TensorShapeProto to `fields`.
 absl::Status ScanShape(WireReader reader, TensorFields& fields);

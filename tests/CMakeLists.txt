@@ -2,6 +2,18 @@ if(NOT TARGET tensorwire::testing OR NOT TARGET tensorwire::cli)
   message(FATAL_ERROR "The tests need TENSORWIRE_PARTS to include cli and testing")
 endif()
 
+# It stands for the class that a user generates from ONNX's schema.
+add_custom_command(OUTPUT onnx_tensor.pb.cc onnx_tensor.pb.h
+  COMMAND protobuf::protoc --cpp_out=. -I${CMAKE_CURRENT_SOURCE_DIR} onnx_tensor.proto
+  DEPENDS onnx_tensor.proto protobuf::protoc
+  VERBATIM)
+add_library(onnx_stand_in STATIC ${CMAKE_CURRENT_BINARY_DIR}/onnx_tensor.pb.cc)
+target_compile_features(onnx_stand_in PUBLIC cxx_std_20)
+set_target_properties(onnx_stand_in PROPERTIES CXX_EXTENSIONS OFF)
+target_compile_options(onnx_stand_in PRIVATE -O0 -w)
+target_include_directories(onnx_stand_in SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(onnx_stand_in PUBLIC protobuf::libprotobuf)
+
 function(tensorwire_add_test name)
   add_executable(${name} ${ARGN})
   tensorwire_configure(${name})
@@ -28,6 +40,9 @@ tensorwire_add_test(io_test ${io_tests})
 target_link_libraries(io_test PRIVATE ZLIB::ZLIB)
 tensorwire_sources(thread_tests threads)
 tensorwire_add_test(thread_test ${thread_tests})
+foreach(name IN ITEMS core_test io_test)
+  target_link_libraries(${name} PRIVATE onnx_stand_in)
+endforeach()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME cli_test

@@ -3,6 +3,7 @@
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "python/values.h"
+#include "tensorwire/onnx.h"
 #include "tensorwire/wire.h"
 
 namespace tensorwire::python {
@@ -20,31 +21,69 @@ Encoding EncodingNamed(nb::handle name) {
   throw nb::value_error("encoding must be 'content', 'fields' or 'smallest'");
 }
 
+// The three ways to encode in one dialect.
+struct TensorFlowWriter {
+  auto Size() const { return EncodedSize(view, options); }
+  auto To(std::span<char> out) const { return EncodeTo(view, out, options); }
+  auto Bytes() const { return Encode(view, options); }
+
+  const TensorView& view;
+  EncodeOptions options;
+};
+struct OnnxWriter {
+  auto Size() const { return EncodedOnnxSize(view, options); }
+  auto To(std::span<char> out) const {
+    return EncodeOnnxTo(view, out, options);
+  }
+  auto Bytes() const { return EncodeOnnx(view, options); }
+
+  const TensorView& view;
+  OnnxOptions options;
+};
+
+template <typename Writer>
+nb::object Written(const Writer& writer) {
+  const bool is_long = writer.view.size_bytes() >= kLongMessage;
+  // The size of these depends on elements that another thread may change, so
+  // it cannot be asked for in advance.
+  if (writer.options.encoding > Encoding::kContent) {
+    return BytesObject(
+        OrRaise(WithoutGil([&] { return writer.Bytes(); }, is_long)));
+  }
+  const size_t size = OrRaise(writer.Size());
+  nb::object bytes = nb::steal(
+      PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+  if (!bytes.is_valid()) throw nb::python_error();
+  const std::span out(PyBytes_AsString(bytes.ptr()), size);
+  OrRaise(WithoutGil([&] { return writer.To(out); }, is_long));
+  return bytes;
+}
+
 nb::object EncodeObject(nb::handle object, nb::handle dtype,
                         nb::handle encoding) {
   const EncodeOptions options = {EncodingNamed(encoding)};
   Value value = ValueOf(object, OptionalDType(dtype));
   if (const auto* composite = std::get_if<Composite>(&value))
     value = OrRaise(SerializeComposite(*composite));
-  const TensorView& view = std::get<Tensor>(value);
-  const bool is_long = view.size_bytes() >= kLongMessage;
-  // The size of these depends on elements that another thread may change, so
-  // it cannot be asked for in advance.
-  if (options.encoding > Encoding::kContent) {
-    return BytesObject(
-        OrRaise(WithoutGil([&] { return Encode(view, options); }, is_long)));
-  }
-  const size_t size = OrRaise(EncodedSize(view, options));
-  nb::object bytes = nb::steal(
-      PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
-  if (!bytes.is_valid()) throw nb::python_error();
-  const std::span out(PyBytes_AS_STRING(bytes.ptr()), size);
-  OrRaise(WithoutGil([&] { return EncodeTo(view, out, options); }, is_long));
-  return bytes;
+  return Written(TensorFlowWriter{std::get<Tensor>(value), options});
 }
 
+nb::object EncodeOnnxObject(nb::handle object, nb::handle dtype,
+                            nb::handle encoding) {
+  const OnnxOptions options = {EncodingNamed(encoding)};
+  const Value value = ValueOf(object, OptionalDType(dtype));
+  const auto* const dense = std::get_if<Tensor>(&value);
+  if (dense == nullptr) {
+    const std::string error =
+        "an ONNX tensor is dense, and cannot hold " + ToString(SpecOf(value));
+    throw nb::value_error(error.c_str());
+  }
+  return Written(OnnxWriter{*dense, options});
+}
+
+// Unless `is_onnx` says so, the bytes tell whose TensorProto they are.
 nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
-                        const nb::dict& limits) {
+                        const nb::dict& limits, bool is_onnx) {
   BorrowedBytes message(data);
   // The decoder may read a byte twice, and another thread could change it.
   if (copy && !message.is_immutable)
@@ -52,10 +91,15 @@ nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
   const DecodeOptions options = {Aliasing::kAlways, lenient,
                                  limits.empty() ? Limits() : LimitsOf(limits)};
   const bool is_long = std::ssize(message.shared.bytes) >= kLongMessage;
-  const Tensor tensor = OrRaise(
-      WithoutGil([&] { return Decode(message.shared, options); }, is_long));
+  const Tensor tensor = OrRaise(WithoutGil(
+      [&] {
+        is_onnx = is_onnx || IsOnnxTensor(message.shared.bytes);
+        return is_onnx ? DecodeOnnx(message.shared, options)
+                       : Decode(message.shared, options);
+      },
+      is_long));
   const Memory aliased = copy ? Memory::kCopy : Memory::kBorrow;
-  if (DetectCompositeForm(tensor))
+  if (!is_onnx && DetectCompositeForm(tensor))
     return ObjectOf(OrRaise(DeserializeComposite(tensor, options)), aliased);
   return ArrayOf(
       tensor, tensor.owner() == message.shared.owner ? aliased : Memory::kTake);
@@ -86,7 +130,9 @@ std::optional<std::string> DifferenceOf(nb::handle actual, nb::handle expected,
 void DefineCodec(nb::module_& native) {
   using nb::arg;
   native.def("encode", EncodeObject, arg().none(), arg().none(), arg().none());
-  native.def("decode", DecodeObject, arg().none(), arg(), arg(), arg());
+  native.def("encode_onnx", EncodeOnnxObject, arg().none(), arg().none(),
+             arg().none());
+  native.def("decode", DecodeObject, arg().none(), arg(), arg(), arg(), arg());
   native.def("to_dense", DenseForm, arg("value"), arg("padding").none(),
              arg("limits"));
   native.def("find_difference", DifferenceOf, arg().none(), arg().none(), arg(),

@@ -37,7 +37,8 @@ struct FieldValue {
     const Message& tensor =
         index < 0 ? reflection.GetMessage(message, field)
                   : reflection.GetRepeatedMessage(message, field, index);
-    return ToValue(tensor.SerializeAsString());
+    // An ONNX tensor fails here, so that its name is compared too.
+    return Unpacked(Decode(tensor.SerializeAsString()));
   }
 
   // The key in a map of strings, or else the field's name.

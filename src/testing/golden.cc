@@ -27,11 +27,7 @@ class GoldenFile {
       : path_(std::move(path)), tolerance_(tolerance) {}
 
   Complaint operator()(const Value& actual) const {
-    // Typed fields are what a reviewer can read.
-    const Encoding encoding = format() == MessageFormat::kBinary
-                                  ? Encoding::kDefault
-                                  : Encoding::kFields;
-    if (IsUpdating()) return Update(PrintValue(actual, encoding, format()));
+    if (IsUpdating()) return Update(Print(actual));
     return Verdict([&](std::string_view bytes) -> absl::StatusOr<Complaint> {
       TW_ASSIGN_OR_RETURN(const Value expected, ParseValue(bytes, format()));
       return FindDifference(actual, expected, tolerance_);
@@ -58,6 +54,20 @@ class GoldenFile {
         absl::AsciiStrToLower(path_.extension().string());
     if (extension == ".pbtxt") return MessageFormat::kText;
     return extension == ".json" ? MessageFormat::kJson : MessageFormat::kBinary;
+  }
+
+  absl::StatusOr<std::string> Print(const Value& value) const {
+    // Typed fields are what a reviewer can read.
+    if (format() != MessageFormat::kBinary)
+      return PrintValue(value, Encoding::kFields, format());
+    const absl::StatusOr<SharedBytes> old = ReadWholeFile(path_.string());
+    if (!old.ok() || !IsOnnxTensor(old->bytes))
+      return PrintValue(value, Encoding::kDefault, format());
+    const auto* const dense = std::get_if<Tensor>(&value);
+    if (dense == nullptr)
+      return Invalid("an ONNX tensor cannot hold ", SpecOf(value));
+    const TensorSpec spec = PeekOnnxSpec(old->bytes).value_or(TensorSpec());
+    return EncodeOnnx(*dense, {.name = spec.name});
   }
 
   // `compare` takes the contents of the file.

@@ -12,8 +12,8 @@ from test_harness import DATA, CommandTest
 
 # ir_version: 8, producer_name: "pytorch", graph {name: "main"}, opset_import {version: 17}
 ONNX_MODEL = b"\x08\x08\x12\x07pytorch\x3a\x06\x12\x04main\x42\x02\x10\x11"
-# dims: 1, data_type: FLOAT, and 2.5 in raw_data or in float_data
-ONNX_TENSORS = [b"\x08\x01\x10\x01" + tag + b"\x04\x00\x00\x20\x40" for tag in (b"\x4a", b"\x22")]
+# name: "s", elem_type: TENSOR, tensor_values {data_type: FLOAT, raw_data: 2.5}
+ONNX_SEQUENCE = b"\x0a\x01s\x10\x01\x1a\x08\x10\x01\x4a\x04\x00\x00\x20\x40"
 
 
 class OtherFiles(CommandTest):
@@ -66,11 +66,11 @@ class OtherFiles(CommandTest):
 
     def test_an_onnx_model(self):
         self.refuses(ONNX_MODEL, "ONNX model", "a.pb")
+        self.call("inspect a.pb --from onnx-tensor", 2, "ONNX model")
 
-    def test_an_onnx_tensor(self):
-        for tensor in ONNX_TENSORS:
-            self.refuses(tensor, "ONNX tensor", "a.pb")
-            self.call("inspect a.pb --lenient", 2, "ONNX tensor")
+    def test_an_onnx_sequence(self):
+        self.refuses(ONNX_SEQUENCE, "ONNX sequence", "a.pb")
+        self.call("inspect a.pb --from onnx-tensor", 2, "ONNX sequence")
 
     def test_the_marker_of_a_hub_module(self):
         self.refuses(b"\x08\x03", "TensorFlow Hub", "tfhub_module.pb")

@@ -186,6 +186,7 @@ void FuzzSafetensors(std::string_view input) {
 
 constexpr auto kTargets = std::to_array<Target>({
     {"wire", FuzzWire},
+    {"onnx", FuzzOnnx},
     {"request", FuzzRequest},
     {"composite", FuzzComposite},
     {"saved_model", FuzzSavedModel},

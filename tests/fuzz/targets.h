@@ -22,6 +22,7 @@ void FuzzJsonLines(std::string_view input);
 void FuzzCheckpoint(std::string_view input);
 void FuzzGraph(std::string_view input);
 void FuzzEvents(std::string_view input);
+void FuzzOnnx(std::string_view input);
 void FuzzRest(std::string_view input);
 
 }  // namespace tensorwire::fuzz

@@ -4,10 +4,10 @@
 // GoogleMock matchers that compare tensors by value: equal tensors are often
 // unequal protos. A matcher copies what it expects, and is thread-safe.
 //
-// Both sides may be a view, Buffer, Tensor, Composite or Value; the bytes of a
-// TensorProto; a generated TensorProto of ours or of TensorFlow's; or a
-// StatusOr of one of these. A serialized composite stands for the composite.
-// An error, or bytes that are no tensor, fail the test even under Not().
+// Both sides may be a view, Buffer, Tensor, Composite or Value; a TensorProto
+// of ours, TensorFlow's or ONNX's, generated or as bytes; or a StatusOr of one
+// of these. A serialized composite stands for the composite. An error, or bytes
+// that are no tensor, fail the test even under Not().
 //
 //   EXPECT_THAT(response.outputs().at("y"),
 //               TensorNear(Literal<float>({2}, {0.5, 1}), {.absolute = 1e-6}));
@@ -22,6 +22,7 @@
 #include "gmock/gmock.h"
 #include "tensorwire/compare.h"
 #include "tensorwire/composite.h"
+#include "tensorwire/onnx.h"
 #include "tensorwire/proto.h"
 #include "tensorwire/testing/failures.h"
 
@@ -50,10 +51,11 @@ absl::StatusOr<Value> ToValue(const T& subject) {
   if constexpr (requires { subject.status().ok(); }) {
     if (!subject.ok()) return subject.status();
     return ToValue(*subject);
-  } else if constexpr (TensorMessage<T>) {
+  } else if constexpr (TensorMessage<T> || OnnxMessage<T>) {
     return Unpacked(FromProto(subject));
   } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-    return Unpacked(Decode(subject));
+    const std::string_view bytes = subject;
+    return Unpacked(IsOnnxTensor(bytes) ? DecodeOnnx(bytes) : Decode(bytes));
   } else if constexpr (std::is_base_of_v<Value, T>) {
     return std::visit([](const auto& one) { return ToValue(one); },
                       static_cast<const Value&>(subject));
@@ -110,7 +112,7 @@ class ValueOrMessageMatcher : public ValueMatcher {
       return Explain(subject.status(), explanation);
     } else if constexpr (OneOf<T, PredictRequest, PredictResponse> ||
                          (std::derived_from<T, google::protobuf::Message> &&
-                          !TensorMessage<T>)) {
+                          !TensorMessage<T> && !OnnxMessage<T>)) {
       return ExplainMessage(subject, explanation);
     } else {
       return Explain(ToValue(subject), explanation);
@@ -163,8 +165,9 @@ TensorMatcher FitsSpec(ValueSpec spec);
 TensorOrMessageMatcher SurvivesRoundTrip();
 
 // Equals the message in a file: text for .pbtxt, proto3 JSON for .json, and
-// otherwise binary. The tolerance also applies to float fields. With
-// TENSORWIRE_UPDATE_GOLDENS=1 in the environment, it writes the file instead.
+// otherwise binary, which may be an ONNX tensor. The tolerance also applies to
+// float fields. With TENSORWIRE_UPDATE_GOLDENS=1 in the environment, it writes
+// the file instead. An ONNX tensor stays one, and keeps its name.
 TensorOrMessageMatcher MatchesGolden(const std::string& path,
                                      const Tolerance& tolerance = {});
 

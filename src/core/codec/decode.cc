@@ -6,16 +6,14 @@
 #include <bit>
 
 #include "core/base/errors.h"
+#include "core/codec/delivery.h"
 #include "core/codec/field_values.h"
 #include "core/codec/tensor_scan.h"
 #include "core/codec/typed_field.h"
 #include "core/copy/strided_copy.h"
 #include "core/tensor/layout.h"
-#include "core/tensor/overlap.h"
-#include "core/tensor/string_elements.h"
 #include "core/wire/scattered_message.h"
 #include "tensorwire/compare.h"
-#include "tensorwire/copy.h"
 #include "tensorwire/internal/tensor_fields.h"
 #include "tensorwire/wire.h"
 
@@ -23,6 +21,7 @@ namespace tensorwire {
 namespace internal {
 namespace {
 
+// A Decoder for delivery.h.
 class Decoder {
  public:
   Decoder(const TensorFields& fields, const DecodeOptions& options)
@@ -107,16 +106,13 @@ class Decoder {
     return buffer;
   }
 
-  absl::StatusOr<TensorView> ViewOf(const void* elements) const {
-    return TensorView::FromBytes(AsBytes(AsText(elements, bytes_)), info_.dtype,
-                                 fields_.dims);
-  }
-
   int64_t filled() const {
     return has_content() ? 0 : std::max<int64_t>(0, count_ - typed_count_);
   }
   TensorSpec spec() const { return {info_.dtype, PartialShape(fields_.dims)}; }
   const DTypeInfo& info() const { return info_; }
+  const DimVector& dims() const { return fields_.dims; }
+  int64_t size_bytes() const { return bytes_; }
 
  private:
   ABSL_ATTRIBUTE_COLD bool HelpsToBeLenient() const {
@@ -217,12 +213,6 @@ class Decoder {
   int64_t typed_count_ = 0;
 };
 
-bool MayAlias(const void* elements, const DTypeInfo& info, Aliasing aliasing) {
-  return aliasing == Aliasing::kAlways ||
-         (aliasing == Aliasing::kWhenAligned &&
-          reinterpret_cast<uintptr_t>(elements) % AlignmentOf(info) == 0);
-}
-
 }  // namespace
 
 absl::StatusOr<Tensor> DecodeFields(const TensorFields& fields,
@@ -230,17 +220,7 @@ absl::StatusOr<Tensor> DecodeFields(const TensorFields& fields,
                                     const DecodeOptions& options) {
   Decoder decoder(fields, options);
   TW_RETURN_IF_ERROR(decoder.Check());
-  if (const void* raw = decoder.raw_elements();
-      raw != nullptr && MayAlias(raw, decoder.info(), options.aliasing)) {
-    TW_ASSIGN_OR_RETURN(TensorView view, decoder.ViewOf(raw));
-    return Tensor(std::move(view), owner);
-  }
-  TW_ASSIGN_OR_RETURN(Buffer buffer, decoder.ReadToBuffer());
-  if (options.aliasing == Aliasing::kNever ||
-      decoder.info().kind != DTypeKind::kBytes) {
-    return std::move(buffer).Freeze();
-  }
-  return ViewsInto(std::move(buffer), owner);
+  return DeliverTensor(decoder, owner, options.aliasing);
 }
 
 int64_t CountFilled(const TensorFields& fields) {
@@ -297,31 +277,7 @@ absl::Status DecodeInto(std::string_view bytes,
                                           internal::ScanDepth::kWhole, fields));
   internal::Decoder decoder(fields, options);
   TW_RETURN_IF_ERROR(decoder.Check());
-  const auto same = [](int64_t a, int64_t b) { return a == b; };
-  if (decoder.info().dtype != destination.dtype() ||
-      !std::ranges::equal(fields.dims, destination.shape().dims(), same)) {
-    return internal::Invalid("the message holds ", decoder.spec(),
-                             ", but the destination is ", destination.spec());
-  }
-  if (internal::MayOverlap(destination, bytes)) {
-    return internal::Invalid("the destination overlaps the message");
-  }
-  if (options.aliasing == Aliasing::kNever &&
-      decoder.info().kind == DTypeKind::kBytes) {
-    TW_ASSIGN_OR_RETURN(const Buffer borrowed, decoder.ReadToBuffer());
-    return Copy(borrowed.view(), destination);
-  }
-  if (destination.is_contiguous()) return decoder.Read(destination.data());
-  TW_RETURN_IF_ERROR(internal::CheckWritable(destination));
-  if (const void* raw = decoder.raw_elements()) {
-    internal::Scatter(raw, destination);
-    return absl::OkStatus();
-  }
-  TW_ASSIGN_OR_RETURN(Buffer staged,
-                      Buffer::Uninitialized(destination.dtype(), fields.dims));
-  TW_RETURN_IF_ERROR(decoder.Read(staged.view().data()));
-  internal::Scatter(staged.view().data(), destination);
-  return absl::OkStatus();
+  return internal::DeliverInto(decoder, bytes, destination, options.aliasing);
 }
 
 absl::StatusOr<TensorSpec> PeekSpec(std::string_view bytes,

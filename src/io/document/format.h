@@ -43,6 +43,7 @@ struct Format {
   absl::StatusOr<std::string_view> (*peek_record)(InputFile&) = nullptr;
   bool is_table = false;  // Whether logs are written as their scalars.
   bool keeps_extras = false;
+  bool keeps_metadata = false;   // As every format of named values does.
   bool keeps_row_count = false;  // Of a table without columns.
   bool checksummed = false;
   std::optional<MessageFormat> encoding = {};  // If it is one protobuf message.
@@ -94,6 +95,10 @@ absl::Status RefuseUnsupported(std::string_view bytes);
 
 // Likewise by its name, for a file that could not be read.
 absl::Status RefuseUnsupportedName(const std::string& path);
+
+// Says so if the bytes are an ONNX model, or a sequence or the like of ONNX
+// tensors; otherwise OK.
+absl::Status RefuseOtherOnnxMessage(std::string_view file);
 
 // Also by its end, for a file that no format claims: a V1 checkpoint ends as
 // the index of any other does.

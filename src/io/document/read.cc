@@ -79,8 +79,12 @@ absl::Status Narrow(const ReadOptions& options, const std::string& file_name,
   const bool is_lone = document.kind() == Document::Kind::kValue;
   if (is_lone) {
     const std::string stem = std::filesystem::path(file_name).stem();
-    std::get<Values>(document.content).entries[0].name =
-        options.name.value_or(stem.empty() || stem == "-" ? "value" : stem);
+    Entry& entry = std::get<Values>(document.content).entries[0];
+    if (options.name) {
+      entry.name = entry.full_name = *options.name;
+    } else if (!HasOwnNames(document.values())) {
+      entry.name = stem.empty() || stem == "-" ? "value" : stem;
+    }
   }
   if (options.match.empty() && (is_lone || !options.name))
     return absl::OkStatus();

@@ -18,6 +18,7 @@
 #include "io/document/format.h"
 #include "io/file/binary_fields.h"
 #include "io/records/compression.h"
+#include "tensorwire/onnx.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -159,19 +160,20 @@ bool IsOnnxModel(const FieldNumbers& fields) {
          FieldNumbers(fields.last[kOpset].bytes).varints[kOpsetVersion];
 }
 
-// Its dtype is where TensorFlow has the shape, and its data fits that dtype.
-bool IsOnnxTensor(const FieldNumbers& fields) {
-  constexpr int kDataType = 2, kRawData = 9, kExternalData = 13;
-  // By ONNX's number of the dtype. Later ones are all in int32_data.
-  constexpr std::array kTypedField = {0, 4, 5,  5,  5,  5, 5,  7, 6,
-                                      5, 5, 10, 11, 11, 4, 10, 5};
-  constexpr uint64_t kMostDataTypes = 32;
-  const uint64_t dtype = fields.last[kDataType].varint;
-  if (!fields.varints[kDataType] || dtype == 0 || dtype > kMostDataTypes)
+// A SequenceProto or an OptionalProto has a name, the kind of its elements, and
+// those in a field whose number follows from the kind.
+bool HoldsOnnxTensors(const FieldNumbers& fields, int depth = 3) {
+  constexpr int kName = 1, kKind = 2;
+  constexpr uint64_t kTensor = 1, kOptional = 5;
+  const uint64_t kind = fields.last[kKind].varint;
+  if (fields.varints != 1U << kKind || kind < kTensor || kind > kOptional ||
+      (fields.others & ~std::bitset<32>(1U << kName)) != 4U << kind) {
     return false;
-  return fields.others[kRawData] || fields.others[kExternalData] ||
-         fields.others[kTypedField[std::min<size_t>(dtype,
-                                                    kTypedField.size() - 1)]];
+  }
+  const std::string_view element = fields.last[kind + 2].bytes;
+  return kind == kTensor
+             ? IsOnnxTensor(element)
+             : depth > 0 && HoldsOnnxTensors(FieldNumbers(element), depth - 1);
 }
 
 // As much of it as `head` holds. Empty if that is not compressed.
@@ -240,6 +242,15 @@ absl::Status RefuseUnsupportedName(const std::string& path) {
   return absl::OkStatus();
 }
 
+absl::Status RefuseOtherOnnxMessage(std::string_view file) {
+  const FieldNumbers fields(file);
+  if (IsOnnxModel(fields)) return LooksLike(kOnnxModel);
+  if (!HoldsOnnxTensors(fields)) return absl::OkStatus();
+  return LooksLike(
+      "an ONNX sequence or optional of tensors, which tensorwire does not "
+      "read");
+}
+
 absl::Status RefuseUnsupportedWhole(std::string_view file) {
   if (file.ends_with(kTableMagic)) {
     return LooksLike(
@@ -248,12 +259,10 @@ absl::Status RefuseUnsupportedWhole(std::string_view file) {
         "again");
   }
   TW_RETURN_IF_ERROR(RefuseUnsupported(file));
-  const FieldNumbers fields(file);
-  if (IsOnnxModel(fields)) return LooksLike(kOnnxModel);
-  if (!IsOnnxTensor(fields)) return absl::OkStatus();
-  return LooksLike(
-      "an ONNX tensor, which tensorwire does not read; save it as .npy, by way "
-      "of onnx.numpy_helper.to_array");
+  TW_RETURN_IF_ERROR(RefuseOtherOnnxMessage(file));
+  if (!IsOnnxTensor(file)) return absl::OkStatus();
+  return Advise(LooksLike("an ONNX tensor"), Remedy::Kind::kSetInputFormat,
+                {"onnx-tensor"});
 }
 
 }  // namespace tensorwire::internal

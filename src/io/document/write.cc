@@ -56,7 +56,8 @@ absl::StatusOr<Document> StreamFor(const Format& format, const Document& stream,
 void NoteOmissions(const Format& format, const Document& document,
                    const WriteOptions& options) {
   const Values& values = document.values();
-  if (!values.metadata.empty() && format.holds != Holds::kNamedValues)
+  if (!values.metadata.empty() && format.holds != Holds::kNamedValues &&
+      !format.keeps_metadata)
     options.on_omission(
         Cat("the format ", format.name, " has no place for the metadata"));
   if (!HoldsOnlyValues(format) || !values.named) return;

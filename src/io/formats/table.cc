@@ -16,7 +16,7 @@ std::span<const Format* const> FormatTable() {
       TW_ROW(Format, kRecordsFormat),      TW_ROW(Format, kSafetensorsFormat),
       TW_ROW(Format, kSavedDatasetFormat), TW_ROW(Format, kRestRowsFormat),
       TW_ROW(Format, kRestColumnsFormat),  TW_ROW(Format, kJsonLinesFormat),
-      TW_ROW(Format, kCsvFormat),
+      TW_ROW(Format, kCsvFormat),          TW_ROW(Format, kOnnxTensorFormat),
   };
   return table;
 }

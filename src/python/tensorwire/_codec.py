@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tensorwire import _native
 
@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 def encode(
-    value: ValueLike, *, dtype: DTypeLike | None = None, encoding: Encoding | None = None
+    value: ValueLike,
+    *,
+    dtype: DTypeLike | None = None,
+    encoding: Encoding | None = None,
+    format: Literal["pb", "onnx-tensor"] = "pb",
 ) -> bytes:
     """Serializes a value as a TensorProto.
 
@@ -21,7 +25,9 @@ def encode(
         value: Any array, nested lists, a Ragged or a Sparse.
         dtype: Casts the value. An element that does not fit is a ValueError.
         encoding: "content" for raw bytes, "fields" for a typed field such as float_val, or
-            "smallest". The default gives the bytes of tf.io.serialize_tensor.
+            "smallest". The default gives the bytes of tf.io.serialize_tensor, or of
+            onnx.numpy_helper.from_array.
+        format: "pb" for TensorFlow's message, or "onnx-tensor" for ONNX's.
 
     Returns:
         The serialized message.
@@ -30,7 +36,13 @@ def encode(
         >>> tw.decode(tw.encode([1, 2], dtype="uint8"))
         array([1, 2], dtype=uint8)
     """
-    return _native.encode(value, dtype, encoding)
+    if format == "pb":
+        return _native.encode(value, dtype, encoding)
+    if format == "onnx-tensor":
+        return _native.encode_onnx(value, dtype, encoding)
+    raise ValueError(
+        f"format must be 'pb' or 'onnx-tensor', not {format!r}; save writes the others"
+    )
 
 
 def decode(
@@ -40,7 +52,7 @@ def decode(
     lenient: bool = False,
     **limits: int,
 ) -> Value:
-    """Reads a serialized TensorProto.
+    """Reads a serialized TensorProto, of TensorFlow's or of ONNX's.
 
     Args:
         data: Bytes, a buffer of bytes, or a scalar string tensor such as tf.io.serialize_tensor's.
@@ -56,4 +68,4 @@ def decode(
         >>> tw.decode(tw.encode(["a", "cat"])).tolist()
         [b'a', b'cat']
     """
-    return _native.decode(data, bool(copy), bool(lenient), limits)
+    return _native.decode(data, bool(copy), bool(lenient), limits, False)

@@ -34,10 +34,25 @@ _TYPES = {
 }
 
 
-def _known_type(message: object) -> str | None:
+def _is_type(message: object, name: str, field: str) -> bool:
     descriptor: Any = None if isinstance(message, type) else getattr(message, "DESCRIPTOR", None)
-    name = getattr(descriptor, "name", "")
-    return name if name in _TYPES and _TYPES[name] in descriptor.fields_by_name else None
+    return getattr(descriptor, "name", "") == name and field in descriptor.fields_by_name
+
+
+def _known_type(message: object) -> str | None:
+    name = getattr(getattr(message, "DESCRIPTOR", None), "name", "")
+    return name if name in _TYPES and _is_type(message, name, _TYPES[name]) else None
+
+
+def _is_onnx_tensor(message: object) -> bool:
+    return _is_type(message, "TensorProto", "raw_data")
+
+
+def _replace_onnx_value(message: Any, serialized: bytes) -> None:
+    for field in message.DESCRIPTOR.fields:
+        if field.name not in ("name", "doc_string", "metadata_props"):
+            message.ClearField(field.name)
+    message.MergeFromString(serialized)
 
 
 def _type_among(message: object, expected: Iterable[str]) -> str:
@@ -51,7 +66,7 @@ def _type_among(message: object, expected: Iterable[str]) -> str:
 
 
 def is_tensor_proto(value: object) -> bool:
-    return _known_type(value) == "TensorProto"
+    return _known_type(value) == "TensorProto" or _is_onnx_tensor(value)
 
 
 def _is_shape(value: object) -> bool:
@@ -73,7 +88,8 @@ def to_proto(
     Args:
         value: A value for a TensorProto, a Signature for a SignatureDef, a shape for a
             TensorShapeProto, or a Spec for any message that describe takes.
-        message: It may be a field of another, such as request.inputs["x"].
+        message: It may be a field of another, such as request.inputs["x"]. An
+            onnx.TensorProto keeps its name, doc_string and metadata.
         dtype: As in encode.
         encoding: As in encode.
 
@@ -98,6 +114,9 @@ def to_proto(
         message.ParseFromString(value._model.definition(value.name))
     elif _known_type(message) in ("TensorDescription", *_SPEC_TYPES):
         raise TypeError(f"a {_known_type(message)} holds no elements; use describe")
+    elif _is_onnx_tensor(message):
+        serialized = encode(value, dtype=dtype, encoding=encoding, format="onnx-tensor")
+        _replace_onnx_value(message, serialized)
     else:
         _type_among(message, ["TensorProto"])
         message.ParseFromString(encode(value, dtype=dtype, encoding=encoding))
@@ -142,7 +161,7 @@ def from_proto(message: Message, *, lenient: bool = False, **limits: int) -> Any
     """Reads your own message. The type of the result follows from the message's.
 
     Args:
-        message: One of TensorFlow's or Serving's; see below.
+        message: One of TensorFlow's or Serving's (see below), or an onnx.TensorProto.
         lenient: As in decode.
         **limits: Such as max_fill_bytes.
 
@@ -157,6 +176,8 @@ def from_proto(message: Message, *, lenient: bool = False, **limits: int) -> Any
         >>> tw.from_proto(tw.describe(np.eye(2), TensorInfo()))
         <Spec: float64[2, 2]>
     """
+    if _is_onnx_tensor(message):
+        return _native.decode(message.SerializeToString(), True, False, limits, True)
     name, data = _type_among(message, _TYPES), message.SerializeToString()
     if name == "TensorProto":
         return decode(data, copy=True, lenient=lenient, **limits)

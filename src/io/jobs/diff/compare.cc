@@ -112,7 +112,8 @@ class Differ {
                  ? Advise(error, Remedy::Kind::kChooseRecord)
                  : error;
     }
-    if (HasOwnNames(a.values()) && HasOwnNames(b.values()))
+    if (HasOwnNames(a.values()) && HasOwnNames(b.values()) &&
+        !AreLoneAndNamedApart(a.values(), b.values()))
       return CompareByName(a.values(), b.values(), where);
     TW_ASSIGN_OR_RETURN(const Value first, a.OnlyValue());
     TW_ASSIGN_OR_RETURN(const Value second, b.OnlyValue());
@@ -125,6 +126,11 @@ class Differ {
  private:
   static bool HoldsNoValues(const Document& document) {
     return !document.values().named && document.values().entries.empty();
+  }
+
+  // Two lone values are a pair, whatever they are called.
+  static bool AreLoneAndNamedApart(const Values& a, const Values& b) {
+    return a.is_lone() && b.is_lone() && a.entries[0].name != b.entries[0].name;
   }
 
   static bool HasColumns(const Document& document) {

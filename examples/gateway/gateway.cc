@@ -1,5 +1,6 @@
-// Takes the calls of TensorFlow Serving over gRPC and REST, checks and queues
-// them, sends them to a backend such as Serving itself, and logs the answers.
+// Takes the calls of TensorFlow Serving over gRPC and REST, and those of the
+// Open Inference Protocol over gRPC. It checks and queues them, sends them to a
+// backend of either protocol, and logs the answers.
 
 #include <chrono>
 #include <csignal>
@@ -23,6 +24,7 @@ namespace {
 struct Settings {
   std::string model;
   std::string backend;
+  std::string backend_protocol = "serving";
   tw::ServedModel served = {};
   std::string host = "127.0.0.1";
   int grpc_port = 9500;
@@ -90,7 +92,10 @@ absl::Status Serve(Settings settings, const sigset_t& stop_signals) {
       grpc::CreateCustomChannel(settings.backend,
                                 grpc::InsecureChannelCredentials(),
                                 tw::ChannelArgumentsFor()),
-      {.timeout = FromSeconds(settings.timeout_seconds)});
+      {.timeout = FromSeconds(settings.timeout_seconds),
+       .protocol = settings.backend_protocol == "oip"
+                       ? tw::Protocol::kOip
+                       : tw::Protocol::kServing});
   tw::PredictionService service(
       signatures,
       [&](const auto& request, const auto& context, auto done) {
@@ -137,6 +142,10 @@ int main(int argc, char** argv) {
   flags.add_option("MODEL", settings.model, "The SavedModel")->required();
   flags.add_option("BACKEND", settings.backend, "HOST:PORT of its server")
       ->required();
+  flags
+      .add_option("--backend-protocol", settings.backend_protocol,
+                  "TensorFlow Serving's, or the Open Inference Protocol")
+      ->check(CLI::IsMember({"serving", "oip"}));
   CLI::Option* const name = flags.add_option(
       "--model-name", settings.served.name,
       "Serves only this name, and gives its status and metadata without "

@@ -1,15 +1,19 @@
 #ifndef TENSORWIRE_GRPC_H_
 #define TENSORWIRE_GRPC_H_
 
-// TensorFlow Serving's calls over your own gRPC, with no generated stubs.
-// Header-only: link gRPC yourself. Everything here is thread-safe. It also
-// brings ToByteBuffer, ToSegments and ToGrpcStatus, for calls of your own.
+// The calls of TensorFlow Serving and of the Open Inference Protocol over your
+// own gRPC, with no generated stubs. Header-only: link gRPC yourself.
+// Everything here is thread-safe. It also brings ToByteBuffer, ToSegments and
+// ToGrpcStatus, for calls of your own.
 
 #include <algorithm>
 #include <chrono>
 #include <concepts>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "grpcpp/generic/async_generic_service.h"
@@ -20,6 +24,7 @@
 #include "tensorwire/internal/grpc_calls.h"
 #include "tensorwire/message.h"
 #include "tensorwire/model_server.h"
+#include "tensorwire/oip.h"
 #include "tensorwire/serving.h"
 
 namespace tensorwire {
@@ -54,6 +59,11 @@ struct PredictionClientOptions {
   std::chrono::milliseconds timeout = std::chrono::seconds(60);
   EncodeOptions encode = {};
   DecodeOptions decode = {.aliasing = Aliasing::kWhenAligned};
+  // With kOip, Predict calls ModelInfer, GetModelMetadata calls ModelMetadata,
+  // and GetModelStatus calls ModelReady, whose reply has no version: it is 0
+  // unless one was asked for. Encoding::kFields sends typed contents. The other
+  // calls have no counterpart, and stay Serving's.
+  Protocol protocol = Protocol::kServing;
 };
 
 // Each call has a form that blocks, and one with a callback that returns at
@@ -71,8 +81,7 @@ class PredictionClient {
 
   void Predict(const PredictRequest& request, const CallContext& context,
                Callback<PredictResponse> done) {
-    calls_->Start(internal::kPredictMethod,
-                  EncodeSegments(request, options_.encode), context, nullptr,
+    calls_->Start(PredictMethod(), PredictCall(request), context, nullptr,
                   Decoding(std::move(done)));
   }
   void Classify(const ExampleRequest& request, const CallContext& context,
@@ -96,20 +105,19 @@ class PredictionClient {
   }
   void GetModelStatus(const ModelSpec& model, const CallContext& context,
                       Callback<v1::GetModelStatusResponse> done) {
-    calls_->Start(internal::kModelStatusMethod, StatusRequest(model), context,
-                  nullptr, Decoding(std::move(done)));
+    calls_->Start(StatusMethod(), StatusRequest(model), context, nullptr,
+                  Decoding(std::move(done), model.version));
   }
   // The whole response, which FromProto turns into signatures.
   void GetModelMetadata(const ModelSpec& model, const CallContext& context,
                         Callback<v1::GetModelMetadataResponse> done) {
-    calls_->Start(internal::kModelMetadataMethod, MetadataRequest(model),
-                  context, nullptr, Decoding(std::move(done)));
+    calls_->Start(MetadataMethod(), MetadataRequest(model), context, nullptr,
+                  Decoding(std::move(done), model.version));
   }
 
   absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
                                           const CallContext& context = {}) {
-    return Wait<PredictResponse>(internal::kPredictMethod,
-                                 EncodeSegments(request, options_.encode),
+    return Wait<PredictResponse>(PredictMethod(), PredictCall(request),
                                  context);
   }
   absl::StatusOr<v1::ClassificationResponse> Classify(
@@ -132,8 +140,8 @@ class PredictionClient {
   }
   absl::StatusOr<v1::GetModelStatusResponse> GetModelStatus(
       const ModelSpec& model, const CallContext& context = {}) {
-    return Wait<v1::GetModelStatusResponse>(internal::kModelStatusMethod,
-                                            StatusRequest(model), context);
+    return Wait<v1::GetModelStatusResponse>(
+        StatusMethod(), StatusRequest(model), context, nullptr, model.version);
   }
   absl::StatusOr<Signatures> GetModelMetadata(const ModelSpec& model,
                                               const CallContext& context = {}) {
@@ -144,8 +152,7 @@ class PredictionClient {
   // gets the client's timeout.
   absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
                                           grpc::ClientContext* context) {
-    return Wait<PredictResponse>(internal::kPredictMethod,
-                                 EncodeSegments(request, options_.encode), {},
+    return Wait<PredictResponse>(PredictMethod(), PredictCall(request), {},
                                  context);
   }
   absl::StatusOr<Signatures> GetModelMetadata(const ModelSpec& model,
@@ -160,11 +167,42 @@ class PredictionClient {
     return Segments{SharedBytes::FromString(*std::move(bytes))};
   }
 
-  // These requests have the model in the same field as that of Predict.
-  static absl::StatusOr<Segments> StatusRequest(const ModelSpec& model) {
-    return EncodeSegments(PredictRequest{model});
+  bool speaks_oip() const { return options_.protocol == Protocol::kOip; }
+  const char* PredictMethod() const {
+    return speaks_oip() ? internal::kOipInferMethod : internal::kPredictMethod;
   }
-  static absl::StatusOr<Segments> MetadataRequest(const ModelSpec& model) {
+  const char* StatusMethod() const {
+    return speaks_oip() ? internal::kOipModelReadyMethod
+                        : internal::kModelStatusMethod;
+  }
+  const char* MetadataMethod() const {
+    return speaks_oip() ? internal::kOipModelMetadataMethod
+                        : internal::kModelMetadataMethod;
+  }
+
+  absl::StatusOr<Segments> PredictCall(const PredictRequest& request) const {
+    if (speaks_oip()) {
+      return EncodeOipSegments(request,
+                               options_.encode.encoding == Encoding::kFields
+                                   ? OipContents::kTyped
+                                   : OipContents::kRaw);
+    }
+    // They ask for another form of an output, such as its top classes.
+    if (!request.oip.output_parameters.empty()) {
+      return absl::InvalidArgumentError(
+          "a requested output has parameters, which TensorFlow Serving's "
+          "protocol cannot carry");
+    }
+    return EncodeSegments(request, options_.encode);
+  }
+
+  // These requests have the model in the same fields as that of Predict.
+  absl::StatusOr<Segments> StatusRequest(ModelSpec model) const {
+    if (speaks_oip()) model.signature_name.clear();
+    return PredictCall({std::move(model)});
+  }
+  absl::StatusOr<Segments> MetadataRequest(const ModelSpec& model) const {
+    if (speaks_oip()) return StatusRequest(model);
     v1::GetModelMetadataRequest rest;
     rest.add_metadata_field("signature_def");
     return EncodeSegments(PredictRequest{
@@ -172,24 +210,48 @@ class PredictionClient {
   }
 
   template <typename Response>
-  static absl::StatusOr<Response> DecodeReply(const Segments& reply,
-                                              const DecodeOptions& options) {
+  static absl::StatusOr<Response> ParseReply(const Segments& reply,
+                                             const Limits& limits) {
+    Response response;
+    TW_RETURN_IF_ERROR(ParseMessage(internal::JoinSegments(reply),
+                                    MessageFormat::kBinary, &response,
+                                    {.limits = limits}));
+    return response;
+  }
+
+  // `version` is the one that was asked about.
+  template <typename Response>
+  static absl::StatusOr<Response> DecodeReply(
+      const Segments& reply, const PredictionClientOptions& options,
+      [[maybe_unused]] std::optional<int64_t> version) {
+    [[maybe_unused]] const bool is_oip = options.protocol == Protocol::kOip;
+    constexpr bool kIsStatus =
+        std::same_as<Response, v1::GetModelStatusResponse>;
+    if constexpr (kIsStatus ||
+                  std::same_as<Response, v1::GetModelMetadataResponse>) {
+      using Theirs = std::conditional_t<kIsStatus, v1::ModelReadyResponse,
+                                        v1::ModelMetadataResponse>;
+      if (is_oip) {
+        TW_ASSIGN_OR_RETURN(const Theirs theirs,
+                            ParseReply<Theirs>(reply, options.decode.limits));
+        return internal::AsServingReply(theirs, version);
+      }
+    }
     if constexpr (std::same_as<Response, PredictResponse>) {
-      return DecodeResponse(reply, options);
+      return is_oip ? DecodeOipResponse(reply, options.decode)
+                    : DecodeResponse(reply, options.decode);
     } else {
-      Response response;
-      TW_RETURN_IF_ERROR(ParseMessage(internal::JoinSegments(reply),
-                                      MessageFormat::kBinary, &response,
-                                      {.limits = options.limits}));
-      return response;
+      return ParseReply<Response>(reply, options.decode.limits);
     }
   }
 
   template <typename Response>
-  Callback<Segments> Decoding(Callback<Response> done) const {
+  Callback<Segments> Decoding(Callback<Response> done,
+                              std::optional<int64_t> version = {}) const {
     return internal::Then<Segments>(
-        [options = options_.decode](const Segments& reply) {
-          return internal::BlameReply(DecodeReply<Response>(reply, options));
+        [options = options_, version](const Segments& reply) {
+          return internal::BlameReply(
+              DecodeReply<Response>(reply, options, version));
         },
         std::move(done));
   }
@@ -199,22 +261,24 @@ class PredictionClient {
   absl::StatusOr<Response> Wait(const char* method,
                                 const absl::StatusOr<Segments>& request,
                                 const CallContext& context,
-                                grpc::ClientContext* given = nullptr) {
+                                grpc::ClientContext* given = nullptr,
+                                std::optional<int64_t> version = {}) {
     TW_ASSIGN_OR_RETURN(const Segments reply,
                         internal::Await<Segments>([&](Callback<Segments> done) {
                           calls_->Start(method, request, context, given,
                                         std::move(done));
                         }));
-    return internal::BlameReply(DecodeReply<Response>(reply, options_.decode));
+    return internal::BlameReply(
+        DecodeReply<Response>(reply, options_, version));
   }
 
   absl::StatusOr<Signatures> WaitForSignatures(const ModelSpec& model,
                                                const CallContext& context,
                                                grpc::ClientContext* given) {
-    TW_ASSIGN_OR_RETURN(const v1::GetModelMetadataResponse response,
-                        Wait<v1::GetModelMetadataResponse>(
-                            internal::kModelMetadataMethod,
-                            MetadataRequest(model), context, given));
+    TW_ASSIGN_OR_RETURN(
+        const v1::GetModelMetadataResponse response,
+        Wait<v1::GetModelMetadataResponse>(
+            MetadataMethod(), MetadataRequest(model), context, given));
     return internal::BlameReply(FromProto(response, options_.decode.limits));
   }
 
@@ -222,7 +286,8 @@ class PredictionClient {
   PredictionClientOptions options_;
 };
 
-// A ModelServer on gRPC, as both PredictionService and ModelService. Give it to
+// A ModelServer on gRPC, as Serving's PredictionService and ModelService and
+// the Open Inference Protocol's GRPCInferenceService. Give it to
 // grpc::ServerBuilder::RegisterCallbackGenericService; it must outlive the
 // server. A call that waits holds no thread. Its deadline, headers and
 // cancellation are in the CallContext.

@@ -1,8 +1,9 @@
 #ifndef TENSORWIRE_MODEL_SERVER_H_
 #define TENSORWIRE_MODEL_SERVER_H_
 
-// All the calls of TensorFlow Serving, answered with one Predict function.
-// grpc.h puts them on gRPC, and AnswerRest in rest.h on any HTTP server.
+// All the calls of TensorFlow Serving and of the Open Inference Protocol,
+// answered with one Predict function. grpc.h puts them on gRPC, and AnswerRest
+// in rest.h puts Serving's on any HTTP server.
 
 #include <atomic>
 #include <chrono>
@@ -37,6 +38,16 @@ inline constexpr char kModelMetadataMethod[] =
     "/tensorflow.serving.PredictionService/GetModelMetadata";
 inline constexpr char kModelStatusMethod[] =
     "/tensorflow.serving.ModelService/GetModelStatus";
+inline constexpr char kOipService[] = "/inference.GRPCInferenceService/";
+inline constexpr char kOipInferMethod[] =
+    "/inference.GRPCInferenceService/ModelInfer";
+inline constexpr char kOipModelMetadataMethod[] =
+    "/inference.GRPCInferenceService/ModelMetadata";
+inline constexpr char kOipModelReadyMethod[] =
+    "/inference.GRPCInferenceService/ModelReady";
+
+class OpenLookups;
+std::shared_ptr<OpenLookups> MakeOpenLookups();
 }  // namespace internal
 
 struct ServedModel {
@@ -83,7 +94,10 @@ class ModelServer {
 
   // As those of a Batcher.
   absl::Status status() const { return batcher_.status(); }
-  void Shutdown(std::chrono::milliseconds drain) { batcher_.Shutdown(drain); }
+  void Shutdown(std::chrono::milliseconds drain) {
+    closing_ = true;
+    batcher_.Shutdown(drain);
+  }
 
   const Signatures& signatures() const { return signatures_; }
   const ServerLimits& limits() const { return options_.decode.limits; }
@@ -104,19 +118,24 @@ class ModelServer {
                       Callback<v1::GetModelStatusResponse> done);
 
   // Any of them in serialized form, by its gRPC name, such as
-  // "/tensorflow.serving.PredictionService/Predict".
+  // "/tensorflow.serving.PredictionService/Predict". It also takes the calls of
+  // the Open Inference Protocol, which it answers with the methods above.
   void Answer(std::string_view method, std::span<const SharedBytes> request,
               const CallContext& context, Callback<Segments> done);
 
  private:
+  void AnswerOip(std::string_view method, std::span<const SharedBytes> request,
+                 const CallContext& context, Callback<Segments> done);
+
   struct Inference;
   void RunNextTask(const std::shared_ptr<Inference>& inference);
 
   const Signatures signatures_;
   const ModelServerOptions options_;
   // Calls of get_model_status and get_model_metadata, which may end after us.
-  const std::shared_ptr<std::atomic<int>> open_lookups_ =
-      std::make_shared<std::atomic<int>>(0);
+  const std::shared_ptr<internal::OpenLookups> open_lookups_ =
+      internal::MakeOpenLookups();
+  std::atomic<bool> closing_ = false;
   Batcher batcher_;  // Last: its destructor runs callbacks that use the others.
 };
 

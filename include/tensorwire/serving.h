@@ -14,6 +14,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -36,18 +37,36 @@ struct ModelSpec {
   std::string version_label = {};
 };
 
+using OipParameter =
+    std::variant<std::monostate, bool, int64_t, std::string, double, uint64_t>;
+using OipParameters = std::map<std::string, OipParameter>;
+
+// What only the Open Inference Protocol carries; see oip.h. Serving's messages
+// leave it out.
+struct OipFields {
+  friend bool operator==(const OipFields&, const OipFields&) = default;
+
+  std::string id = {};  // A server repeats that of the request.
+  OipParameters parameters = {};
+  // By tensor. In a request, the outputs are those of output_filter.
+  std::map<std::string, OipParameters> input_parameters = {};
+  std::map<std::string, OipParameters> output_parameters = {};
+};
+
 struct PredictRequest {
   ModelSpec model_spec = {};
   NamedTensors inputs = {};
   std::vector<std::string> output_filter = {};
   // Any other fields, such as client_id, serialized. A proxy passes them on.
   std::string other_fields = {};
+  OipFields oip = {};
 };
 
 struct PredictResponse {
   ModelSpec model_spec = {};
   NamedTensors outputs = {};
   std::string other_fields = {};
+  OipFields oip = {};
 };
 
 // One line for the model, and one for each tensor, cut short.

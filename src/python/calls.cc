@@ -1,17 +1,20 @@
 #include "python/calls.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "nanobind/stl/optional.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/vector.h"
 #include "python/messages.h"
+#include "tensorwire/oip.h"
 
 namespace tensorwire::python {
 namespace {
 
-nb::bytes EncodePredictCall(nb::handle model, const nb::dict& inputs,
-                            const std::vector<std::string>& outputs) {
+PredictRequest PredictRequestOf(nb::handle model, const nb::dict& inputs,
+                                const std::vector<std::string>& outputs) {
   PredictRequest request = {ModelSpecOf(model), {}, outputs};
   for (const auto& [key, value] : ValuesOf(inputs)) {
     if (!std::holds_alternative<Tensor>(value))
@@ -21,14 +24,42 @@ nb::bytes EncodePredictCall(nb::handle model, const nb::dict& inputs,
               .c_str());
     request.inputs[key] = std::get<Tensor>(value);
   }
+  return request;
+}
+
+nb::bytes EncodePredictCall(nb::handle model, const nb::dict& inputs,
+                            const std::vector<std::string>& outputs) {
+  const PredictRequest request = PredictRequestOf(model, inputs, outputs);
   return BytesObject(OrRaise(WithoutGil([&] { return Encode(request); })));
 }
 
+// The package has checked the type and the range.
+OipParameter OipParameterOf(nb::handle value) {
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<nb::str>(value)) return NameOf(value);
+  if (int64_t number = 0; nb::try_cast(value, number)) return number;
+  return nb::cast<uint64_t>(value);
+}
+
+nb::bytes EncodeInferCall(nb::handle model, const nb::dict& inputs,
+                          const std::vector<std::string>& outputs,
+                          nb::handle id, const nb::dict& parameters) {
+  PredictRequest request = PredictRequestOf(model, inputs, outputs);
+  request.oip.id = NameOf(id);
+  for (const nb::handle item : parameters.items())
+    request.oip.parameters[NameOf(item[0])] = OipParameterOf(item[1]);
+  return BytesObject(OrRaise(WithoutGil([&] { return EncodeOip(request); })));
+}
+
+template <Protocol kProtocol>
 nb::dict DecodePredictReply(const nb::bytes& reply, const nb::dict& limits) {
   const std::string_view bytes = ViewOf(reply);
   const DecodeOptions options = {.limits = LimitsOf(limits)};
   return DictOf(OrRaise(WithoutGil([&] {
-                  return DecodeResponse(bytes, options);
+                  return kProtocol == Protocol::kOip
+                             ? DecodeOipResponse(bytes, options)
+                             : DecodeResponse(bytes, options);
                 })).outputs,
                 Memory::kTake);
 }
@@ -93,9 +124,7 @@ nb::object EnumObject(std::string_view name, int number) {
   return NameObject(name.empty() ? std::to_string(number) : std::string(name));
 }
 
-nb::list DecodeStatusReply(const nb::bytes& reply, const nb::dict& limits) {
-  const auto response =
-      MessageOf<v1::GetModelStatusResponse>(ViewOf(reply), LimitsOf(limits));
+nb::list StatusRows(const v1::GetModelStatusResponse& response) {
   nb::list versions;
   for (const v1::ModelVersionStatus& one : response.model_version_status()) {
     const v1::StatusProto::Code code = one.status().error_code();
@@ -107,6 +136,19 @@ nb::list DecodeStatusReply(const nb::bytes& reply, const nb::dict& limits) {
         NameObject(one.status().error_message())));
   }
   return versions;
+}
+
+nb::list DecodeStatusReply(const nb::bytes& reply, const nb::dict& limits) {
+  return StatusRows(
+      MessageOf<v1::GetModelStatusResponse>(ViewOf(reply), LimitsOf(limits)));
+}
+
+nb::list DecodeReadyReply(const nb::bytes& reply,
+                          std::optional<int64_t> version,
+                          const nb::dict& limits) {
+  return StatusRows(internal::AsServingReply(
+      MessageOf<v1::ModelReadyResponse>(ViewOf(reply), LimitsOf(limits)),
+      version));
 }
 
 }  // namespace
@@ -128,7 +170,11 @@ ExampleInput ExampleInputOf(nb::handle fields) {
 
 void DefineCalls(nb::module_& native) {
   native.def("encode_predict", EncodePredictCall);
-  native.def("decode_predict", DecodePredictReply);
+  native.def("decode_predict", DecodePredictReply<Protocol::kServing>);
+  native.def("encode_infer", EncodeInferCall);
+  native.def("decode_infer", DecodePredictReply<Protocol::kOip>);
+  native.def("decode_ready", DecodeReadyReply, nb::arg(), nb::arg().none(),
+             nb::arg());
   native.def("encode_example_call", EncodeExampleCall);
   native.def("decode_classify", DecodeExampleReply<v1::ClassificationResponse>);
   native.def("decode_regress", DecodeExampleReply<v1::RegressionResponse>);

@@ -10,6 +10,7 @@
 #include "python/calls.h"
 #include "python/messages.h"
 #include "python/values.h"
+#include "tensorwire/oip.h"
 #include "tensorwire/request.h"
 
 namespace tensorwire::python {
@@ -92,6 +93,8 @@ class OpenModel {
     if (type == "SignatureDef")
       return {{{"serving_default", read(v1::SignatureDef())}}, limits};
     if (type == "SignatureDefMap") return {read(v1::SignatureDefMap()), limits};
+    if (type == "ModelMetadataResponse")
+      return {read(v1::ModelMetadataResponse()), limits};
     return {read(v1::GetModelMetadataResponse()), limits};
   }
 

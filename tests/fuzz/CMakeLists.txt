@@ -1,5 +1,5 @@
 add_executable(tensorwire_fuzz checks.cc example_targets.cc main.cc onnx_targets.cc
-  rest_targets.cc targets.cc training_targets.cc)
+  oip_targets.cc rest_targets.cc targets.cc training_targets.cc)
 tensorwire_configure(tensorwire_fuzz)
 target_include_directories(tensorwire_fuzz PRIVATE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)

@@ -188,6 +188,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"wire", FuzzWire},
     {"onnx", FuzzOnnx},
     {"request", FuzzRequest},
+    {"oip", FuzzOip},
     {"composite", FuzzComposite},
     {"saved_model", FuzzSavedModel},
     {"npy", FuzzNpy},

@@ -24,6 +24,7 @@ void FuzzGraph(std::string_view input);
 void FuzzEvents(std::string_view input);
 void FuzzOnnx(std::string_view input);
 void FuzzRest(std::string_view input);
+void FuzzOip(std::string_view input);
 
 }  // namespace tensorwire::fuzz
 

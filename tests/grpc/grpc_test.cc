@@ -183,5 +183,34 @@ TEST(GrpcExamplesTest, ABlockingHandlerAnswersTheCallsOfExamples) {
             2);
 }
 
+TEST_F(GrpcTest, AnOipClientsIdAndParametersGoBothWays) {
+  PredictionClient client = server_.Connect({.protocol = Protocol::kOip});
+  PredictRequest request = RequestOf(1);
+  request.oip = {"r1", {{"priority", 2}}};
+  FutureResponse future = Start(client, request);
+  const FakeBackend::Call call = backend_.Take();
+  EXPECT_EQ(call.request.oip, request.oip);
+  PredictResponse response = Echo(call.request);
+  response.oip.parameters["cached"] = true;
+  call.done(response);
+  const PredictResponse answer = Must(future.get());
+  EXPECT_EQ(answer.oip, (OipFields{"r1", {{"cached", true}}}));
+  EXPECT_THAT(answer.outputs.at("y"), TensorEq(RowOf(1)));
+}
+
+TEST_F(GrpcTest, AnOipClientGetsMetadataAndReadiness) {
+  PredictionClient client = server_.Connect({.protocol = Protocol::kOip});
+  const Signatures signatures = Must(client.GetModelMetadata({"m"}));
+  EXPECT_ERROR(CheckRequest(signatures, {{"m"}}), kInvalidArgument,
+               "float32[?, 3]");
+  const auto state = [&](int version) {
+    return Must(client.GetModelStatus({.name = "m", .version = version}))
+        .model_version_status(0)
+        .state();
+  };
+  EXPECT_EQ(state(7), v1::ModelVersionStatus::AVAILABLE);
+  EXPECT_EQ(state(8), v1::ModelVersionStatus::UNKNOWN);
+}
+
 }  // namespace
 }  // namespace tensorwire::testing

@@ -176,7 +176,14 @@ absl::Status TensorEncoder::Plan(const EncodeOptions& options, int64_t offset) {
 absl::Status TensorEncoder::PlanPayload(const TypedField* typed) {
   const int64_t count = view_->num_elements();
   if (count > kMaxMessageBytes) return TooLarge(*view_);
-  payload_ = typed != nullptr ? MeasureFields(*typed, count) : MeasureContent();
+  if (typed != nullptr) {
+    payload_ = MeasureFields(*typed, count);
+  } else if (HoldsViews(view_->dtype())) {
+    payload_ = {Form::kPrefixedStrings, 0, count,
+                MeasurePrefixedStrings(*view_, count)};
+  } else {
+    payload_ = MeasureContent();
+  }
   header_size_ = 0;
   return CheckPlanned();
 }
@@ -208,6 +215,8 @@ absl::Status TensorEncoder::WritePayload(char* out) const {
   const std::span room(out, payload_.size);
   const bool filled =
       payload_.form == Form::kVarints ? FillWithVarints(view, count, room)
+      : payload_.form == Form::kPrefixedStrings
+          ? FillWithPrefixedStrings(view, count, room)
       : payload_.form == Form::kStringFields
           ? FillWithStringFields(view, count, payload_.field, room)
           : FillWithStringContent(view, count, room);

@@ -28,8 +28,9 @@ class TensorEncoder {
   // `offset` is where the message will start, for payload_alignment.
   absl::Status Plan(const EncodeOptions& options, int64_t offset = 0);
   // In place of Plan, for another message's framing: only a payload. That is
-  // the raw elements, which must not be strings, or else the values of `typed`.
-  // Packed values get no tag or length, and each string gets both.
+  // the values of `typed`: packed ones get no tag or length, and each string
+  // gets both. Without `typed` it is the raw elements, where each string
+  // follows its length in four bytes.
   absl::Status PlanPayload(const TypedField* typed = nullptr);
 
   const TensorView& view() const { return *view_; }
@@ -53,7 +54,13 @@ class TensorEncoder {
   absl::Status AppendTo(std::string& out) const;
 
  private:
-  enum class Form { kRaw, kVarints, kStringFields, kStringContent };
+  enum class Form {
+    kRaw,
+    kVarints,
+    kStringFields,
+    kStringContent,
+    kPrefixedStrings
+  };
   struct Payload {
     Form form = Form::kRaw;
     int field = 0;

@@ -40,6 +40,14 @@ int64_t MeasureStrings(const TensorView& view, int64_t count) {
       });
 }
 
+int64_t MeasurePrefixedStrings(const TensorView& view, int64_t count) {
+  return FoldStrings(view, count, count * int64_t{sizeof(uint32_t)},
+                     [](int64_t total, std::string_view text) {
+                       return total + std::min<int64_t>(std::ssize(text),
+                                                        kMaxMessageBytes);
+                     });
+}
+
 void WriteRawPrefix(const TensorView& view, int64_t count, char* out) {
   if (count == view.num_elements()) return Gather(view, out);
   VisitPrefix(view, count, [&](const std::byte* elements, int64_t n) {
@@ -76,6 +84,23 @@ bool FillWithStringFields(const TensorView& view, int64_t count, int field,
         }
         *at = tag;
         return CopyString(text, WriteVarint(text.size(), at + 1), end);
+      });
+  return fits && reached == end;
+}
+
+bool FillWithPrefixedStrings(const TensorView& view, int64_t count,
+                             std::span<char> room) {
+  constexpr int64_t kPrefix = sizeof(uint32_t);
+  const char* const end = room.data() + room.size();
+  bool fits = true;
+  const char* const reached = FoldStrings(
+      view, count, room.data(), [end, &fits](char* at, std::string_view text) {
+        if (std::ssize(text) > end - at - kPrefix) [[unlikely]] {
+          fits = false;
+          return at;
+        }
+        Store(at, static_cast<uint32_t>(text.size()));
+        return CopyString(text, at + kPrefix, end);
       });
   return fits && reached == end;
 }

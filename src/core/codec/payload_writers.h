@@ -33,6 +33,8 @@ void VisitPrefix(const TensorView& view, int64_t count, Visit visit) {
 // The size of the strings' lengths and characters. A string counts as 2 GiB at
 // most, which is enough to be refused and cannot overflow.
 int64_t MeasureStrings(const TensorView& view, int64_t count);
+// The same, where each length takes four bytes.
+int64_t MeasurePrefixedStrings(const TensorView& view, int64_t count);
 
 void WriteRawPrefix(const TensorView& view, int64_t count, char* out);
 
@@ -43,6 +45,9 @@ bool FillWithVarints(const TensorView& view, int64_t count,
 // One occurrence of `field` for each string.
 bool FillWithStringFields(const TensorView& view, int64_t count, int field,
                           std::span<char> room);
+// Each string after its length in four bytes.
+bool FillWithPrefixedStrings(const TensorView& view, int64_t count,
+                             std::span<char> room);
 // All lengths, then all characters.
 bool FillWithStringContent(const TensorView& view, int64_t count,
                            std::span<char> room);

@@ -18,6 +18,7 @@
 #include "io/document/format.h"
 #include "io/file/binary_fields.h"
 #include "io/records/compression.h"
+#include "io/rest/body.h"
 #include "tensorwire/onnx.h"
 
 namespace tensorwire::internal {
@@ -220,6 +221,7 @@ std::string_view Identify(std::string_view bytes) {
 }  // namespace
 
 absl::Status RefuseUnsupported(std::string_view bytes) {
+  TW_RETURN_IF_ERROR(RefuseOipRestBody(bytes));
   TW_RETURN_IF_ERROR(LooksLike(Identify(bytes)));
   const std::string inflated = InflatedHead(bytes.substr(0, kHeadSize));
   TW_RETURN_IF_ERROR(LooksLike(Identify(inflated)));

@@ -10,6 +10,7 @@
 #include "io/document/message_type.h"
 #include "io/rest/body.h"
 #include "proto/message/reflection.h"
+#include "tensorwire/oip.h"
 
 namespace tensorwire::internal {
 namespace {
@@ -36,6 +37,8 @@ bool StartsLikeRestColumns(std::string_view head) {
   if (key == std::string::npos || text.find('{', 1) < key) return false;
   std::string_view value =
       std::string_view(text).substr(text.find(':', key) + 1);
+  // The Open Inference Protocol has lists of objects.
+  if (value.starts_with("[{")) return value.starts_with(R"([{"b64")");
   if (!value.starts_with('{')) return true;
   const size_t name_end = value.find("\":");
   if (name_end == std::string_view::npos || value.starts_with("{}"))
@@ -60,11 +63,13 @@ absl::StatusOr<std::string> RestTextOf(const Document& document, RestForm form,
                                        const WriteOptions& options) {
   const google::protobuf::Message* const message = ParsedIn(document);
   const std::string type = message != nullptr ? TypeName(*message) : "";
-  if (type == "PredictRequest") {
+  if (type == "PredictRequest" || type == "ModelInferRequest") {
+    const RequestDecodeOptions decode = {.limits = options.limits};
     TW_ASSIGN_OR_RETURN(
         const PredictRequest request,
-        FromProto(static_cast<const v1::PredictRequest&>(*message),
-                  {.limits = options.limits}));
+        type == "PredictRequest"
+            ? FromProto(MessageIn<v1::PredictRequest>(document), decode)
+            : FromProto(MessageIn<v1::ModelInferRequest>(document), decode));
     if (options.on_omission && !request.output_filter.empty())
       options.on_omission("a REST body has no place for the output filter");
     return ToRestJson(request, form, options.limits);

@@ -17,6 +17,7 @@ std::span<const Format* const> FormatTable() {
       TW_ROW(Format, kSavedDatasetFormat), TW_ROW(Format, kRestRowsFormat),
       TW_ROW(Format, kRestColumnsFormat),  TW_ROW(Format, kJsonLinesFormat),
       TW_ROW(Format, kCsvFormat),          TW_ROW(Format, kOnnxTensorFormat),
+      TW_ROW(Format, kOipFormat),
   };
   return table;
 }

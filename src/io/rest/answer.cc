@@ -58,6 +58,12 @@ absl::StatusOr<RestTarget> ParseRestUrl(const HttpRequest& request) {
   std::string_view path = request.path;
   RestTarget target;
   ModelSpec& model = target.model;
+  if (path == "/v2" || path.starts_with("/v2/")) {
+    return absl::NotFoundError(
+        Quote(path) +
+        " is a REST call of the Open Inference Protocol, which this server "
+        "takes over gRPC only");
+  }
   if (!ConsumeUrlWord(path, "/v1/models/")) return not_found();
   model.name = ConsumeUrlName(path);
   if (model.name.empty()) return not_found();

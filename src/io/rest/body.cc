@@ -1,5 +1,9 @@
 #include "io/rest/body.h"
 
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
 #include "core/base/errors.h"
 #include "core/base/unicode.h"
 #include "core/codec/tensor_scan.h"
@@ -32,6 +36,7 @@ absl::Status RestBody::ForEachMember(MemberVisitor visit) {
     } else {
       status = Invalid("'signature_name' must be a string");
     }
+    if (!status.ok()) TW_RETURN_IF_ERROR(RefuseOipRestBody(text));
     TW_RETURN_IF_ERROR(cursor_.status());
     TW_RETURN_IF_ERROR(status);
   }
@@ -74,6 +79,25 @@ absl::StatusOr<std::set<std::string>> RestBody::Survey() {
     return cursor_.Skip(cursor_.Next());
   }));
   return keys;
+}
+
+absl::Status RefuseOipRestBody(std::string_view bytes) {
+  constexpr size_t kLookedAt = 4096;
+  std::string head(bytes.substr(0, kLookedAt));
+  std::erase_if(head, absl::ascii_isspace);
+  const size_t list =
+      std::min(head.find(R"("inputs":[{")"), head.find(R"("outputs":[{")"));
+  const auto follows = [&](const char* key) {
+    return head.find(key, list) != std::string::npos;
+  };
+  // Neither the metadata nor the proto3 JSON of a call has these keys.
+  if (!head.starts_with('{') || follows(R"("instances":)") ||
+      std::ranges::none_of(std::array{R"("data":)", R"("binary_data_size":)"},
+                           follows))
+    return absl::OkStatus();
+  return Invalid(
+      "it looks like a REST body of the Open Inference Protocol, which "
+      "tensorwire takes over gRPC only");
 }
 
 }  // namespace tensorwire::internal

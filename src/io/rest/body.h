@@ -53,6 +53,9 @@ class RestBody {
   std::string signature_name_;
 };
 
+// Names a REST body of the Open Inference Protocol, by its start. Otherwise OK.
+absl::Status RefuseOipRestBody(std::string_view bytes);
+
 // Without a signature: each tensor is bool, int64, uint64, float64 or string,
 // or ragged. It also reads the body of a Predict request. A lone tensor is
 // called "".

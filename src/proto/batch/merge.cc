@@ -42,6 +42,13 @@ bool OutputsSplit(const Signature& signature,
   });
 }
 
+// What a parameter means is up to the backend: it may tie the request to a
+// sequence, or change the form of an output.
+bool HasOipParameters(const OipFields& fields) {
+  return !fields.parameters.empty() || !fields.input_parameters.empty() ||
+         !fields.output_parameters.empty();
+}
+
 // The dims after the first, of the part of a value that Concat would pad.
 std::string InnerDims(const Value& value) {
   const auto* const composite = std::get_if<Composite>(&value);
@@ -88,7 +95,7 @@ absl::StatusOr<std::optional<RequestRows>> RequestMerger::FindRows(
   TW_RETURN_IF_ERROR(CheckRequest(signatures_, request));
   const std::string name = SignatureNameOf(request);
   const Signature& declared = signatures_.at(name);
-  if (MayHideComposite(declared) ||
+  if (MayHideComposite(declared) || HasOipParameters(request.oip) ||
       !OutputsSplit(declared, request.output_filter))
     return std::nullopt;
   const Signature& signature = by_field_.at(name);
@@ -125,6 +132,7 @@ absl::StatusOr<PredictRequest> RequestMerger::Join(
     std::span<const RequestRows* const> parts) const {
   return CatchOutOfMemory([&]() -> absl::StatusOr<PredictRequest> {
     PredictRequest batch = first;
+    if (parts.size() > 1) batch.oip.id.clear();
     for (const Parameter& input : by_field_.at(SignatureNameOf(first)).inputs) {
       if (!parts[0]->values.contains(input.name)) continue;
       std::vector<Value> column;

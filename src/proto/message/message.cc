@@ -6,6 +6,7 @@
 #include "proto/message/message_text.h"
 #include "proto/message/reflection.h"
 #include "tensorwire/v1/archive.pb.h"
+#include "tensorwire/v1/oip.pb.h"
 #include "tensorwire/v1/saved_model.pb.h"
 #include "tensorwire/v1/serving.pb.h"
 #include "tensorwire/v1/stream.pb.h"
@@ -132,7 +133,8 @@ absl::StatusOr<std::unique_ptr<Message>> internal::NewMessage(
         v1::TypeSpecProto::descriptor(), v1::TensorInfo::descriptor(),
         v1::SavedModel::descriptor(), v1::PredictRequest::descriptor(),
         v1::TensorChunk::descriptor(), v1::ArchiveIndex::descriptor(),
-        v1::Example::descriptor(), v1::Event::descriptor()}) {
+        v1::Example::descriptor(), v1::Event::descriptor(),
+        v1::ModelInferRequest::descriptor()}) {
     if (const google::protobuf::Descriptor* type =
             sibling->file()->FindMessageTypeByName(std::string(name))) {
       return std::unique_ptr<Message>(

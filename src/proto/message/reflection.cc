@@ -53,7 +53,7 @@ std::string TypeName(const Message& message) {
 
 std::string_view WithoutPackage(std::string_view name) {
   for (const std::string_view package :
-       {"tensorwire.v1.", "tensorflow.serving.", "tensorflow."}) {
+       {"tensorwire.v1.", "tensorflow.serving.", "tensorflow.", "inference."}) {
     if (name.starts_with(package)) name.remove_prefix(package.size());
   }
   return name;

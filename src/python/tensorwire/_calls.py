@@ -1,4 +1,4 @@
-"""Serving's calls, each as the bytes to send and a function that reads the reply.
+"""The calls, each as the bytes to send and a function that reads the reply.
 
 Client and AsyncClient both make their methods from these.
 """
@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar
 
 from tensorwire import _native
-from tensorwire._arguments import named, texts
+from tensorwire._arguments import named, text, texts
 from tensorwire._models import Model, Signature, name_of
-from tensorwire._requests import example_input, model_spec
+from tensorwire._requests import example_input, model_spec, oip_parameters
 
 if TYPE_CHECKING:
     from tensorwire._headers import Headers
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _PREDICTION = "/tensorflow.serving.PredictionService/"
+_INFERENCE = "/inference.GRPCInferenceService/"
+
+
+class Speaker:
+    """What a call needs to know of its client."""
+
+    _protocol: Literal["serving", "oip"]
 
 
 class Call(NamedTuple, Generic[T]):
@@ -39,7 +46,7 @@ class VersionStatus(NamedTuple):
 
 
 def predict(
-    self: object,
+    self: Speaker,
     /,
     model: str,
     inputs: Mapping[str, ValueLike],
@@ -47,10 +54,12 @@ def predict(
     signature: str | Signature = "",
     version: int | str | None = None,
     outputs: str | Iterable[str] = (),
+    request_id: str = "",
+    parameters: Mapping[str, bool | int | float | str] | None = None,
     timeout: float | None = 60,
     metadata: Headers = (),
 ) -> Call[dict[str, Array]]:
-    """Calls Predict.
+    """Calls Predict, or ModelInfer in the Open Inference Protocol.
 
     Args:
         model: The name that the server knows it by.
@@ -59,6 +68,8 @@ def predict(
             the inputs, so they may be lists, ragged or sparse.
         version: A number or a label. The default is the latest.
         outputs: Those to return. The default is all.
+        request_id: The id of the request. Only for the protocol "oip".
+        parameters: Those of the request, such as Triton's priority. Only for the protocol "oip".
         timeout: Seconds for the call with all its retries. None waits for ever.
         metadata: Headers for this call. They replace the client's of the same name.
 
@@ -66,16 +77,23 @@ def predict(
         The outputs by name.
     """
     tensors = signature.bind(inputs) if isinstance(signature, Signature) else inputs
-    request = _native.encode_predict(
+    parts = (
         model_spec(model, name_of(signature), version),
         named(tensors, "inputs"),
         texts(outputs, "outputs"),
     )
+    if self._protocol == "oip":
+        given = oip_parameters({} if parameters is None else parameters)
+        request = _native.encode_infer(*parts, text(request_id, "request_id"), given)
+        return Call(_INFERENCE + "ModelInfer", request, _native.decode_infer, timeout, metadata)
+    if request_id or parameters:
+        raise ValueError("request_id and parameters need a client with protocol='oip'")
+    request = _native.encode_predict(*parts)
     return Call(_PREDICTION + "Predict", request, _native.decode_predict, timeout, metadata)
 
 
 def classify(
-    self: object,
+    self: Speaker,
     /,
     model: str,
     examples: Examples,
@@ -101,7 +119,7 @@ def classify(
 
 
 def regress(
-    self: object,
+    self: Speaker,
     /,
     model: str,
     examples: Examples,
@@ -123,7 +141,7 @@ def regress(
 
 
 def multi_inference(
-    self: object,
+    self: Speaker,
     /,
     model: str,
     examples: Examples,
@@ -160,8 +178,13 @@ def multi_inference(
     return Call(_PREDICTION + "MultiInference", request, read, timeout, metadata)
 
 
+def _oip_lookup(spec: tuple[str, str, int | None, str]) -> bytes:
+    """These requests have the model in the same fields as that of ModelInfer."""
+    return _native.encode_infer(spec, {}, [], "", {})
+
+
 def get_model_metadata(
-    self: object,
+    self: Speaker,
     /,
     model: str,
     *,
@@ -169,21 +192,29 @@ def get_model_metadata(
     timeout: float | None = 60,
     metadata: Headers = (),
 ) -> Call[Model]:
-    """Calls GetModelMetadata. The arguments are those of predict.
+    """Calls GetModelMetadata, or ModelMetadata. The arguments are those of predict.
 
     Returns:
         The model's signatures. A server reports a ragged or sparse input as its flat keys.
     """
+    spec = model_spec(model, "", version)
+    if self._protocol == "oip":
+        service, method, request = _INFERENCE, "ModelMetadata", _oip_lookup(spec)
+    else:
+        service, method, request = (
+            _PREDICTION,
+            "GetModelMetadata",
+            _native.encode_metadata_call(spec),
+        )
 
     def read(reply: bytes, limits: dict[str, int]) -> Model:
-        return Model._of(_native.Model.parse(reply, "GetModelMetadataResponse", limits))
+        return Model._of(_native.Model.parse(reply, method + "Response", limits))
 
-    request = _native.encode_metadata_call(model_spec(model, "", version))
-    return Call(_PREDICTION + "GetModelMetadata", request, read, timeout, metadata)
+    return Call(service + method, request, read, timeout, metadata)
 
 
 def get_model_status(
-    self: object,
+    self: Speaker,
     /,
     model: str,
     *,
@@ -191,14 +222,21 @@ def get_model_status(
     timeout: float | None = 60,
     metadata: Headers = (),
 ) -> Call[list[VersionStatus]]:
-    """Calls GetModelStatus. The arguments are those of predict.
+    """Calls GetModelStatus, or ModelReady. The arguments are those of predict.
 
     Returns:
-        The status of `version`, or of every version that the server knows.
+        The status of `version`, or of every version that the server knows. ModelReady gives one
+        status, AVAILABLE or UNKNOWN, whose version is 0 unless a number was asked for.
     """
+    spec = model_spec(model, "", version)
+
+    def read_ready(reply: bytes, limits: dict[str, int]) -> list[VersionStatus]:
+        return [VersionStatus(*fields) for fields in _native.decode_ready(reply, spec[2], limits)]
 
     def read(reply: bytes, limits: dict[str, int]) -> list[VersionStatus]:
         return [VersionStatus(*fields) for fields in _native.decode_status(reply, limits)]
 
-    request = _native.encode_status_call(model_spec(model, "", version))
+    if self._protocol == "oip":
+        return Call(_INFERENCE + "ModelReady", _oip_lookup(spec), read_ready, timeout, metadata)
+    request = _native.encode_status_call(spec)
     return Call("/tensorflow.serving.ModelService/GetModelStatus", request, read, timeout, metadata)

@@ -1,15 +1,15 @@
-"""Clients of TensorFlow Serving, over grpcio."""
+"""Clients of TensorFlow Serving and of the Open Inference Protocol, over grpcio."""
 
 from __future__ import annotations
 
 import functools
 import time
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from tensorwire import _calls, _native
 from tensorwire._arguments import integer, non_negative, texts, wrong_type
-from tensorwire._calls import Call
+from tensorwire._calls import Call, Speaker
 from tensorwire._headers import Headers, headers_of, overlaid
 
 T = TypeVar("T")
@@ -29,13 +29,14 @@ _MAX_BACKOFF_SECONDS = 5
 _MAX_TIMEOUT_SECONDS = 10**8
 
 
-class _Settings:
+class _Settings(Speaker):
     """What the two clients share."""
 
     def __init__(
         self,
         target: Any,
         *,
+        protocol: Literal["serving", "oip"] = "serving",
         metadata: Headers = (),
         retries: int = 0,
         retry_on: str | Iterable[str] = "UNAVAILABLE",
@@ -44,6 +45,9 @@ class _Settings:
     ) -> None:
         import grpc
 
+        if protocol not in ("serving", "oip"):
+            raise ValueError(f"protocol must be 'serving' or 'oip', not {protocol!r}")
+        self._protocol = protocol
         self._headers = headers_of(metadata)
         self._retries = integer(retries, "retries", 0)
         self._retry_on = texts(retry_on, "retry_on")
@@ -95,7 +99,7 @@ class _Attempts:
 
 
 def _blocking(
-    build: Callable[Concatenate[object, P], Call[T]],
+    build: Callable[Concatenate[Speaker, P], Call[T]],
 ) -> Callable[Concatenate[Client, P], T]:
     @functools.wraps(build)
     def method(self: Client, /, *arguments: P.args, **keywords: P.kwargs) -> T:
@@ -113,7 +117,7 @@ def _blocking(
 
 
 def _awaitable(
-    build: Callable[Concatenate[object, P], Call[T]],
+    build: Callable[Concatenate[Speaker, P], Call[T]],
 ) -> Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]]:
     @functools.wraps(build)
     async def method(self: AsyncClient, /, *arguments: P.args, **keywords: P.kwargs) -> T:
@@ -133,12 +137,14 @@ def _awaitable(
 
 
 class Client(_Settings):
-    """Calls TensorFlow Serving, or any server of its protocol. Threads may share it.
+    """Calls TensorFlow Serving, or a server of the Open Inference Protocol. Threads may share it.
 
     A failed call raises ValueError, KeyError or an OSError, with gRPC's error as its __cause__.
 
     Args:
         target: "HOST:PORT", without encryption, or your own grpc.Channel.
+        protocol: "serving", or "oip" for the Open Inference Protocol, as in Triton and KServe.
+            classify, regress and multi_inference have no counterpart there, and stay Serving's.
         metadata: Headers for every call, as a mapping or as pairs.
         retries: How often to repeat a failed call. A repeated call may run twice on the server.
         retry_on: The status codes that are worth a retry.

@@ -24,7 +24,11 @@ _SPEC_TYPES = {
     "TensorShapeProto": "unknown_rank",
     "StructuredValue": "tensor_spec_value",
 }
-_MODEL_TYPES = {"SignatureDefMap": "signature_def", "GetModelMetadataResponse": "metadata"}
+_MODEL_TYPES = {
+    "SignatureDefMap": "signature_def",
+    "GetModelMetadataResponse": "metadata",
+    "ModelMetadataResponse": "platform",
+}
 _TYPES = {
     "TensorProto": "tensor_content",
     "TensorDescription": "allocation_description",
@@ -169,7 +173,8 @@ def from_proto(message: Message, *, lenient: bool = False, **limits: int) -> Any
         A value for a TensorProto. A Spec for a TensorInfo, TypeSpecProto, TensorSpecProto,
         TensorDescription or StructuredValue. A tuple, or None for an unknown rank, for a
         TensorShapeProto. A Signature for a SignatureDef; it has no name, so a call with it goes to
-        the default signature. A Model for a SignatureDefMap or a GetModelMetadataResponse.
+        the default signature. A Model for a SignatureDefMap, a GetModelMetadataResponse, or the
+        Open Inference Protocol's ModelMetadataResponse.
 
     Example:
         >>> from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import numbers
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tensorwire._arguments import integer, message_view, named, text, wrong_type
@@ -21,6 +22,23 @@ def model_spec(
     if isinstance(version, str):
         return *names, None, text(version, "version")
     return *names, None if version is None else integer(version, "version", 0), ""
+
+
+def oip_parameters(parameters: Mapping[str, Any]) -> dict[str, bool | int | float | str]:
+    checked: dict[str, bool | int | float | str] = {}
+    for name, value in named(parameters, "parameters").items():
+        label = f"parameter {name!r}"
+        if isinstance(value, bool | str):
+            checked[name] = value if isinstance(value, bool) else str(text(value, label))
+        elif isinstance(value, numbers.Integral):
+            if not -(2**63) <= int(value) < 2**64:
+                raise ValueError(f"{label} is {value}, which does not fit in 64 bits")
+            checked[name] = int(value)
+        elif isinstance(value, numbers.Real):
+            checked[name] = float(value)
+        else:
+            raise wrong_type(label, "a bool, an int, a float or a str", value)
+    return checked
 
 
 def _serialized(example: Any, name: str) -> bytes:

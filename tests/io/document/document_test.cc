@@ -12,7 +12,7 @@ TEST(DocumentTest, EveryFormatIsRecognizedByItsContent) {
   Generator random(14);
   for (const FormatInfo& format : AllFormats()) {
     if (format.name == "sparse" || format.name == "delimited" ||
-        format.name == "checkpoint") {
+        format.name == "checkpoint" || format.name == "oip") {
       continue;
     }
     for (int trial = 0; trial < 10; ++trial) {

@@ -29,6 +29,9 @@ std::span<const MessageType* const> MessageTypeTable() {
       TW_ROW(MessageType, kClassificationRequestType),
       TW_ROW(MessageType, kRegressionRequestType),
       TW_ROW(MessageType, kMultiInferenceRequestType),
+      TW_ROW(MessageType, kModelInferRequestType),
+      TW_ROW(MessageType, kModelInferResponseType),
+      TW_ROW(MessageType, kOipMetadataType),
   };
   return table;
 }

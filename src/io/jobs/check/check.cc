@@ -17,6 +17,7 @@
 #include "proto/message/reflection.h"
 #include "proto/model/feature_demand.h"
 #include "proto/serving/examples/example_checker.h"
+#include "proto/serving/oip/schema.h"
 #include "proto/serving/warmup_rules.h"
 #include "tensorwire/request.h"
 
@@ -187,8 +188,23 @@ class FileCheck {
            Counted(request->input.examples.shape().dim(0), "Example");
   }
 
+  absl::StatusOr<std::string> CheckOip(std::string_view bytes,
+                                       OipMessage kind) {
+    if (kind == OipMessage::kResponse || kind == OipMessage::kMetadata) {
+      return Invalid(
+          "it is a reply of the Open Inference Protocol, not a request");
+    }
+    TW_ASSIGN_OR_RETURN(
+        const PredictRequest request,
+        DecodeOipRequest(bytes, {Aliasing::kAlways, false, read_.limits}));
+    TW_RETURN_IF_ERROR(StartChecker(Route::kGrpc).Check(request));
+    return "a request of the Open Inference Protocol";
+  }
+
   // It is decoded where it lies, with no generated message between.
   absl::StatusOr<std::string> CheckBinary(std::string_view bytes) {
+    if (const OipMessage oip = RecognizeOip(bytes); oip != OipMessage::kNone)
+      return CheckOip(bytes, oip);
     if (IsLogOfCall(bytes, read_.limits)) return UnframedLog();
     const RequestKind kind = KindOfRequest(bytes);
     if (kind == RequestKind::kClassifyOrRegress)

@@ -82,7 +82,9 @@ absl::Status WriteCall(const Segments& segments, const internal::Format& format,
   TW_RETURN_IF_ERROR(
       ParseMessage(bytes, MessageFormat::kBinary, message.get()));
   WriteOptions as_is = options;
-  as_is.encode = {};
+  // Only a format that translates the message encodes its tensors again.
+  if (format.encoding || format.holds != internal::Holds::kValueOrMessage)
+    as_is.encode = {};
   return WriteDocument(Message::Of(message), path, as_is);
 }
 

@@ -109,6 +109,7 @@ void ModelServer::Predict(const PredictRequest& request,
   const auto shared = std::make_shared<const PredictRequest>(*std::move(owned));
   const auto finish = [this, shared,
                        served = *version](PredictResponse response) {
+    response.oip.id = shared->oip.id;
     ModelSpec& model = response.model_spec;
     if (model.name.empty()) model.name = shared->model_spec.name;
     if (model.signature_name.empty())

@@ -14,37 +14,21 @@
 
 namespace tensorwire {
 namespace internal {
-namespace {
 
-absl::Status CheckNamesAModel(const ModelSpec& spec) {
-  return spec.name.empty() ? Invalid("the call names no model")
-                           : absl::OkStatus();
-}
-
-// Counts the open calls for status and metadata, by server and model name.
+// Counts one server's open calls for status and metadata, by model name.
 // Thread-safe.
 class OpenLookups {
  public:
-  // A token that a server shares with its calls, which may end after it.
-  using Server = std::shared_ptr<const void>;
-
-  static OpenLookups& Get() {
-    static auto* const lookups = new OpenLookups;
-    return *lookups;
-  }
-
-  absl::Status Add(const Server& server, const std::string& name,
-                   const BatcherOptions& options) {
+  absl::Status Add(const std::string& name, const BatcherOptions& options) {
     // Few, so that with its Predict calls one name leaves connections free.
     constexpr int kMostOfOneName = 128;
     const std::lock_guard lock(mutex_);
-    std::map<std::string, int>& names = counts_[server];
-    if (std::ssize(names) >= options.max_models && !names.contains(name)) {
-      return absl::ResourceExhaustedError(
-          Cat("the server is busy with the status and metadata of ",
-              Counted(std::ssize(names), "other model"), "; try again later"));
+    if (std::ssize(counts_) >= options.max_models && !counts_.contains(name)) {
+      return absl::ResourceExhaustedError(Cat(
+          "the server is busy with the status and metadata of ",
+          Counted(std::ssize(counts_), "other model"), "; try again later"));
     }
-    int& count = names[name];
+    int& count = counts_[name];
     if (count >= std::min(options.max_pending, kMostOfOneName)) {
       return absl::ResourceExhaustedError(
           Cat("model ", Quote(name), " is busy with ", Counted(count, "call"),
@@ -54,35 +38,44 @@ class OpenLookups {
     return absl::OkStatus();
   }
 
-  void Remove(const Server& server, const std::string& name) {
+  void Remove(const std::string& name) {
     const std::lock_guard lock(mutex_);
-    std::map<std::string, int>& names = counts_.at(server);
-    if (--names.at(name) == 0) names.erase(name);
-    if (names.empty()) counts_.erase(server);
+    if (--counts_.at(name) == 0) counts_.erase(name);
   }
 
  private:
   std::mutex mutex_;
-  std::map<Server, std::map<std::string, int>> counts_;
+  std::map<std::string, int> counts_;
 };
+
+std::shared_ptr<OpenLookups> MakeOpenLookups() {
+  return std::make_shared<OpenLookups>();
+}
+
+namespace {
+
+absl::Status CheckNamesAModel(const ModelSpec& spec) {
+  return spec.name.empty() ? Invalid("the call names no model")
+                           : absl::OkStatus();
+}
 
 // Calls the user's function, unless too many such calls are open already.
 template <typename Response>
 void LookUpModel(const AsyncFunction<ModelSpec, Response>& function,
                  const ModelSpec& model, const CallContext& context,
-                 const OpenLookups::Server& server,
+                 const std::shared_ptr<OpenLookups>& open,
                  const BatcherOptions& options, Callback<Response> done) {
   absl::Status status = context.status();
   status.Update(CheckNamesAModel(model));
-  if (status.ok()) status = OpenLookups::Get().Add(server, model.name, options);
+  if (status.ok()) status = open->Add(model.name, options);
   if (!status.ok()) return done(status);
   CallBackend<Response>(
       [&](Callback<Response> give) {
         function(model, context, std::move(give));
       },
-      [server, name = model.name,
+      [open, name = model.name,
        done = std::move(done)](absl::StatusOr<Response> response) {
-        OpenLookups::Get().Remove(server, name);
+        open->Remove(name);
         done(std::move(response));
       });
 }

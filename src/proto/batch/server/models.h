@@ -11,6 +11,13 @@ namespace tensorwire::internal {
 absl::StatusOr<const ServedModel*> FindServedModel(
     std::span<const ServedModel> models, const ModelSpec& spec);
 
+// Parses a request about a model, which has no tensors.
+absl::Status ParseLookup(std::span<const SharedBytes> pieces, Limits limits,
+                         google::protobuf::Message& request);
+
+absl::StatusOr<Segments> SerializedReply(
+    const google::protobuf::Message& response);
+
 }  // namespace tensorwire::internal
 
 #endif  // TENSORWIRE_PROTO_BATCH_SERVER_MODELS_H_

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/codec/tensor_scan.h"
+#include "proto/batch/server/models.h"
 #include "proto/serving/model_spec.h"
 #include "tensorwire/message.h"
 #include "tensorwire/model_server.h"
@@ -15,14 +17,10 @@ namespace internal {
 namespace {
 
 template <typename Request>
-absl::StatusOr<ModelSpec> ModelAskedAbout(std::string_view bytes,
-                                          Limits limits) {
-  // These requests have no tensor, so all of one counts as its index.
-  limits.max_message_bytes =
-      std::min(limits.max_message_bytes, limits.max_index_bytes);
+absl::StatusOr<ModelSpec> ModelAskedAbout(std::span<const SharedBytes> pieces,
+                                          const Limits& limits) {
   Request request;
-  TW_RETURN_IF_ERROR(ParseMessage(bytes, MessageFormat::kBinary, &request,
-                                  {.limits = limits}));
+  TW_RETURN_IF_ERROR(ParseLookup(pieces, limits, request));
   if constexpr (std::same_as<Request, v1::GetModelMetadataRequest>) {
     if (request.metadata_field().empty())
       return Invalid("metadata_field is empty; ask for 'signature_def'");
@@ -50,20 +48,40 @@ void AnswerDecoded(ModelServer& server,
     if constexpr (std::same_as<Response, PredictResponse>) {
       return EncodeSegments(response, options);
     } else {
-      TW_ASSIGN_OR_RETURN(std::string bytes,
-                          SerializeMessage(response, MessageFormat::kBinary));
-      return Segments{SharedBytes::FromString(std::move(bytes))};
+      return SerializedReply(response);
     }
   };
   (server.*method)(*request, context, Then<Response>(encode, std::move(done)));
 }
 
 }  // namespace
+
+absl::Status ParseLookup(std::span<const SharedBytes> pieces, Limits limits,
+                         google::protobuf::Message& request) {
+  // Without tensors, all of it counts as its index.
+  limits.max_message_bytes =
+      std::min(limits.max_message_bytes, limits.max_index_bytes);
+  TW_RETURN_IF_ERROR(CheckMessageSize(TotalSize(pieces), limits));
+  return CatchOutOfMemory([&] {
+    return ParseMessage(JoinSegments(pieces), MessageFormat::kBinary, &request,
+                        {.limits = limits});
+  });
+}
+
+absl::StatusOr<Segments> SerializedReply(
+    const google::protobuf::Message& response) {
+  TW_ASSIGN_OR_RETURN(std::string bytes,
+                      SerializeMessage(response, MessageFormat::kBinary));
+  return Segments{SharedBytes::FromString(std::move(bytes))};
+}
+
 }  // namespace internal
 
 void ModelServer::Answer(std::string_view method,
                          std::span<const SharedBytes> request,
                          const CallContext& context, Callback<Segments> done) {
+  if (method.starts_with(internal::kOipService))
+    return AnswerOip(method, request, context, std::move(done));
   const auto answer = [&](auto member, const auto& decoded) {
     internal::AnswerDecoded(*this, member, decoded, context, options_.encode,
                             std::move(done));
@@ -87,11 +105,11 @@ void ModelServer::Answer(std::string_view method,
   if (method == internal::kModelMetadataMethod)
     return answer(&ModelServer::GetModelMetadata,
                   internal::ModelAskedAbout<v1::GetModelMetadataRequest>(
-                      *bytes, limits()));
+                      request, limits()));
   if (method == internal::kModelStatusMethod)
-    return answer(
-        &ModelServer::GetModelStatus,
-        internal::ModelAskedAbout<v1::GetModelStatusRequest>(*bytes, limits()));
+    return answer(&ModelServer::GetModelStatus,
+                  internal::ModelAskedAbout<v1::GetModelStatusRequest>(
+                      request, limits()));
   done(absl::UnimplementedError("no method " + internal::Quote(method)));
 }
 

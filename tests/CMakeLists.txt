@@ -52,14 +52,15 @@ file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(examples_script ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.py)
 add_custom_command(OUTPUT docs_test.cc readme_docs_test.cc
   COMMAND Python3::Interpreter -B ${examples_script} cpp docs_test.cc readme_docs_test.cc
-  DEPENDS ${examples_script} ${PROJECT_SOURCE_DIR}/README.md ${pages}
+  DEPENDS ${examples_script} docs/manual.py ${PROJECT_SOURCE_DIR}/README.md ${pages}
   VERBATIM)
 tensorwire_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cc)
 add_executable(readme_docs_test ${CMAKE_CURRENT_BINARY_DIR}/readme_docs_test.cc)
 tensorwire_configure(readme_docs_test)
-target_link_libraries(readme_docs_test PRIVATE tensorwire::core)
+target_link_libraries(readme_docs_test PRIVATE tensorwire::proto)
 add_dependencies(readme_docs_test docs_test)
-add_test(NAME readme_docs_test COMMAND readme_docs_test)
+add_test(NAME readme_docs_test
+  COMMAND Python3::Interpreter -B ${examples_script} readme $<TARGET_FILE:readme_docs_test>)
 foreach(name IN ITEMS docs_test readme_docs_test)
   target_compile_options(${name} PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
 endforeach()

@@ -125,10 +125,10 @@ class Received(NamedTuple):
 
 
 class ModelServer:
-    """Serves one SavedModel as "m". Each call first runs the next function of `script`."""
+    """Serves one SavedModel. Each call first runs the next function of `script`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.address = path, ""
+    def __init__(self, path: Path, name: str = "m") -> None:
+        self.path, self.name, self.address = path, name, ""
         self.loaded = tf.saved_model.load(str(path))
         self.received: list[Received] = []
         self.script: list[Callable[[Any], object]] = []
@@ -204,7 +204,7 @@ class ModelServer:
         model_spec = (
             request.tasks[0].model_spec if hasattr(request, "tasks") else request.model_spec
         )
-        if model_spec.name != "m":
+        if model_spec.name != self.name:
             context.abort(grpc.StatusCode.NOT_FOUND, f"no model {model_spec.name}")
         try:
             fields = getattr(self, method)(request)

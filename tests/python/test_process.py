@@ -1,6 +1,5 @@
-"""The package as a guest: among its neighbours, and in the docs."""
+"""The package as a guest: among its neighbours."""
 
-import doctest
 import itertools
 import os
 import re
@@ -84,23 +83,3 @@ assert not hasattr(ctypes.CDLL(None), "_ZN6google8protobuf23ShutdownProtobufLibr
 def test_importing_it_imports_nothing_large():
     script = "import sys, tensorwire; assert not {'numpy', 'grpc', 'asyncio'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/loading.md"])
-def test_the_examples_of_the_docs_run(page, tmp_path):
-    for name in ("examples", "tests"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
-    assert blocks
-    subprocess.run([sys.executable, "-c", "\n".join(blocks)], check=True, cwd=tmp_path)
-
-
-def test_the_examples_of_the_docstrings_run(tmp_path, monkeypatch):
-    (tmp_path / "tests").symlink_to(ROOT / "tests")
-    monkeypatch.chdir(tmp_path)
-    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
-    for name in sorted({*tw.__all__} - {"__version__"}):
-        for test in finder.find(getattr(tw, name), name, False, {"tw": tw, "np": np}):
-            runner.run(test)
-    assert runner.tries > 20
-    assert runner.failures == 0

@@ -14,14 +14,13 @@ namespace tensorwire::testing {
 class ExampleServer {
  public:
   ExampleServer()
-      : service_(
-            Must(ReadSignatures(TENSORWIRE_TESTS_DIR
-                                "/data/models/with_default")),
-            [](const PredictRequest& request) {
-              return PredictResponse{
-                  .outputs = {{"y", request.inputs.at("x")}}};
-            },
-            {.models = {{.name = "my_model"}}}),
+      : service_(Must(ReadSignatures(TENSORWIRE_TESTS_DIR
+                                     "/data/models/with_default")),
+                 [](const PredictRequest& request) {
+                   return PredictResponse{
+                       .outputs = {{"y", request.inputs.at("x")}}};
+                 },
+                 {.models = {{.name = "my_model"}}}),
         server_(grpc::ServerBuilder()
                     .AddListeningPort("127.0.0.1:0",
                                       grpc::InsecureServerCredentials(), &port_)

@@ -13,7 +13,7 @@ assert not any(map(importlib.util.find_spec, ["tensorflow", "ml_dtypes", "grpc",
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "w.index")
     tw.save(path, {"x": tw.decode(tw.encode(np.arange(3.0)))})
-    assert tw.load(path)["x"].tolist() == [0, 1, 2]
+    assert np.asarray(tw.load(path)["x"]).tolist() == [0, 1, 2]
     assert b"float64[3]" in subprocess.check_output(["tensorwire", "inspect", path])
 
 # Every library of ours comes from the wheel, and none from the system.

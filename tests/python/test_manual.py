@@ -1,7 +1,9 @@
 """The Python examples of the manual and of the docstrings. tables/ runs those with dataframes."""
 
 import doctest
+import inspect
 import os
+import re
 import sys
 
 import numpy as np
@@ -42,3 +44,13 @@ def test_the_examples_of_the_docstrings_run(tmp_path, monkeypatch):
             runner.run(test)
     assert runner.tries > 20
     assert runner.failures == 0
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if inspect.isfunction(getattr(tw, name))])
+def test_a_function_documents_its_arguments_result_and_an_example(name):
+    function = getattr(tw, name)
+    for argument in inspect.signature(function).parameters:
+        assert re.search(rf"^ +\**{argument}: ", function.__doc__, re.M), argument
+    assert ("Returns:" in function.__doc__) == (function.__annotations__["return"] != "None")
+    assert "Examples:" in function.__doc__
+    assert not re.search(r"\bAny\b", " ".join(function.__annotations__.values()))

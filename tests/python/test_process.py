@@ -2,16 +2,12 @@
 
 import itertools
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from conftest import ROOT
-
-import tensorwire as tw
 
 USES = {
     "tensorwire as tw": f"assert tw.Model('{ROOT}/tests/data/models/v1').signatures",

@@ -18,7 +18,7 @@ import tensorwire as tw
 def read(folder: str, shuffle: int) -> None:
     features = {"id": tw.Feature("int64", ()), "x": tw.Feature("float32", 1000)}
     reader = tw.read_examples(folder, features, shuffle=shuffle, threads=4)
-    rows = sum(len(batch["id"]) for batch in reader)
+    rows = sum(len(np.asarray(batch["id"])) for batch in reader)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(f"shuffle={shuffle}: {rows} rows, {peak / 1e6:.0f} MB")
 

@@ -32,7 +32,7 @@ def encode(
     Returns:
         The serialized message.
 
-    Example:
+    Examples:
         >>> tw.decode(tw.encode([1, 2], dtype="uint8"))
         array([1, 2], dtype=uint8)
     """
@@ -58,13 +58,14 @@ def decode(
         data: Bytes, a buffer of bytes, or a scalar string tensor such as tf.io.serialize_tensor's.
         copy: If False, the result is a read-only view of `data` where it can be. `data` must then
             stay as it is.
-        lenient: Gives TensorFlow's result for a message that TensorFlow silently misreads.
+        lenient: If True, a message that TensorFlow silently misreads gives TensorFlow's result.
+            If False, it is a ValueError.
         **limits: Such as max_fill_bytes.
 
     Returns:
         An array, a Ragged, a Sparse or a Composite. Strings are an array of bytes objects.
 
-    Example:
+    Examples:
         >>> tw.decode(tw.encode(["a", "cat"])).tolist()
         [b'a', b'cat']
     """

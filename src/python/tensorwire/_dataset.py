@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tensorwire import _native
 from tensorwire._arguments import Path, thread_count, wrong_type
 from tensorwire._features import Features, Plan
 from tensorwire._sources import Sources
 from tensorwire._values import Sparse
+
+if TYPE_CHECKING:
+    from tensorwire._types import Column
 
 
 def _row_of(column: Any, number: int) -> Any:
@@ -23,8 +26,9 @@ def _row_of(column: Any, number: int) -> Any:
 class Dataset:
     """The rows of uncompressed TFRecord files, by number. It is a map-style dataset for PyTorch.
 
-    A number gives a row. A slice or a list of numbers gives a batch. The index is kept in memory,
-    at 8 bytes for each row. Threads and forked processes can share a Dataset, and it pickles.
+    Indexing with a number gives a row. A slice or a list of numbers gives a batch. The index takes
+    8 bytes of memory for each row. Threads and forked processes can share a Dataset, and it can be
+    pickled.
 
     Args:
         paths: A file, a pattern, "NAME@N" or a folder; or several.
@@ -33,7 +37,7 @@ class Dataset:
         threads: How many infer the features; by default one for each core.
         **limits: Such as max_message_bytes.
 
-    Example:
+    Examples:
         >>> tw.write_examples("ids.tfrecord", {"id": [5, 6, 7]})
         >>> data = tw.Dataset("ids.tfrecord")
         >>> len(data), int(data[-1]["id"]), data[[1, 0]]["id"].tolist()
@@ -73,7 +77,7 @@ class Dataset:
     def __len__(self) -> int:
         return self._index.size()
 
-    def _read(self, numbers: Iterable[Any]) -> dict[str, Any]:
+    def _read(self, numbers: Iterable[Any]) -> dict[str, Column]:
         rows, count = [], len(self)
         for number in numbers:
             if type(number).__name__.startswith("bool") or not hasattr(number, "__index__"):
@@ -83,7 +87,7 @@ class Dataset:
             rows.append(row % count)
         return self._plan.finish(self._index.read(rows))
 
-    def __getitem__(self, key: Any) -> dict[str, Any]:
+    def __getitem__(self, key: SupportsIndex | slice | Iterable[int]) -> dict[str, Column]:
         if isinstance(key, slice):
             return self._read(range(*key.indices(len(self))))
         if hasattr(key, "tolist"):
@@ -92,7 +96,7 @@ class Dataset:
             return self._read(key)
         return self.__getitems__([key])[0]
 
-    def __getitems__(self, numbers: list[int]) -> list[dict[str, Any]]:
+    def __getitems__(self, numbers: Sequence[object]) -> list[dict[str, Column]]:
         """The rows one by one, from one read. A DataLoader calls this."""
         batch = self._read(numbers)
         return [

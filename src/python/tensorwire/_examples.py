@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeGuard
 
 from tensorwire import _columns, _native
 from tensorwire._arguments import thread_count, wrong_type
@@ -16,12 +16,12 @@ from tensorwire._tables import is_table, table_of
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from tensorwire._types import TableLike, Value
+    from tensorwire._types import Column, SupportsArrowStream, TableLike
 
 
 def parse_examples(
     records: ArrayLike, features: Features = None, feature_lists: Features = None, **limits: int
-) -> dict[str, Value]:
+) -> dict[str, Column]:
     """Parses serialized Examples or SequenceExamples, as tf.io.parse_example does.
 
     Args:
@@ -33,7 +33,7 @@ def parse_examples(
     Returns:
         A column for each feature, with a row for each record.
 
-    Example:
+    Examples:
         >>> tw.parse_examples(tw.encode_examples({"id": [1, 2]}))
         {'id': array([1, 2])}
     """
@@ -51,23 +51,27 @@ def encode_examples(columns: TableLike) -> list[bytes]:
     Returns:
         A record for each row.
 
-    Example:
+    Examples:
         >>> len(tw.encode_examples({"id": [1, 2], "name": ["a", "b"]}))
         2
     """
     return list(_native.encode_examples(table_of(columns, "columns")))
 
 
-def _is_arrow(batches: object) -> bool:
+def _is_arrow(batches: object) -> TypeGuard[SupportsArrowStream]:
     """pandas would need pyarrow, add an unnamed index, and take NaN for null."""
     is_other = isinstance(batches, ExampleReader) or _columns.library_of(batches) == "pandas"
     return hasattr(batches, "__arrow_c_stream__") and not is_other
 
 
 def write_examples(
-    path: File, batches: Any, *, compression: str | None = None, threads: int | None = None
+    path: File,
+    batches: TableLike | Iterable[TableLike],
+    *,
+    compression: str | None = None,
+    threads: int | None = None,
 ) -> None:
-    """Writes a dataset. A path is written whole or not at all.
+    """Writes a dataset. A file is written completely or not at all.
 
     Args:
         path: Its extension chooses the format, as in save, and ".gz" compresses. Any other name
@@ -78,7 +82,7 @@ def write_examples(
         compression: "none", "gzip" or "zlib". The default goes by the extension of a path.
         threads: How many compress; by default one for each core. It changes no byte.
 
-    Example:
+    Examples:
         >>> tw.write_examples("train.tfrecord.gz", ({"id": [n, n + 1]} for n in (0, 2)))
         >>> tw.load("train.tfrecord.gz")["id"].tolist()
         [0, 1, 2, 3]

@@ -13,21 +13,23 @@ from tensorwire._assembled import RaggedRecipe, SparseRecipe
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from tensorwire._types import DTypeLike
+    from tensorwire._types import DTypeLike, TensorFlowFeature
 
 
 class Feature(NamedTuple):
-    """What to read of one feature. tf.io's own classes are taken too.
+    """How to read one feature of an Example. The classes of tf.io can be used instead.
 
-    `dtype` is float32, int64 or string. With a shape the column is dense, and a record without the
-    feature gets `default`; a first dim of None pads the records. Without one it is ragged, or
-    else sparse.
+    Attributes:
+        dtype: float32, int64 or string. With `stored`, it may be any dtype.
+        shape: With a shape, the column is dense, and a first dim of None pads the records to the
+            longest. Without one, the column is ragged.
+        default: What a record without the feature gets in a dense column.
+        sparse: If True, a column without a shape is sparse instead of ragged.
+        stored: Set it if the feature is one string that holds an array: "tensor" for the bytes of
+            tf.io.serialize_tensor, or "raw" for little-endian elements. A first dim of None then
+            gives a ragged column, and no shape means (None,).
 
-    With `stored`, the feature is one string that holds an array of any dtype: "tensor" for
-    tf.io.serialize_tensor's bytes, or "raw" for little-endian elements. A first dim of None then
-    gives a ragged column, and no shape means (None,).
-
-    Example:
+    Examples:
         >>> records = tw.encode_examples({"id": [7]})
         >>> tw.parse_examples(records, {"label": tw.Feature("int64", (), default=-1)})
         {'label': array([-1])}
@@ -40,7 +42,7 @@ class Feature(NamedTuple):
     stored: str | None = None
 
 
-Features = Mapping[str, Any] | None
+Features = Mapping[str, "Feature | TensorFlowFeature"] | None
 Spec = tuple[dict[str, Feature], dict[str, Feature]]
 
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 
 class Entries(Mapping[str, "Value"]):
-    """What load returns. Each value is read when it is asked for.
+    """The mapping that load returns. It reads each value from the file when you ask for it.
 
-    Threads may share it, and a forked child may use it. It pickles as its path.
+    Threads may share it, and a forked child may use it. A pickle holds only its path.
     """
 
     __module__ = "tensorwire"
@@ -75,8 +75,8 @@ def load(
 
     Args:
         path: A file, a model, a checkpoint, or a pattern for the shards of a dataset.
-        format: As the command's --from. The default goes by content, then by extension.
-        type: The type of a message, where the bytes do not tell.
+        format: A name such as "npy". By default it is recognized by content, then by extension.
+        type: The type of a message, such as "PredictRequest", if the bytes fit several types.
         dtype: Casts the values.
         names: For a checkpoint or a model. With "variables", each weight comes once, under the
             name that its author gave it.
@@ -89,9 +89,9 @@ def load(
         **limits: Such as max_fill_bytes.
 
     Returns:
-        The entries, which are read when they are asked for. A lone value is named after its file.
+        A mapping that reads each value when you ask for it. A single value is named after its file.
 
-    Example:
+    Examples:
         >>> tw.save("bias.npy", [1, 2])
         >>> tw.load("bias.npy")["bias"].tolist()
         [1, 2]
@@ -110,18 +110,18 @@ def save(
     metadata: Mapping[str, str] | None = None,
     **limits: int,
 ) -> None:
-    """Writes values to a file, whole or not at all.
+    """Writes values to a file, completely or not at all.
 
     Args:
         path: Its extension chooses the format.
         values: A mapping from names to values, or one value. What load returns keeps its
             metadata, and the keys and the object graph of a checkpoint. Named values may have
             missing rows, as in encode_examples, if the format can record them.
-        format: As the command's --to. It overrules the extension.
+        format: A name such as "npy". It overrides the extension.
         metadata: Strings to keep beside the values, in the formats that can.
         **limits: Such as max_fill_bytes.
 
-    Example:
+    Examples:
         >>> tw.save("weights.safetensors", {"bias": np.zeros(3)}, metadata={"step": "7"})
         >>> tw.load("weights.safetensors").metadata
         {'step': '7'}

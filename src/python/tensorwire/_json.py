@@ -25,7 +25,7 @@ def to_json(value: ValueLike, **limits: int) -> bytes:
     Returns:
         One line of UTF-8, without a line end.
 
-    Example:
+    Examples:
         >>> tw.to_json(np.array([[0.1, 2]], np.float32))
         b'[[0.1, 2.0]]'
     """
@@ -46,7 +46,7 @@ def from_json(
     Returns:
         A new array, a Ragged if the lists differ in length, or a Sparse.
 
-    Example:
+    Examples:
         >>> tw.from_json("[[1, 2], [3, 4]]", dtype="uint8").shape
         (2, 2)
     """
@@ -69,7 +69,7 @@ def to_rest_reply(
     Returns:
         The body, in UTF-8.
 
-    Example:
+    Examples:
         >>> tw.to_rest_reply({"label": [3, 1], "score": [0.5, 0.25]})
         b'{"predictions": [{"label": 3, "score": 0.5}, {"label": 1, "score": 0.25}]}'
     """

@@ -9,10 +9,10 @@ from tensorwire import _native
 from tensorwire._arguments import texts
 from tensorwire._codec import decode, encode
 from tensorwire._models import Model, Signature
-from tensorwire._specs import Spec, refuse_foreign_spec, spec_of
+from tensorwire._specs import Shape, Spec, refuse_foreign_spec, spec_of
 
 if TYPE_CHECKING:
-    from tensorwire._types import DTypeLike, Encoding, Message, ValueLike
+    from tensorwire._types import DTypeLike, Encoding, Message, Value, ValueLike
 
 AnyMessage = TypeVar("AnyMessage", bound="Message")
 
@@ -100,7 +100,7 @@ def to_proto(
     Returns:
         `message`.
 
-    Example:
+    Examples:
         >>> from tensorflow.core.framework.tensor_pb2 import TensorProto
         >>> tw.to_proto([1, 2], TensorProto(), encoding="fields").int_val
         [1, 2]
@@ -142,7 +142,7 @@ def describe(
     Returns:
         `message`.
 
-    Example:
+    Examples:
         >>> from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
         >>> info = tw.describe(tw.Ragged.from_list([["a"], []]), TensorInfo())
         >>> len(info.composite_tensor.components)
@@ -161,11 +161,13 @@ def describe(
     return message
 
 
-def from_proto(message: Message, *, lenient: bool = False, **limits: int) -> Any:
+def from_proto(
+    message: Message, *, lenient: bool = False, **limits: int
+) -> Value | Spec | Shape | Signature | Model:
     """Reads your own message. The type of the result follows from the message's.
 
     Args:
-        message: One of TensorFlow's or Serving's (see below), or an onnx.TensorProto.
+        message: An instance of one of the types under Returns, or an onnx.TensorProto.
         lenient: As in decode.
         **limits: Such as max_fill_bytes.
 
@@ -176,7 +178,7 @@ def from_proto(message: Message, *, lenient: bool = False, **limits: int) -> Any
         the default signature. A Model for a SignatureDefMap, a GetModelMetadataResponse, or the
         Open Inference Protocol's ModelMetadataResponse.
 
-    Example:
+    Examples:
         >>> from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
         >>> tw.from_proto(tw.describe(np.eye(2), TensorInfo()))
         <Spec: float64[2, 2]>

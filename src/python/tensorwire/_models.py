@@ -27,12 +27,19 @@ if TYPE_CHECKING:
 
 
 class Parameter(NamedTuple):
-    """One input or output. `keys` are those of the signature that carry it."""
+    """One input or output of a Signature.
+
+    Attributes:
+        spec: Its type. `kind`, `dtype` and `shape` are shortcuts for those of the spec.
+        keys: The signature's keys that carry it. A ragged or sparse input has several.
+        has_default: Whether a call may leave the input out.
+        features: For a string input that the model parses as Examples, the features that it reads.
+    """
 
     spec: Spec
     keys: tuple[str, ...]
     has_default: bool
-    features: dict[str, Feature] | None  # Of a string input that is parsed as Examples.
+    features: dict[str, Feature] | None
 
     @property
     def kind(self) -> Kind:
@@ -48,7 +55,13 @@ class Parameter(NamedTuple):
 
 
 class Signature:
-    """One function of a Model, with its inputs as their author meant them."""
+    """One function of a Model.
+
+    Attributes:
+        name: Such as "serving_default".
+        inputs: The Parameters by name, as declared before TensorFlow flattened them.
+        outputs: The same for the outputs.
+    """
 
     __module__ = "tensorwire"
 
@@ -69,6 +82,11 @@ class Signature:
 
         Returns:
             A read-only array for each key. It may be a view of the one that was given.
+
+        Examples:
+            >>> model = tw.Model("tests/data/models/with_default")
+            >>> model.signatures["serving_default"].bind({"x": [[1, 2, 3]]})["x"].dtype
+            dtype('float32')
         """
         return self._model.bind(self.name, named(inputs, "inputs"))
 
@@ -86,10 +104,13 @@ class Model:
     Args:
         path: A SavedModel, a folder of versions of which the latest is read, or a server's reply
             to GetModelMetadata. No weight is read.
-        tags: Those of the MetaGraph. The default is exactly "serve", or else the only MetaGraph.
+        tags: Select the MetaGraph. The default is the one tagged exactly "serve", or the only one.
         **limits: Such as max_message_bytes.
 
-    Example:
+    Attributes:
+        signatures: Each Signature by name.
+
+    Examples:
         >>> list(tw.Model("tests/data/models/image_and_text").signatures["serving_default"].inputs)
         ['image', 'words']
     """
@@ -110,12 +131,15 @@ class Model:
         self.signatures = {row[0]: Signature(native, *row) for row in native.signatures()}
 
     def check(self, request: Message | bytes | Path) -> None:
-        """Raises ValueError unless the model takes a request, a REST body or a warmup file.
+        """Checks a request, a REST body, a warmup file or a dataset against the model.
 
-        What could not be checked is a warning.
+        A mismatch is a ValueError. Anything that could not be checked is a warning.
 
         Args:
-            request: A message, its bytes, or a path.
+            request: A message, its bytes, a path, or a pattern for the shards of a dataset.
+
+        Examples:
+            >>> tw.Model("tests/data/models/classifier").check("examples/rows.jsonl")
         """
         if hasattr(request, "SerializeToString"):
             request = request.SerializeToString()
@@ -142,17 +166,17 @@ class Model:
 
         Args:
             path: Serving looks for "assets.extra/tf_serving_warmup_requests" in the model's folder.
-            inputs: Those of one Predict call, as for bind, or of several calls.
+            inputs: The inputs of one Predict call, as for bind, or a list of several calls.
             batch_sizes: Makes each call once for each size. Inputs that are not given are zeros,
                 and a given batch of one row is repeated.
-            examples: Instead of those two, the Examples of one Classify or Regress call, as for
-                Client.classify. The signature's outputs say which call it is.
+            examples: The Examples of one Classify or Regress call, as for Client.classify. Pass
+                them instead of `inputs`. The signature's outputs decide which call it is.
             signature: The default is serving_default.
-            outputs: Those that Predict fetches. The default is all.
-            model_name: The name that the server knows the model by.
+            outputs: The outputs that Predict fetches. The default is all.
+            model_name: The model's name on the server.
             append: Keeps the records that the file has.
 
-        Example:
+        Examples:
             >>> model = tw.Model("tests/data/models/with_default")
             >>> model.write_warmup("warmup", {"x": [[1, 2, 3]]}, batch_sizes=[1, 8])
             >>> model.check("warmup")

@@ -17,10 +17,10 @@ from tensorwire._turns import Turns
 
 if TYPE_CHECKING:
     from tensorwire._torch import TorchBatches
-    from tensorwire._types import Value
+    from tensorwire._types import Column
 
 
-class Batches(Iterator[dict[str, "Value"]]):
+class Batches(Iterator[dict[str, "Column"]]):
     """One pass over an ExampleReader. Threads may share it, and each batch goes to one of them."""
 
     __module__ = "tensorwire"
@@ -44,24 +44,42 @@ class Batches(Iterator[dict[str, "Value"]]):
             )
         return self._turns.run(function)
 
-    def __next__(self) -> dict[str, Value]:
+    def __next__(self) -> dict[str, Column]:
         batch = self._run(lambda: self._examples.next())
         if batch is None:
             raise StopIteration
         return self._reader._plan.finish(batch)
 
     def state_dict(self) -> dict[str, int]:
-        """A few numbers that say where this pass stands. Any rank can load them."""
+        """Saves the position of this pass.
+
+        Returns:
+            A few integers, which any rank can pass to load_state_dict.
+        """
         place = self._run(
             lambda: {"epoch": self._reading.epoch, "batch": self._examples.position()}
         )
         return {**place, **self._reader._order()}
 
     def load_state_dict(self, state: Mapping[str, int]) -> Self:
-        """Goes on from that epoch and batch, and returns this iterator.
+        """Moves this iterator to a saved epoch and batch.
 
-        The reader keeps its own epoch, so call set_epoch before its next pass. The earlier records
-        are read again, but not parsed. A state of other files or of another order is a ValueError.
+        The earlier records are read again, but not parsed. The reader keeps its own epoch, so call
+        set_epoch before its next pass.
+
+        Args:
+            state: The result of state_dict. It is a ValueError if the files or their order differ.
+
+        Returns:
+            This iterator.
+
+        Examples:
+            >>> tw.write_examples("ids.tfrecord", {"id": [1, 2, 3]})
+            >>> reader = tw.read_examples("ids.tfrecord", batch_size=2)
+            >>> batches = iter(reader)
+            >>> first = next(batches)
+            >>> next(iter(reader).load_state_dict(batches.state_dict()))
+            {'id': array([3])}
         """
         state = named(state, "state")
         order = self._reader._order()
@@ -97,9 +115,10 @@ class _ArrowSchema:
 
 
 class ExampleReader:
-    """What read_examples returns. Each iteration reads the files anew, and it pickles.
+    """The iterable of batches that read_examples returns. Each iteration reads the files again.
 
-    len() counts the batches of this rank. pyarrow, Polars and DuckDB take it as a table.
+    len() counts the batches of this rank. pyarrow, Polars and DuckDB take a reader as a table. It
+    can be pickled.
     """
 
     __module__ = "tensorwire"
@@ -142,16 +161,30 @@ class ExampleReader:
 
     @property
     def epoch(self) -> int:
+        """The epoch that the next iteration shuffles for."""
         return self._reading.epoch
 
     def set_epoch(self, epoch: int) -> None:
-        """Later iterations shuffle as that epoch does. Give all ranks the same."""
+        """Chooses the shuffle order of later iterations.
+
+        Args:
+            epoch: 0 or more. Give all ranks the same.
+        """
         self._reading = self._reading._replace(epoch=integer(epoch, "epoch", 0))
         for view in self._views:
             view._set_epoch(self.epoch)
 
     def shards(self) -> list[ExampleReader]:
-        """A reader for each file, all with the same columns and the same Arrow schema."""
+        """Splits the reader by file, for example to give each file to one worker.
+
+        Returns:
+            A reader for each file. All have the same columns and the same Arrow schema.
+
+        Examples:
+            >>> tw.write_examples("part@2.tfrecord", {"id": [1, 2, 3]})
+            >>> len(tw.read_examples("part-*").shards())
+            2
+        """
         if self._reading.world > 1:
             raise ValueError("a reader with shard= has only a part of its files")
         readers = []
@@ -164,14 +197,17 @@ class ExampleReader:
         return readers
 
     def to_torch(self, *, epoch: int | None = None, start: int = 0) -> TorchBatches:
-        """A torch IterableDataset of the batches, for DataLoader(..., batch_size=None).
+        """Wraps the reader for PyTorch's DataLoader(..., batch_size=None).
 
         Workers take turns with the batches, so the order is the same with any number of them.
         Dense numbers become tensors. This imports PyTorch.
 
         Args:
             epoch: The epoch to resume. The reader is set to it, as by set_epoch.
-            start: How many batches of that epoch to skip. It needs `epoch`. Other epochs are whole.
+            start: How many batches to skip, in that epoch only. It needs `epoch`.
+
+        Returns:
+            An IterableDataset of the batches.
         """
         start = integer(start, "start", 0)
         if epoch is not None:
@@ -239,14 +275,14 @@ def read_examples(
     skip_damaged: bool = False,
     **limits: int,
 ) -> ExampleReader:
-    """Reads TFRecord files of Examples or SequenceExamples, in the memory of a few batches.
+    """Reads TFRecord files of Examples or SequenceExamples, with only a few batches in memory.
 
     Args:
         paths: A file, a pattern, "NAME@N", a folder or a binary file object; or several.
         features: A Feature, or one of tf.io's, for each column to read. Without these and
             `feature_lists`, the files are first read through to infer them.
         feature_lists: The same, for the feature lists of SequenceExamples.
-        batch_size: The rows of each batch but the last.
+        batch_size: The number of rows in a batch. The last batch may have fewer.
         shuffle: If positive, the files come in a random order, and each row is drawn from a buffer
             of this many.
         seed: With the reader's set_epoch, it fixes that order. Give all ranks the same.
@@ -260,7 +296,7 @@ def read_examples(
         An iterable of batches, each a dict of columns. A ragged or sparse column says in
         `present` which records have its feature.
 
-    Example:
+    Examples:
         >>> tw.write_examples("ids.tfrecord", {"id": [1, 2, 3]})
         >>> [batch["id"].tolist() for batch in tw.read_examples("ids.tfrecord", batch_size=2)]
         [[1, 2], [3]]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from tensorwire import _native
 from tensorwire._arguments import message_view, thread_count, wrong_type
@@ -31,7 +30,7 @@ def read_records(
     Returns:
         The bytes of each record in turn.
 
-    Example:
+    Examples:
         >>> tw.write_records("raw.tfrecord", [b"a", b""])
         >>> list(tw.read_records("raw.tfrecord"))
         [b'a', b'']
@@ -50,12 +49,12 @@ def read_records(
 
 def write_records(
     path: File,
-    records: Iterable[Any],
+    records: Iterable[bytes | bytearray | memoryview],
     *,
     compression: str | None = None,
     threads: int | None = None,
 ) -> None:
-    """Writes a TFRecord file. A path is written whole or not at all.
+    """Writes a TFRecord file. A file is written completely or not at all.
 
     Args:
         path: A path, "NAME@N" for N shards, or a binary file object, which stays open.
@@ -63,7 +62,7 @@ def write_records(
         compression: "none", "gzip" or "zlib". The default goes by the extension of a path.
         threads: How many compress; by default one for each core. It changes no byte.
 
-    Example:
+    Examples:
         >>> tw.write_records("raw@2.tfrecord.gz", [b"a", b"b", b"c"])
         >>> list(tw.read_records("raw-00001-of-00002.tfrecord.gz"))
         [b'c']

@@ -25,7 +25,7 @@ class Difference:
         part: Of two models or graphs, "signatures", "weights", "assets" or "graph". Otherwise "".
         where: Such as "weight 'scale'". Empty for a lone value.
         description: What differs there.
-        breaking: False for a change that a model's callers survive.
+        breaking: False if existing callers of a model keep working after the change.
     """
 
     part: str
@@ -125,21 +125,25 @@ def diff(
         first: A file, a pattern of shards, or the old model.
         second: The reference, or the new model.
         rtol: An element passes if |first - second| <= atol + rtol * |second|.
-        atol: See `rtol`.
-        fail_on: With "breaking", a change that a model's callers survive leaves the report ok.
-        signatures: Of two models, compares only the signatures, and the weights if asked.
+        atol: The absolute tolerance in that formula.
+        fail_on: With "breaking", the report is ok unless a change breaks a model's callers.
+        signatures: Compares only the signatures of two models, and the weights if that is set too.
         weights: The same for the weights. By default every part is compared.
         name: Compares only this entry.
         match: Compares only the entries whose names fit one of these patterns, or contain one.
         index: Compares only this record.
         tags: Choose one MetaGraph of each model.
-        format: As in load, for both files. So are `type`, `dtype`, `lenient` and `skip_damaged`.
+        format: As in load, for both files.
+        type: As in load.
+        dtype: As in load.
+        lenient: As in load.
+        skip_damaged: As in load.
         **limits: Such as max_fill_bytes.
 
     Returns:
         The report. A file that cannot be read raises instead.
 
-    Example:
+    Examples:
         >>> tw.save("got.npy", [1.0, 2.0])
         >>> tw.save("want.npy", [1.0, 2.5])
         >>> tw.diff("got.npy", "want.npy").ok, tw.diff("got.npy", "want.npy", atol=0.5).ok
@@ -172,7 +176,7 @@ def diff(
 
 
 def verify(path: Path, *, format: str = "", **limits: int) -> VerifyReport:
-    """Checks that a file, a model or a run's folder is whole, as the command does.
+    """Looks for damage in a file, a model or a run's folder, as the command does.
 
     Args:
         path: A file, a folder, or a pattern of shards.
@@ -180,9 +184,9 @@ def verify(path: Path, *, format: str = "", **limits: int) -> VerifyReport:
         **limits: Such as max_message_bytes.
 
     Returns:
-        The report. What keeps it from answering, such as a wrong path or a limit, raises instead.
+        The report. If there is no answer, as for a wrong path or input over a limit, it raises.
 
-    Example:
+    Examples:
         >>> tw.save("weights.twa", {"bias": [1, 2]})
         >>> tw.verify("weights.twa").ok
         True

@@ -39,7 +39,7 @@ def _dims_of(shape: Iterable[int | None] | None) -> list[int] | None:
 
 
 class Spec:
-    """The type of a dense or a composite value. It is immutable, hashable and pickles.
+    """The type of a dense or a composite value. It is immutable and hashable, and can be pickled.
 
     Args:
         dtype: A name such as "float32", or a dtype of NumPy, TensorFlow or PyTorch.
@@ -47,9 +47,9 @@ class Spec:
         kind: "dense", "ragged" or "sparse". Other composites come from spec_of and from_proto.
         ragged_rank: By default, every dim but the first is ragged.
         splits_dtype: The dtype of a ragged value's row splits.
-        name: Of a dense spec. As in TensorFlow, it plays no part in comparisons.
+        name: Only for a dense spec. As in TensorFlow, comparisons ignore it.
 
-    Example:
+    Examples:
         >>> tw.Spec("int64", (None, None), "ragged")
         <Spec: ragged int64[?, ?] (ragged_rank 1, int64 splits)>
     """
@@ -90,33 +90,44 @@ class Spec:
 
     @property
     def kind(self) -> Kind:
+        """One of "dense", "ragged", "sparse" and "composite"."""
         return self._fields.kind
 
     @property
     def dtype(self) -> str | None:
-        """None for a composite that is neither ragged nor sparse."""
+        """A name such as "float32". None for a composite that is neither ragged nor sparse."""
         return self._fields.dtype
 
     @property
     def shape(self) -> Shape:
+        """A tuple with None for each unknown dim, or None for an unknown rank."""
         return self._fields.shape
 
     @property
     def ragged_rank(self) -> int | None:
+        """The number of ragged dims. None unless the spec is ragged."""
         return self._fields.ragged_rank
 
     @property
     def splits_dtype(self) -> str | None:
+        """The dtype of the row splits. None unless the spec is ragged."""
         return self._fields.splits_dtype
 
     @property
     def name(self) -> str:
+        """The name of a dense spec, which may be empty."""
         return self._fields.name
 
     def is_compatible_with(self, other: Spec | ValueLike) -> bool:
-        """Whether a value fits this spec, or some value fits both specs.
+        """Tests a value or another spec against this one.
 
-        Example:
+        Args:
+            other: A value or a Spec.
+
+        Returns:
+            Whether the value fits this spec, or some value fits both specs.
+
+        Examples:
             >>> tw.Spec("float32", (None, 3)).is_compatible_with(np.zeros((2, 3), "f4"))
             True
         """
@@ -151,9 +162,15 @@ def refuse_foreign_spec(value: object) -> None:
 
 
 def spec_of(value: Spec | ValueLike) -> Spec:
-    """The spec of an array, a Ragged, a Sparse or a Composite. A Spec is its own.
+    """Finds the type of a value.
 
-    Example:
+    Args:
+        value: An array, a Ragged, a Sparse or a Composite. A Spec is returned as it is.
+
+    Returns:
+        Its kind, dtype and shape.
+
+    Examples:
         >>> tw.spec_of(tw.Ragged.from_list([[1, 2], []])).shape
         (2, None)
     """

@@ -100,9 +100,9 @@ def assert_equal(
         actual: A value, a TensorProto, or a mapping of them.
         expected: The same.
         rtol: An element passes if |actual - expected| <= atol + rtol * |expected|.
-        atol: See `rtol`.
+        atol: The absolute tolerance in that formula.
 
-    Example:
+    Examples:
         >>> tw.assert_equal({"y": np.float32([0.1, 2])}, {"y": [0.1, 2.001]}, atol=0.01)
     """
     __tracebackhide__ = True  # For pytest.

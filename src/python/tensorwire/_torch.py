@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
 from tensorwire._reader import Batches, ExampleReader
+
+if TYPE_CHECKING:
+    from tensorwire._types import Column
 
 
 def _as_tensor(column: Any) -> Any:
@@ -30,7 +33,7 @@ class TorchBatches(IterableDataset):
     def __len__(self) -> int:
         return max(0, len(self._reader) - self._start.get(int(self._epoch), 0))
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[dict[str, torch.Tensor | Column]]:
         epoch = int(self._epoch)
         reading = self._reader._pass()._replace(epoch=epoch, first_batch=self._start.get(epoch, 0))
         if (worker := get_worker_info()) is not None:

@@ -10,7 +10,7 @@ from tensorwire._arguments import Path, checked, encode_path, named, text, threa
 from tensorwire._lists import is_plain
 
 if TYPE_CHECKING:
-    from tensorwire._types import ValueLike
+    from tensorwire._types import Array, ValueLike
 
 Names = Literal["keys", "variables"]
 
@@ -47,7 +47,7 @@ class Runs:
             for run, values in scalars.hparams().items()
         }
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[dict[str, Array]]:
         return iter(self._scalars.batches().next, None)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -79,7 +79,7 @@ def read_events(
         The scalars, sorted by run and tag, and then as they were logged. Other tags are left out,
         with a warning; load reads those.
 
-    Example:
+    Examples:
         >>> tw.read_events("tests/data/training/logs", match="loss").num_rows
         6
     """
@@ -94,7 +94,7 @@ def read_events(
 def update(
     path: Path, values: Mapping[str, ValueLike], *, names: Names = "keys", **limits: int
 ) -> None:
-    """Changes some variables of a checkpoint or a SavedModel, whole or not at all.
+    """Changes some variables of a checkpoint or a SavedModel, completely or not at all.
 
     Every copy that Keras keeps of a variable changes with it. A model loses its fingerprint.pb,
     which would identify the old weights.
@@ -107,7 +107,7 @@ def update(
             names that the author gave, such as "hidden/kernel".
         **limits: Such as max_index_bytes.
 
-    Example:
+    Examples:
         >>> tw.save("ckpt.index", {"bias": [1.0, 2.0], "step": 7})
         >>> tw.update("ckpt", {"bias": [0.0, 0.5]})
         >>> tw.load("ckpt")["bias"].tolist()

@@ -10,6 +10,8 @@ from tensorwire._values import Composite, Ragged, Sparse
 
 
 class SupportsDLPack(Protocol):
+    """A tensor of PyTorch, JAX or another library with DLPack."""
+
     def __dlpack__(self) -> object: ...
 
 
@@ -29,6 +31,13 @@ class ForeignDType(Protocol):
     def is_complex(self) -> bool: ...
 
 
+class TensorFlowFeature(Protocol):
+    """A feature of tf.io, such as a FixedLenFeature or a RaggedFeature."""
+
+    @property
+    def dtype(self) -> object: ...
+
+
 class Message(Protocol):
     """A generated message, of any version of protobuf."""
 
@@ -43,13 +52,13 @@ class SupportsArrowStream(Protocol):
 
 
 Array: TypeAlias = NDArray[Any]
-# An array, a Ragged, a Sparse or a Composite. Only the data says which, and a union of the four
-# would make the caller prove it at each use.
-Value: TypeAlias = Any
+Column: TypeAlias = Array | Ragged | Sparse
+Value: TypeAlias = Array | Ragged | Sparse | Composite
 ValueLike: TypeAlias = (
     ArrayLike | SupportsDLPack | Ragged | Sparse | Composite | TensorFlowComposite
 )
 DTypeLike: TypeAlias = NumpyDTypeLike | ForeignDType
+RowChoice: TypeAlias = slice | Sequence[int] | Array
 ColumnLike: TypeAlias = ValueLike | Sequence[object]
 TableLike: TypeAlias = Mapping[str, ColumnLike] | SupportsArrowStream
 Examples: TypeAlias = TableLike | Iterable[bytes | Message]

@@ -5,26 +5,30 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from tensorwire import _native
 from tensorwire._lists import is_plain
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    import numpy as np
+    import tensorflow as tf
+    from numpy.typing import ArrayLike
+
+    from tensorwire._types import Array, DTypeLike, RowChoice, ValueLike
 
 
 class Rows:
     """What Ragged and Sparse share: a record of which rows are present. The extension reads it."""
 
     # None if every row is present.
-    _present: NDArray[Any] | None = None
+    _present: Array | None = None
     # The rows, or the steps of a feature list, where an Example has a Feature of no kind.
     # That of a sparse feature list is [rows, steps].
-    _kindless: NDArray[Any] | None = None
+    _kindless: Array | None = None
 
     @property
-    def present(self) -> NDArray[Any]:
+    def present(self) -> Array:
         """A read-only bool for each row. A row that is not present is missing, and looks empty."""
         import numpy as np
 
@@ -34,7 +38,7 @@ class Rows:
     def _row_count(self) -> int:
         raise NotImplementedError
 
-    def _set_present(self, present: Any, filled_rows: NDArray[Any]) -> None:
+    def _set_present(self, present: Any, filled_rows: Array) -> None:
         import numpy as np
 
         mask = np.array(present)
@@ -48,7 +52,7 @@ class Rows:
             raise ValueError(f"row {hidden[0]} has values, so it must be present")
         self._present = mask
 
-    def _chosen(self, key: Any) -> NDArray[Any]:
+    def _chosen(self, key: Any) -> Array:
         """The numbers of the rows that a slice, a list of numbers or a mask chooses."""
         import numpy as np
 
@@ -67,7 +71,7 @@ class Rows:
         rows = rows.astype(np.int64)
         return np.where(rows < 0, rows + count, rows)
 
-    def _take_masks(self, source: Rows, rows: NDArray[Any], lists: NDArray[Any]) -> None:
+    def _take_masks(self, source: Rows, rows: Array, lists: Array) -> None:
         """`lists` numbers the innermost lists of those rows."""
         self._present = None if source._present is None else source._present[rows]
         self._kindless = None if source._kindless is None else source._kindless[lists]
@@ -76,24 +80,35 @@ class Rows:
 class Ragged(Rows):
     """Rows of different lengths, as in tf.RaggedTensor.
 
-    `row_splits` is one vector, or several from the outermost dim inwards. `present` has a bool for
-    each row; a row that is not present must be empty. A number chooses one row, and a slice, a
-    list of numbers or a mask copies several.
+    Indexing with a number gives one row. A slice, a list of numbers or a mask copies several.
 
-    Example:
-        >>> ids = tw.Ragged.from_list([[1, 2], None, []])
-        >>> ids[1:].to_list(), ids[1:].present.tolist()
-        ([[], []], [False, True])
+    Args:
+        values: The values of all rows, one row after another.
+        row_splits: Where each row starts, and where the last ends. For several ragged dims, a list
+            of such vectors from the outermost inwards.
+        present: A bool for each row, False if it is missing. A missing row must be empty.
+
+    Examples:
+        >>> ids = tw.Ragged([1, 2, 3], row_splits=[0, 2, 2, 3])
+        >>> ids[1:].to_list()
+        [[], [3]]
     """
 
     __module__ = "tensorwire"
-    values: NDArray[Any]
-    row_splits: tuple[NDArray[Any], ...]
+    values: Array
+    row_splits: tuple[Array, ...]
 
-    def __init__(self, values: Any, row_splits: Any, *, present: Any = None) -> None:
+    def __init__(
+        self,
+        values: ValueLike,
+        row_splits: ValueLike | Sequence[ValueLike],
+        *,
+        present: ArrayLike | None = None,
+    ) -> None:
         import numpy as np
 
-        levels = row_splits if len(row_splits) > 0 and np.ndim(row_splits[0]) else [row_splits]
+        given: Any = row_splits
+        levels = given if len(given) > 0 and np.ndim(given[0]) else [given]
         self.values = _as_array(values)
         self.row_splits = tuple(_as_array(splits, "int64") for splits in levels)
         _native.spec_of(self)
@@ -101,7 +116,7 @@ class Ragged(Rows):
             self._set_present(present, np.flatnonzero(np.diff(self.row_splits[0])))
 
     @classmethod
-    def _of(cls, values: NDArray[Any], row_splits: tuple[NDArray[Any], ...]) -> Self:
+    def _of(cls, values: Array, row_splits: tuple[Array, ...]) -> Self:
         """For parts that are checked already."""
         ragged = cls.__new__(cls)
         ragged.values, ragged.row_splits = values, row_splits
@@ -110,44 +125,77 @@ class Ragged(Rows):
     @classmethod
     def from_list(
         cls,
-        rows: Sequence[Any],
-        dtype: Any = None,
+        rows: Sequence[object],
+        dtype: DTypeLike | None = None,
         ragged_rank: int | None = None,
-        splits_dtype: Any = "int64",
+        splits_dtype: DTypeLike = "int64",
     ) -> Self:
-        """From nested lists. By default every inner dim is ragged. A row of None is missing."""
+        """Makes a ragged value from nested lists.
+
+        Args:
+            rows: A list for each row, or None for a missing row.
+            dtype: The dtype of the values. By default it is inferred as TensorFlow does.
+            ragged_rank: The number of ragged dims. By default every inner dim is ragged.
+            splits_dtype: "int32" or "int64".
+
+        Returns:
+            A copy of the rows.
+
+        Examples:
+            >>> tw.Ragged.from_list([[1, 2], None, []]).present.tolist()
+            [True, False, True]
+        """
         present = [row is not None for row in rows]
-        rows = [() if row is None else row for row in rows]
-        levels: list[NDArray[Any]] = []
-        while len(levels) < (ragged_rank or 1) or (not ragged_rank and any(map(is_row, rows))):
-            if not all(map(is_row, rows)) or len(levels) > 254:
+        items: list[Any] = [() if row is None else row for row in rows]
+        levels: list[Array] = []
+        while len(levels) < (ragged_rank or 1) or (not ragged_rank and any(map(is_row, items))):
+            if not all(map(is_row, items)) or len(levels) > 254:
                 raise ValueError("the values must all be at one depth, in lists")
             levels.append(
-                _native.to_array([0, *itertools.accumulate(map(len, rows))], splits_dtype)
+                _native.to_array([0, *itertools.accumulate(map(len, items))], splits_dtype)
             )
-            rows = list(itertools.chain.from_iterable(rows))
-        return cls(_native.to_array(rows, dtype), levels, present=present)
+            items = list(itertools.chain.from_iterable(items))
+        return cls(_native.to_array(items, dtype), levels, present=present)
 
     @classmethod
-    def from_tensorflow(cls, ragged: Any) -> Self:
-        """From a tf.RaggedTensor."""
+    def from_tensorflow(cls, ragged: tf.RaggedTensor) -> Self:
+        """Converts from TensorFlow's class.
+
+        Args:
+            ragged: An eager tf.RaggedTensor.
+
+        Returns:
+            A value with the same components.
+        """
         return cls(ragged.flat_values, ragged.nested_row_splits)
 
-    def to_tensorflow(self) -> Any:
-        """A tf.RaggedTensor. This imports TensorFlow."""
+    def to_tensorflow(self) -> tf.RaggedTensor:
+        """Converts to a tf.RaggedTensor. This imports TensorFlow."""
         import tensorflow as tf
 
         return tf.RaggedTensor.from_nested_row_splits(self.values, self.row_splits)
 
-    def to_list(self) -> list[Any]:
-        """Nested lists of Python's own values. A missing row is empty."""
+    def to_list(self) -> list[list[object]]:
+        """Converts to nested lists of Python's own values. A missing row is empty."""
         rows: list[Any] = self.values.tolist()
         for splits in reversed(self.row_splits):
             rows = [rows[begin:end] for begin, end in itertools.pairwise(splits.tolist())]
         return rows
 
-    def to_dense(self, padding: Any = None, **limits: int) -> NDArray[Any]:
-        """Each row is padded to the longest, by default with zeros or empty strings."""
+    def to_dense(self, padding: ArrayLike | None = None, **limits: int) -> Array:
+        """Pads each row to the length of the longest.
+
+        Args:
+            padding: A scalar. The default is zero, or the empty string.
+            **limits: Such as max_fill_bytes.
+
+        Returns:
+            A new array.
+
+        Examples:
+            >>> tw.Ragged.from_list([[1, 2], [3]]).to_dense(-1).tolist()
+            [[1, 2], [3, -1]]
+        """
         return _native.to_dense(self, padding, limits)
 
     def _row_count(self) -> int:
@@ -155,24 +203,28 @@ class Ragged(Rows):
 
     @property
     def shape(self) -> tuple[int | None, ...]:
-        """With None for each ragged dim."""
+        """The shape, with None for each ragged dim."""
         return (len(self), *[None] * len(self.row_splits), *self.values.shape[1:])
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> np.dtype[np.generic]:
         """NumPy's dtype of the values."""
         return self.values.dtype
 
     def __len__(self) -> int:
         return self._row_count()
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Array | Self]:
         if len(self.row_splits) > 1:
             return (self[row] for row in range(len(self)))
         ranges = itertools.pairwise(self.row_splits[0].tolist())
         return (self.values[begin:end].copy() for begin, end in ranges)
 
-    def __getitem__(self, key: Any) -> Any:
+    @overload
+    def __getitem__(self, key: int) -> Array | Self: ...
+    @overload
+    def __getitem__(self, key: RowChoice) -> Self: ...
+    def __getitem__(self, key: Any) -> Array | Self:
         if hasattr(key, "__index__") and getattr(key, "ndim", 0) == 0:
             row = self[[operator.index(key)]]
             if len(row.row_splits) == 1:
@@ -196,18 +248,34 @@ class Ragged(Rows):
 
 
 class Sparse(Rows):
-    """Values at some places of a shape, as in tf.SparseTensor.
+    """Values at some positions of a shape, as in tf.SparseTensor.
 
-    `present` has a bool for each row; a row that is not present must have no values. A slice, a
-    list of numbers or a mask copies some rows.
+    Indexing with a slice, a list of numbers or a mask copies some rows.
+
+    Args:
+        indices: The position of each value, as a matrix with one row for each value.
+        values: A vector.
+        dense_shape: The shape of the whole.
+        present: A bool for each row, False if it is missing. A missing row must have no values.
+
+    Examples:
+        >>> tw.Sparse([[0, 1]], [5], [2, 2]).to_dense().tolist()
+        [[0, 5], [0, 0]]
     """
 
     __module__ = "tensorwire"
-    indices: NDArray[Any]
-    values: NDArray[Any]
-    dense_shape: NDArray[Any]
+    indices: Array
+    values: Array
+    dense_shape: Array
 
-    def __init__(self, indices: Any, values: Any, dense_shape: Any, *, present: Any = None) -> None:
+    def __init__(
+        self,
+        indices: ValueLike,
+        values: ValueLike,
+        dense_shape: ValueLike,
+        *,
+        present: ArrayLike | None = None,
+    ) -> None:
         self.dense_shape = _native.to_array(dense_shape, "int64")
         self.indices = _native.to_array(indices, "int64")
         if self.indices.shape == (0,):
@@ -218,25 +286,40 @@ class Sparse(Rows):
             self._set_present(present, self.indices[:, :1].ravel())
 
     @classmethod
-    def _of(cls, parts: tuple[NDArray[Any], ...]) -> Self:
+    def _of(cls, parts: tuple[Array, ...]) -> Self:
         """For parts that are checked already."""
         sparse = cls.__new__(cls)
         sparse.indices, sparse.values, sparse.dense_shape = parts
         return sparse
 
     @classmethod
-    def from_tensorflow(cls, sparse: Any) -> Self:
-        """From a tf.SparseTensor."""
+    def from_tensorflow(cls, sparse: tf.SparseTensor) -> Self:
+        """Converts from TensorFlow's class.
+
+        Args:
+            sparse: An eager tf.SparseTensor.
+
+        Returns:
+            A value with the same components.
+        """
         return cls(sparse.indices, sparse.values, sparse.dense_shape)
 
-    def to_tensorflow(self) -> Any:
-        """A tf.SparseTensor. This imports TensorFlow."""
+    def to_tensorflow(self) -> tf.SparseTensor:
+        """Converts to a tf.SparseTensor. This imports TensorFlow."""
         import tensorflow as tf
 
         return tf.SparseTensor(self.indices, self.values, self.dense_shape)
 
-    def to_dense(self, padding: Any = None, **limits: int) -> NDArray[Any]:
-        """With `padding`, by default zero or the empty string, where there is no value."""
+    def to_dense(self, padding: ArrayLike | None = None, **limits: int) -> Array:
+        """Fills in the positions that have no value.
+
+        Args:
+            padding: A scalar. The default is zero, or the empty string.
+            **limits: Such as max_fill_bytes.
+
+        Returns:
+            A new array.
+        """
         return _native.to_dense(self, padding, limits)
 
     def _row_count(self) -> int:
@@ -244,7 +327,7 @@ class Sparse(Rows):
             raise ValueError("a scalar has no rows")
         return int(self.dense_shape[0])
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: RowChoice) -> Self:
         import numpy as np
 
         rows = self._chosen(key)
@@ -265,11 +348,16 @@ class Sparse(Rows):
 
 
 class Composite:
-    """Any other composite, such as an ExtensionType: a serialized TypeSpecProto and its arrays."""
+    """A composite value that is neither ragged nor sparse, such as an ExtensionType.
+
+    Args:
+        type_spec: A serialized TypeSpecProto.
+        components: Its arrays, in the order in which TensorFlow flattens them.
+    """
 
     __module__ = "tensorwire"
 
-    def __init__(self, type_spec: bytes, components: Sequence[Any]) -> None:
+    def __init__(self, type_spec: bytes, components: Sequence[Array]) -> None:
         self.type_spec = type_spec
         self.components = tuple(components)
 
@@ -281,7 +369,7 @@ def is_row(item: Any) -> bool:
     return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
 
 
-def splits_of(lengths: Any) -> NDArray[Any]:
+def splits_of(lengths: Any) -> Array:
     import numpy as np
 
     splits = np.zeros(len(lengths) + 1, np.int64)
@@ -289,9 +377,7 @@ def splits_of(lengths: Any) -> NDArray[Any]:
     return splits
 
 
-def _concatenated_ranges(
-    begins: NDArray[Any], ends: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any]]:
+def _concatenated_ranges(begins: Array, ends: Array) -> tuple[Array, Array]:
     """The numbers in each range in turn, and the splits between the ranges."""
     import numpy as np
 
@@ -299,7 +385,7 @@ def _concatenated_ranges(
     return np.arange(splits[-1]) + np.repeat(begins - splits[:-1], ends - begins), splits
 
 
-def _as_array(value: Any, plain_dtype: str | None = None) -> NDArray[Any]:
+def _as_array(value: Any, plain_dtype: str | None = None) -> Array:
     import numpy as np
 
     if type(value) is np.ndarray:

@@ -16,16 +16,17 @@ namespace tensorwire::python {
 namespace {
 
 void SaveDocument(const nb::bytes& path, const Document& document,
-                  const std::string& format, const nb::dict& limits) {
+                  const std::string& format, int threads,
+                  const nb::dict& limits) {
   SignalWatch watch;
   std::vector<std::string> omissions;
   const WriteOptions options = {
       .format = format,
       .limits = LimitsOf(limits),
       .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
-      .on_omission = [&](std::string_view what) {
-        omissions.emplace_back(what);
-      }};
+      .on_omission =
+          [&](std::string_view what) { omissions.emplace_back(what); },
+      .threads = threads};
   const std::string file = PathOf(path);
   const absl::Status status =
       WithoutGil([&] { return WriteDocument(document, file, options); });
@@ -40,7 +41,7 @@ class OpenDocument {
   OpenDocument(const nb::bytes& path, const std::string& format,
                const std::string& type, nb::handle dtype, bool lenient,
                bool skip_damaged, bool copy, bool by_variables,
-               bool skip_optimizer, const nb::dict& limits)
+               bool skip_optimizer, int threads, const nb::dict& limits)
       : path_(PathOf(path)), copy_(copy) {
     const ReadOptions options = {
         .format = format,
@@ -55,7 +56,8 @@ class OpenDocument {
                               : tensorwire::Names::kKeys,
         .skip_optimizer = skip_optimizer,
         .on_note = Warn,
-        .on_doubt = [](const absl::Status& doubt) { Warn(Explain(doubt)); }};
+        .on_doubt = [](const absl::Status& doubt) { Warn(Explain(doubt)); },
+        .threads = threads};
     values_ = OrRaise(
         WithoutGil([&]() -> absl::StatusOr<Values> {
           TW_ASSIGN_OR_RETURN(const Document read,
@@ -72,13 +74,13 @@ class OpenDocument {
 
   // With the full names and the object graph of a checkpoint.
   void Save(const nb::bytes& path, const std::string& format,
-            const std::optional<Metadata>& metadata,
+            const std::optional<Metadata>& metadata, int threads,
             const nb::dict& limits) const {
     Values values = values_;
     if (metadata) values.metadata = *metadata;
     Document document(std::move(values));
     document.path = path_;
-    SaveDocument(path, document, format, limits);
+    SaveDocument(path, document, format, threads, limits);
   }
 
   nb::list Names() const {
@@ -117,7 +119,7 @@ class OpenDocument {
 // `value_of` is called with each name when that entry is written.
 void SaveValues(const nb::bytes& path, const nb::list& names,
                 nb::handle value_of, bool named, const std::string& format,
-                const Metadata& metadata, const nb::dict& limits) {
+                const Metadata& metadata, int threads, const nb::dict& limits) {
   Values values = {.named = named, .metadata = metadata};
   for (const nb::handle name : names) {
     const auto load = [value_of, key = Keep(nb::borrow(name))] {
@@ -128,14 +130,14 @@ void SaveValues(const nb::bytes& path, const nb::list& names,
     };
     values.entries.push_back({NameOf(name), load});
   }
-  SaveDocument(path, Document(std::move(values)), format, limits);
+  SaveDocument(path, Document(std::move(values)), format, threads, limits);
 }
 
 // A table without columns.
 void SaveRows(const nb::bytes& path, int64_t rows, const std::string& format,
-              const Metadata& metadata, const nb::dict& limits) {
+              const Metadata& metadata, int threads, const nb::dict& limits) {
   SaveDocument(path, Values{.named = true, .metadata = metadata, .rows = rows},
-               format, limits);
+               format, threads, limits);
 }
 
 }  // namespace
@@ -143,19 +145,20 @@ void SaveRows(const nb::bytes& path, int64_t rows, const std::string& format,
 void DefineFiles(nb::module_& native) {
   using nb::arg;
   nb::class_<OpenDocument>(native, "Document")
-      .def(
-          nb::init<const nb::bytes&, const std::string&, const std::string&,
-                   nb::handle, bool, bool, bool, bool, bool, const nb::dict&>(),
-          arg("path"), arg("format"), arg("type"), arg("dtype").none(),
-          arg("lenient"), arg("skip_damaged"), arg("copy"), arg("by_variables"),
-          arg("skip_optimizer"), arg("limits"))
+      .def(nb::init<const nb::bytes&, const std::string&, const std::string&,
+                    nb::handle, bool, bool, bool, bool, bool, int,
+                    const nb::dict&>(),
+           arg("path"), arg("format"), arg("type"), arg("dtype").none(),
+           arg("lenient"), arg("skip_damaged"), arg("copy"),
+           arg("by_variables"), arg("skip_optimizer"), arg("threads"),
+           arg("limits"))
       .def("names", &OpenDocument::Names)
       .def("has", &OpenDocument::Has)
       .def("metadata", &OpenDocument::metadata)
       .def("rows", &OpenDocument::rows)
       .def("load", &OpenDocument::Load)
       .def("save", &OpenDocument::Save, arg("path"), arg("format"),
-           arg("metadata").none(), arg("limits"));
+           arg("metadata").none(), arg("threads"), arg("limits"));
   native.def("save", SaveValues);
   native.def("save_rows", SaveRows);
 }

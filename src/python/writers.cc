@@ -64,21 +64,20 @@ void WriteStream(const Document& stream, nb::handle target,
   if (!status.ok()) RaiseFromWriting(status);
 }
 
-// `next_batch` returns a dict of columns, and None at the end. It may also be
-// the one dict of the dataset.
+// `batches` is one dict of columns, or a function that returns the next, and
+// None at the end.
 void WriteBatches(nb::handle target, nb::handle compression, int threads,
-                  nb::handle next_batch) {
-  const auto next = [next_batch] {
+                  nb::handle batches) {
+  const auto next = [batches] {
     return WithGil([&]() -> std::optional<Table> {
-      const nb::object batch = Call(next_batch);
+      const nb::object batch = Call(batches);
       if (batch.is_none()) return std::nullopt;
       return TableOf(nb::cast<nb::dict>(batch));
     });
   };
-  Records table =
-      nb::isinstance<nb::dict>(next_batch)
-          ? Records::OfTable(TableOf(nb::cast<nb::dict>(next_batch)))
-          : Records::OfBatches(next);
+  Records table = nb::isinstance<nb::dict>(batches)
+                      ? Records::OfTable(TableOf(nb::cast<nb::dict>(batches)))
+                      : Records::OfBatches(next);
   WriteStream(std::move(table), target, compression, threads,
               /*goes_by_extension=*/true);
 }

@@ -80,7 +80,7 @@ def write_examples(
         batches: Columns as for encode_examples, or an iterable of them, or anything with
             __arrow_c_stream__.
         compression: "none", "gzip" or "zlib". The default goes by the extension of a path.
-        threads: How many compress; by default one for each core. It changes no byte.
+        threads: How many print JSON and compress; by default one for each core. It changes no byte.
 
     Examples:
         >>> tw.write_examples("train.tfrecord.gz", ({"id": [n, n + 1]} for n in (0, 2)))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tensorwire import _native
-from tensorwire._arguments import Path, checked, encode_path, named, text
+from tensorwire._arguments import Path, checked, encode_path, named, text, thread_count
 from tensorwire._tables import NoColumns, column_of
 from tensorwire._training import Names, by_variables
 from tensorwire._turns import inheritable_turns
@@ -69,6 +69,7 @@ def load(
     copy: bool = True,
     lenient: bool = False,
     skip_damaged: bool = False,
+    threads: int | None = None,
     **limits: int,
 ) -> Entries:
     """Opens a file of any format as a mapping from names to values.
@@ -86,6 +87,8 @@ def load(
             file, which must then not be rewritten in place.
         lenient: As in decode.
         skip_damaged: Skips damaged records with a warning.
+        threads: How many read, inflate and parse; by default one for each core. It changes no
+            result.
         **limits: Such as max_fill_bytes.
 
     Returns:
@@ -97,9 +100,8 @@ def load(
         [1, 2]
     """
     flags = bool(lenient), bool(skip_damaged), bool(copy), by_variables(names), bool(skip_optimizer)
-    return Entries(
-        encode_path(path), text(format, "format"), text(type, "type"), dtype, *flags, limits
-    )
+    kind = text(format, "format"), text(type, "type")
+    return Entries(encode_path(path), *kind, dtype, *flags, thread_count(threads), limits)
 
 
 def save(
@@ -108,6 +110,7 @@ def save(
     *,
     format: str = "",
     metadata: Mapping[str, str] | None = None,
+    threads: int | None = None,
     **limits: int,
 ) -> None:
     """Writes values to a file, completely or not at all.
@@ -119,6 +122,7 @@ def save(
             missing rows, as in encode_examples, if the format can record them.
         format: A name such as "npy". It overrides the extension.
         metadata: Strings to keep beside the values, in the formats that can.
+        threads: How many encode and compress; by default one for each core. It changes no byte.
         **limits: Such as max_fill_bytes.
 
     Examples:
@@ -132,18 +136,17 @@ def save(
         text(key, "each key of metadata"): text(note, f"metadata[{key!r}]")
         for key, note in named(metadata or {}, "metadata").items()
     }
+    file, format, threads = encode_path(path), text(format, "format"), thread_count(threads)
     if isinstance(values, Entries):
         kept = None if metadata is None else notes
-        save_whole = values._document.save
-        values._turns.run(save_whole, encode_path(path), text(format, "format"), kept, limits)
+        values._turns.run(values._document.save, file, format, kept, threads, limits)
         return
     is_named = entries is values
     if isinstance(values, NoColumns) and not values:
-        _native.save_rows(encode_path(path), values.rows, text(format, "format"), notes, limits)
+        _native.save_rows(file, values.rows, format, notes, threads, limits)
         return
 
     def value_of(name: str) -> object:
         return column_of(name, entries[name]) if is_named else values
 
-    file = encode_path(path)
-    _native.save(file, names, value_of, is_named, text(format, "format"), notes, limits)
+    _native.save(file, names, value_of, is_named, format, notes, threads, limits)

@@ -56,6 +56,7 @@ class Document:
         copy: bool,
         by_variables: bool,
         skip_optimizer: bool,
+        threads: int,
         limits: _Limits,
     ) -> None: ...
     def names(self) -> list[str]: ...
@@ -63,7 +64,12 @@ class Document:
     def has(self, name: str, /) -> bool: ...
     def metadata(self) -> dict[str, str]: ...
     def save(
-        self, path: bytes, format: str, metadata: dict[str, str] | None, limits: dict[str, int]
+        self,
+        path: bytes,
+        format: str,
+        metadata: dict[str, str] | None,
+        threads: int,
+        limits: dict[str, int],
     ) -> None: ...
     def load(self, name: str, /) -> Value: ...
 
@@ -74,6 +80,7 @@ def save(
     named: bool,
     format: str,
     metadata: dict[str, str],
+    threads: int,
     limits: _Limits,
     /,
 ) -> None: ...
@@ -91,13 +98,13 @@ class ExampleParser:
 
 def encode_examples(columns: dict[str, Any], /) -> NDArray[Any]: ...
 def save_rows(
-    path: _Path, rows: int, format: str, metadata: dict[str, str], limits: _Limits, /
+    path: _Path, rows: int, format: str, metadata: dict[str, str], threads: int, limits: _Limits, /
 ) -> None: ...
 def write_examples(
     target: _Path | Write,
     compression: int | None,
     threads: int,
-    next_batch: Callable[[], dict[str, Any] | None] | dict[str, Any],
+    batches: Callable[[], dict[str, Any] | None] | dict[str, Any],
     /,
 ) -> None: ...
 def write_arrow(

@@ -80,15 +80,15 @@ Tensor StringTensor(nb::handle array, Dims dims) {
     Py_ssize_t size = 0;
     const char* data = nullptr;
     if (PyBytes_Check(item.ptr())) {
-      data = PyBytes_AS_STRING(item.ptr());
-      size = PyBytes_GET_SIZE(item.ptr());
+      data = PyBytes_AsString(item.ptr());
+      size = PyBytes_Size(item.ptr());
     } else if (PyUnicode_Check(item.ptr())) {
       data = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
     } else {
       PyErr_Format(PyExc_ValueError,
                    "element %zu is a %s; the values must be all strings, or "
                    "all numbers in an array of a numeric dtype",
-                   elements->first.size(), Py_TYPE(item.ptr())->tp_name);
+                   elements->first.size(), nb::inst_name(item).c_str());
     }
     if (data == nullptr) throw nb::python_error();
     elements->first.emplace_back(data, size);
@@ -99,7 +99,7 @@ Tensor StringTensor(nb::handle array, Dims dims) {
 // Without data, it has new memory.
 nb::object NewArray(const TensorView& like, const std::byte* data, int flags) {
   PyArray_Descr* const descriptor = DescriptorOf(like.dtype());
-  Py_INCREF(descriptor);
+  Py_INCREF(reinterpret_cast<PyObject*>(descriptor));
   return Checked(CallApi(PyArray_NewFromDescr, &PyArray_Type, descriptor,
                          like.rank(), like.shape().dims().data(),
                          data != nullptr ? like.byte_strides().data() : nullptr,
@@ -127,20 +127,23 @@ nb::object StringArray(const Tensor& tensor) {
 BorrowedBytes::BorrowedBytes(nb::handle object)
     : is_immutable(PyBytes_Check(object.ptr())) {
   if (is_immutable) {
-    shared = {{PyBytes_AS_STRING(object.ptr()),
-               static_cast<size_t>(PyBytes_GET_SIZE(object.ptr()))},
+    shared = {{PyBytes_AsString(object.ptr()),
+               static_cast<size_t>(PyBytes_Size(object.ptr()))},
               Keep(nb::borrow(object))};
     return;
   }
   // While the view lives, the object cannot be resized.
   const nb::object view =
       Call(Import("tensorwire._arguments", "message_view"), object);
-  const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(view.ptr());
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(view.ptr(), &buffer, PyBUF_FULL_RO) < 0)
+    throw nb::python_error();
   shared = {
       {static_cast<const char*>(buffer.buf), static_cast<size_t>(buffer.len)},
       Keep(view)};
-  const PyObject* const base = PyMemoryView_GET_BASE(view.ptr());
-  is_immutable = base != nullptr && PyBytes_CheckExact(base);
+  PyBuffer_Release(&buffer);
+  const nb::object base = view.attr("obj");
+  is_immutable = PyBytes_CheckExact(base.ptr());
 }
 
 DType DTypeOfObject(nb::handle dtype) {

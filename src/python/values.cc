@@ -151,7 +151,7 @@ nb::object NameObject(std::string_view name) {
 std::string NameOf(nb::handle name) {
   if (!nb::isinstance<nb::str>(name))
     throw nb::type_error(("a name must be a str, not " +
-                          std::string(Py_TYPE(name.ptr())->tp_name))
+                          std::string(nb::inst_name(name).c_str()))
                              .c_str());
   const nb::bytes bytes(Checked(
       PyUnicode_AsEncodedString(name.ptr(), "utf-8", "surrogateescape")));

@@ -12,6 +12,7 @@
 #include "core/base/parallel.h"
 #include "core/base/raw_bytes.h"
 #include "core/base/string_building.h"
+#include "core/tensor/layout.h"
 #include "io/dataset/json_feature.h"
 #include "io/dataset/json_lines.h"
 #include "proto/example/columns.h"

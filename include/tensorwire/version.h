@@ -4,7 +4,7 @@
 // The release of these headers. The build takes its version from here.
 
 #define TENSORWIRE_VERSION_MAJOR 0
-#define TENSORWIRE_VERSION_MINOR 2
+#define TENSORWIRE_VERSION_MINOR 3
 #define TENSORWIRE_VERSION_PATCH 0
 
 #endif  // TENSORWIRE_VERSION_H_

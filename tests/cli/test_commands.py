@@ -11,7 +11,7 @@ from test_harness import DATA, CommandTest
 
 class Commands(CommandTest):
     def test_help_and_usage_errors(self):
-        self.call("--version", says="tensorwire 0.2.0")
+        self.call("--version", says="tensorwire 0.3.0")
         self.call("--help", says=["Examples:", "safetensors"])
         self.call("split --help", says="tensorwire split big.npy")
         self.call("", 2, "inspect")

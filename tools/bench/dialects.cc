@@ -46,13 +46,13 @@ Workload OipWorkload() {
   request.inputs = {{"image", RandomTensor(DType::kFloat32, {1, 224, 224, 3})},
                     {"threshold", RandomTensor(DType::kFloat32, {1})},
                     {"top_k", RandomTensor(DType::kInt64, {1})}};
-  const std::string expected = Must(oip::Encode(request));
+  const std::string expected = Must(EncodeOip(request));
   const auto out = RandomBuffer(DType::kUInt8, {std::ssize(expected)});
   // The peer keeps its names and shapes, and sets only the contents.
   const auto proto = std::make_shared<v1::ModelInferRequest>();
   Require(proto->ParseFromString(expected), "the peer refuses our request");
   const auto ours = [request, out] {
-    Must(oip::EncodeTo(request, CharsOf(*out)));
+    Must(EncodeOipTo(request, CharsOf(*out)));
   };
   const auto peer = [request, out, proto] {
     int number = 0;

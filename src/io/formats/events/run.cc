@@ -115,8 +115,6 @@ bool MatchesInRun(std::string_view run, const std::string& name,
          MatchesAny(NameInRun(run, name), patterns);
 }
 
-namespace {
-
 class RunBuilder {
  public:
   RunBuilder(const ReadOptions& options, RunReader::Options keeping,
@@ -240,8 +238,6 @@ class RunBuilder {
   int64_t largest_step_ = std::numeric_limits<int64_t>::min();
   bool has_started_ = false;
 };
-
-}  // namespace
 
 // Reads the files of one run, in steps.
 class RunReader::Pass {

@@ -37,6 +37,19 @@ class Shards(TableTest):
             self.assertEqual(shards, [ROWS[:3], ROWS[3:5], ROWS[5:]])
             self.assertEqual(self.rows(f"out/s@3{end}"), ROWS)
 
+    def test_the_number_of_threads_changes_no_byte(self):
+        self.write_rows([{"id": n, "text": f"{n**3:x}" * 30} for n in range(5000)])
+        written = set()
+        for threads in (1, 2, 8):
+            self.call(f"convert rows.jsonl a.tfrecord.gz --threads {threads}")
+            lines = self.text(f"a.tfrecord.gz - --to jsonl --threads {threads}")
+            self.assertEqual(lines.count("\n"), 5000)
+            written.add(((self.folder / "a.tfrecord.gz").read_bytes(), lines))
+        self.assertEqual(len(written), 1)
+
+    def test_an_impossible_number_of_threads_is_refused(self):
+        self.call("convert rows.jsonl a.tfrecord --threads 0", 2, "from 1 to 1024")
+
     def test_an_unquoted_pattern_of_two_shards_overwrites_neither(self):
         self.write("p-9.jsonl", '{"id": 9}\n')
         self.write("p-10.jsonl", '{"id": 10}\n')

@@ -137,7 +137,7 @@ def test_a_child_reads_a_mapping_that_a_thread_was_reading(name):
 
 def test_a_child_must_start_its_own_iterator():
     tw.write_examples("a.tfrecord", {"id": np.arange(30_000)})
-    reader = tw.read_examples("a.tfrecord", batch_size=1000)
+    reader = tw.read_examples("a.tfrecord", batch_size=1000, threads=8)
     batches = iter(reader)
     next(batches)
 

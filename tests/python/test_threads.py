@@ -1,5 +1,9 @@
 """The number of threads changes no result, and TensorFlow reads what they write."""
 
+import itertools
+import signal
+import threading
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -52,6 +56,61 @@ def test_records_come_back_in_order(tmp_path, threads):
     records = tw.encode_examples(token_ids())
     tw.write_records(tmp_path / "a@3.gz", records, threads=threads)
     assert list(tw.read_records(tmp_path / "a@3.gz", threads=threads)) == records
+
+
+@pytest.mark.parametrize("shuffle", [0, 700])
+def test_the_batches_are_the_same(tmp_path, shuffle):
+    tw.write_examples(tmp_path / "a@3.tfrecord.gz", token_ids())
+
+    def batches(threads):
+        reader = tw.read_examples(
+            tmp_path / "a-*", batch_size=300, shuffle=shuffle, threads=threads
+        )
+        return [tw.encode_examples(batch) for batch in reader]
+
+    expected = batches(1)
+    assert sum(map(len, expected)) == 5000
+    assert batches(2) == batches(8) == expected
+
+
+def test_the_scalars_of_runs_are_the_same(tmp_path):
+    for run in range(5):
+        with tf.summary.create_file_writer(str(tmp_path / str(run))).as_default():
+            for step in range(10):
+                tf.summary.scalar("loss", run + step / 16, step)
+    [expected] = tw.read_events(tmp_path, threads=1)
+    assert expected["value"].tolist() == [run + step / 16 for run in range(5) for step in range(10)]
+    assert expected["run"].tolist() == [b"%d" % run for run in range(5) for _ in range(10)]
+    for threads in (2, 8):
+        tw.assert_equal(*tw.read_events(tmp_path, threads=threads), expected)
+
+
+@pytest.fixture
+def ctrl_c_soon():
+    # A background job starts with the signal ignored, and Python then sets no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
+    yield timer.start
+    timer.cancel()
+
+
+def test_ctrl_c_ends_the_filling_of_a_batch(tmp_path, ctrl_c_soon):
+    tw.write_examples(tmp_path / "a.gz", token_ids())
+    features = {"ids": tf.io.RaggedFeature(tf.int64)}
+    batches = iter(tw.read_examples([tmp_path / "a.gz"] * 20_000, features, threads=8))
+    # Skipping to this batch would take a minute.
+    batches.load_state_dict(batches.state_dict() | {"batch": 90_000})
+    ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt):
+        next(batches)
+
+
+def test_ctrl_c_while_threads_compress_leaves_no_file(tmp_path, ctrl_c_soon):
+    batches = itertools.repeat(token_ids(), 2000)
+    ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt):
+        tw.write_examples(tmp_path / "a.gz", batches, threads=8)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("threads", [0, 1025])

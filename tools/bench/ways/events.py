@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ import tensorwire as tw
 from ways import Way, Ways, made_once
 
 TAGS = 10
+NANOSECONDS = {"s": 1e9, "ms": 1e6, "µs": 1e3, "ns": 1}
 
 
 def write_logs(folder: Path, runs: int, scalars: int) -> None:
@@ -45,11 +47,15 @@ def data_server(folder: Path) -> Iterator[tuple[int, int]]:
     command = [tensorboard_data_server.server_binary(), "-v", "--checksum", "--die-after-stdin"]
     command += ["--reload=once", "--samples-per-plugin=scalars=all", f"--logdir={folder}"]
     command += ["--host=127.0.0.1", "--port=0", f"--port-file={port_file}"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+    # The server stays up after loading, so the line that is waited for must not be turned off.
+    environment = {name: value for name, value in os.environ.items() if name != "RUST_LOG"}
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8", env=environment
+    ) as server:
         assert server.stderr
-        times = (re.search(rb"load cycle \(([\d.]+)(m?s)\)", line) for line in server.stderr)
+        times = (re.search(r"load cycle \(([\d.]+)(\w+)\)", line) for line in server.stderr)
         amount, unit = next(filter(None, times)).groups()
-        yield int(port_file.read_text()), round(float(amount) * (1e9 if unit == b"s" else 1e6))
+        yield int(port_file.read_text()), round(float(amount) * NANOSECONDS[unit])
 
 
 def served_values(folder: Path) -> list[float]:
@@ -85,11 +91,13 @@ def read(scratch: Path, runs: str, scalars: str, peer: str) -> Ways:
             for value in event.summary.value
         ]
 
-    ours = Way(
-        lambda: tw.read_events(folder),
-        lambda found: is_right(np.concatenate([batch["value"] for batch in found])),
-    )
-    if peer == "python":
+    def are_right(batches: Any) -> bool:
+        return is_right(np.concatenate([batch["value"] for batch in batches]))
+
+    if peer == "python":  # Both sides end with arrays.
+        ours = Way(lambda: list(tw.read_events(folder)), are_right)
         return {"tensorwire": ours, "TensorFlow": Way(with_python, is_right)}
+    # Both sides end with every point in memory, ready to be asked for.
+    ours = Way(lambda: tw.read_events(folder), are_right)
     rust = Way(with_rust, lambda _: is_right(served_values(folder)), times_itself=True)
     return {"tensorwire": ours, "TensorBoard": rust}

@@ -113,11 +113,17 @@ nb::object StringArray(const Tensor& tensor) {
           : OrRaise(Tensor::CopyOf(tensor));
   nb::object array = NewArray(packed, nullptr, 0);
   auto** out = static_cast<PyObject**>(PyArray_DATA(AsArray(array)));
+  // Neighbours that view the same bytes, as a column of tags does, share one
+  // object.
+  nb::object bytes;
+  std::string_view last;
   for (const std::string_view text : OrRaise(packed.As<std::string_view>())) {
-    Py_XDECREF(std::exchange(*out++, Checked(PyBytes_FromStringAndSize(
-                                                 text.data(), std::ssize(text)))
-                                         .release()
-                                         .ptr()));
+    if (!bytes.is_valid() || text.data() != last.data() ||
+        text.size() != last.size()) {
+      bytes = Checked(PyBytes_FromStringAndSize(text.data(), std::ssize(text)));
+      last = text;
+    }
+    Py_XDECREF(std::exchange(*out++, bytes.inc_ref().ptr()));
   }
   return array;
 }

@@ -30,7 +30,7 @@ class ScalarPass {
     nb::dict columns;
     for (const std::string_view name : Scalars::kColumns)
       columns[NameObject(name)] =
-          ObjectOf(batch->at(std::string(name)).value(), Memory::kCopy);
+          ObjectOf(batch->at(std::string(name)).value(), Memory::kTake);
     return columns;
   }
 

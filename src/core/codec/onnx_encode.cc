@@ -11,6 +11,7 @@
 #include "core/base/memory.h"
 #include "core/base/unicode.h"
 #include "core/codec/encoder.h"
+#include "core/codec/exact_decoder.h"
 #include "core/codec/message_plan.h"
 #include "core/codec/onnx_schema.h"
 #include "core/codec/payload_writers.h"
@@ -91,7 +92,7 @@ class OnnxEncoder {
     data_type_ = type - kOnnxTypes.begin();
     if (!IsUtf8(options_.name))
       return Invalid("the name ", Quote(options_.name), " is not UTF-8");
-    if (OnnxPacks(view_.dtype())) {
+    if (IsPackedInPairs(view_.dtype())) {
       TW_ASSIGN_OR_RETURN(packed_, PackNibbles(view_));
       payload_ = TensorEncoder(packed_->view());
       owner_ = &packed_->owner();

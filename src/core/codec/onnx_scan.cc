@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/base/errors.h"
+#include "core/codec/exact_decoder.h"
 #include "core/codec/onnx_schema.h"
 #include "core/codec/tensor_scan.h"
 #include "tensorwire/onnx.h"
@@ -14,28 +15,6 @@ namespace {
 
 constexpr int kOnnxExternal = 1;  // A data_location. The only other is 0.
 
-void AddOnnxDim(uint64_t size, OnnxFields& fields) {
-  // One dim too many is enough for the rules to refuse the shape.
-  if (fields.dims.size() <= kMaxRank)
-    fields.dims.push_back(static_cast<int64_t>(size));
-}
-
-// Writers that were generated from onnx.proto3 pack the dims.
-absl::Status ScanPackedDims(std::string_view packed, int64_t offset,
-                            OnnxFields& fields) {
-  const char* const end = packed.data() + packed.size();
-  for (const char* in = packed.data(); in != end;) {
-    uint64_t size = 0;
-    in = ReadVarint(in, end, size);
-    if (in == nullptr) {
-      return Invalid("malformed message at byte ", offset,
-                     ": dims has a truncated or overlong value");
-    }
-    AddOnnxDim(size, fields);
-  }
-  return absl::OkStatus();
-}
-
 // Null unless `number` is that of a typed field.
 const TypedField* FindOnnxTypedField(int number) {
   const auto* const found =
@@ -43,16 +22,13 @@ const TypedField* FindOnnxTypedField(int number) {
   return found != kOnnxTypedFields.end() ? found : nullptr;
 }
 
-// The fields that a tensor in raw_data lacks. Taking copies lets the caller
-// keep its reader in registers.
-absl::Status ScanOtherOnnxField(WireReader reader, WireField field,
-                                OnnxFields& fields) {
+// The fields that a tensor in raw_data lacks.
+absl::Status ScanOtherOnnxField(const WireReader& reader,
+                                const WireField& field, OnnxFields& fields) {
   if (const TypedField* typed = FindOnnxTypedField(field.number())) {
     return LocateValues(reader, field, *typed,
                         fields.values[typed - kOnnxTypedFields.data()]);
   }
-  if (field.tag == BytesTag(kOnnxDims))
-    return ScanPackedDims(field.bytes, reader.OffsetOf(field.start), fields);
   if (field.tag == VarintTag(kOnnxDataLocation)) {
     // Protobuf sets aside a number that the enum lacks.
     if (const auto location = static_cast<uint32_t>(field.varint);
@@ -100,8 +76,8 @@ absl::Status ScanOnnx(std::string_view bytes, const Limits& limits,
   TW_RETURN_IF_ERROR(CheckMessageSize(std::ssize(bytes), limits));
   WireReader reader(bytes, limits.max_depth);
   for (WireField field; reader.Next(field);) {
-    if (field.tag == VarintTag(kOnnxDims)) {
-      AddOnnxDim(field.varint, fields);
+    if (field.number() == kOnnxDims) {
+      TW_RETURN_IF_ERROR(ScanDims(reader, field, fields.dims));
     } else if (field.tag == VarintTag(kOnnxDataType)) {
       fields.data_type = static_cast<int32_t>(field.varint);
     } else if (field.tag == BytesTag(kOnnxName)) {

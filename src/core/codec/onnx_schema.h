@@ -78,11 +78,6 @@ inline const OnnxType& GetOnnxType(int32_t number) {
   return kOnnxTypes[number > 0 && number < std::ssize(kOnnxTypes) ? number : 0];
 }
 
-// ONNX puts two of these in a byte, the first in the low half. We keep one.
-inline bool OnnxPacks(DType dtype) {
-  return dtype == DType::kInt4 || dtype == DType::kUInt4;
-}
-
 }  // namespace tensorwire::internal
 
 #endif  // TENSORWIRE_CORE_CODEC_ONNX_SCHEMA_H_

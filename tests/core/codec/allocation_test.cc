@@ -4,6 +4,8 @@
 #include <new>
 
 #include "tensorwire/cast.h"
+#include "tensorwire/oip.h"
+#include "tensorwire/onnx.h"
 #include "tensorwire/serving.h"
 #include "tensorwire/wire.h"
 #include "test_helpers.h"
@@ -103,6 +105,31 @@ TEST(AllocationTest, EncodingASmallRequestAllocatesNothing) {
   EXPECT_EQ(allocations, before);
   EXPECT_EQ(Must(DecodeRequest({out.data(), Must(size)})).model_spec,
             request.model_spec);
+}
+
+TEST(AllocationTest, AnOnnxTensorGoesThroughBuffersWithoutAllocating) {
+  const Tensor tensor = Counting(DType::kFloat32);
+  Buffer decoded = Must(Buffer::Zeros(tensor.dtype(), tensor.shape().dims()));
+  std::vector<char> out(1000);
+  const int64_t before = allocations;
+  const size_t size = Must(EncodeOnnxTo(tensor, out, {.name = "x"}));
+  Must(DecodeOnnxInto({out.data(), size}, decoded.view()));
+  EXPECT_EQ(allocations, before);
+  EXPECT_THAT(decoded, TensorEq(tensor));
+}
+
+TEST(AllocationTest, EncodingASmallOipRequestAllocatesNothing) {
+  const PredictRequest request = {
+      {.name = "a_model_with_a_long_name", .version = 7},
+      {{"image", Counting(DType::kFloat32)},
+       {"threshold", Literal<float>({1}, {0.5})},
+       {"top_k", Int64s({5})}},
+      {"logits"}};
+  std::vector<char> out(1000);
+  const int64_t before = allocations;
+  const size_t size = Must(EncodeOipTo(request, out));
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(std::string_view(out.data(), size), Must(EncodeOip(request)));
 }
 
 }  // namespace

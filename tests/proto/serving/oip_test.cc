@@ -165,7 +165,7 @@ TEST(OipTest, RawContentsMustFitTheirTensors) {
   EXPECT_ERROR(raw("datatype: 'BOOL'", "\\2"), kInvalidArgument,
                "expected 0 or 1");
   EXPECT_ERROR(raw("datatype: 'INT8' contents { int_contents: 1 }", "a"),
-               kInvalidArgument, "both int_contents and raw_input_contents");
+               kInvalidArgument, "both raw_input_contents and int_contents");
   EXPECT_ERROR(
       DecodeInferInput("datatype: 'INT8'", "raw_input_contents: ['a', 'b']"),
       kInvalidArgument, "raw_input_contents has 2 buffers");
@@ -197,7 +197,7 @@ TEST(OipTest, TypedValuesMustBeOfTheDatatype) {
       DecodeInferInput("datatype: 'INT8' contents { int_contents: 128 }"),
       kInvalidArgument, "int_contents[0] is 128");
   EXPECT_ERROR(DecodeInferInput("datatype: 'FP16'"), kInvalidArgument,
-               "FP16 needs raw contents");
+               "float16[] needs its values in raw_input_contents");
   EXPECT_ERROR(DecodeInferInput("datatype: 'FP8'"), kInvalidArgument,
                "input 'x': the datatype is 'FP8'");
 }
@@ -205,7 +205,7 @@ TEST(OipTest, TypedValuesMustBeOfTheDatatype) {
 TEST(OipTest, AShapeAloneTakesNoMemory) {
   const std::string huge = " shape: [1000000, 1000000]";
   EXPECT_ERROR(DecodeInferInput("datatype: 'INT64'" + huge), kInvalidArgument,
-               "has 0 values");
+               "in neither raw_input_contents nor int64_contents");
   EXPECT_ERROR(
       DecodeInferInput("datatype: 'BYTES'" + huge, "raw_input_contents: 'ab'"),
       kInvalidArgument, "too few for 1000000000000 strings");

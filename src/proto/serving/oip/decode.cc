@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string>
@@ -14,12 +15,12 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/errors.h"
+#include "core/codec/exact_decoder.h"
 #include "core/codec/tensor_scan.h"
 #include "core/tensor/layout.h"
 #include "core/wire/scattered_message.h"
 #include "core/wire/wire_format.h"
 #include "proto/serving/model_spec.h"
-#include "proto/serving/oip/contents.h"
 #include "proto/serving/oip/schema.h"
 #include "tensorwire/oip.h"
 
@@ -54,23 +55,21 @@ absl::Status MergeOipParameter(WireReader reader, OipParameter& parameter) {
   return reader.status();
 }
 
-// One dim too many is enough for the rules to refuse the shape.
-absl::Status ReadOipDims(const WireField& field, DimVector& dims) {
-  const auto add = [&](uint64_t dim) {
-    if (dims.size() <= kMaxRank) dims.push_back(static_cast<int64_t>(dim));
-  };
-  if (field.type() == WireType::kVarint) add(field.varint);
-  if (field.type() != WireType::kBytes) return absl::OkStatus();
-  const char* const end = field.bytes.data() + field.bytes.size();
-  for (const char* in = field.bytes.data(); in != end;) {
-    uint64_t dim = 0;
-    in = ReadVarint(in, end, dim);
-    if (in == nullptr)
-      return Invalid(
-          "malformed message: shape has a truncated or overlong dim");
-    add(dim);
+// Where the values of an InferTensorContents are, as in kOipContentsFields.
+using TypedContents = std::array<FieldValues, kOipContentsFields.size()>;
+
+absl::Status LocateContents(WireReader reader, TypedContents& contents) {
+  for (WireField field; reader.Next(field);) {
+    if (field.number() > std::ssize(contents)) continue;
+    const TypedField& typed = kOipContentsFields[field.number() - 1];
+    FieldValues& values = contents[field.number() - 1];
+    if (typed.kind == FieldKind::kViews && field.type() == WireType::kBytes) {
+      reader = LocateStrings(reader, field, values);
+    } else {
+      TW_RETURN_IF_ERROR(LocateValues(reader, field, typed, values));
+    }
   }
-  return absl::OkStatus();
+  return reader.status();
 }
 
 // Reads either message, as a request. Raw contents come after all the tensors,
@@ -195,7 +194,7 @@ class InferReader {
       } else if (field.tag == BytesTag(Fields::kDatatypeFieldNumber)) {
         TW_RETURN_IF_ERROR(ReadOipText(reader, field, header.datatype));
       } else if (field.number() == Fields::kShapeFieldNumber) {
-        TW_RETURN_IF_ERROR(ReadOipDims(field, header.dims));
+        TW_RETURN_IF_ERROR(ScanDims(reader, field, header.dims));
       } else if (field.tag == BytesTag(Fields::kParametersFieldNumber)) {
         TW_RETURN_IF_ERROR(Count(std::ssize(field.bytes)));
         TW_RETURN_IF_ERROR(
@@ -256,20 +255,20 @@ class InferReader {
       result_.oip.input_parameters[entry->first] = std::move(header.parameters);
     TW_ASSIGN_OR_RETURN(const OipDatatype* datatype,
                         FindOipDatatype(header.datatype));
-    const auto& [bytes, aliasing] = header.contents;
-    TW_ASSIGN_OR_RETURN(const TypedContents contents,
-                        LocateContents({bytes.bytes, contents_depth()}));
-    if (raw == nullptr) {
-      TW_ASSIGN_OR_RETURN(entry->second,
-                          ReadTypedContents(*datatype, header.dims, contents,
-                                            bytes.owner, aliasing));
-      return absl::OkStatus();
-    }
-    if (const TypedField* typed = FieldWithValues(contents))
-      return Invalid("it has both ", typed->name, " and ", side_.raw_name);
+    TypedContents contents = {};
+    TW_RETURN_IF_ERROR(LocateContents(
+        {header.contents.bytes.bytes, contents_depth()}, contents));
+    const auto& [source, aliasing] = raw != nullptr ? *raw : header.contents;
+    const ExactFields fields = {
+        .dtype = datatype->dtype,
+        .dims = header.dims,
+        .raw = raw != nullptr ? std::optional(source.bytes) : std::nullopt,
+        .raw_name = side_.raw_name,
+        .typed_fields = kOipContentsFields,
+        .values = contents,
+        .own = datatype->contents};
     TW_ASSIGN_OR_RETURN(entry->second,
-                        ReadRawContents(side_, datatype->dtype, header.dims,
-                                        raw->bytes, raw->aliasing));
+                        DecodeExact(fields, source.owner, aliasing));
     return absl::OkStatus();
   }
 

@@ -92,6 +92,18 @@ TEST_F(OipServerTest, ItsRestCallsAreNamed) {
   }
 }
 
+TEST(OipMetadataTest, ListsEveryVersionUnlessOneIsAskedFor) {
+  ModelServer server(RowSignatures(), Echo,
+                     {.models = {{"m", 10}, {"other", 5}, {"m", 9}}});
+  const auto metadata = [&](const ModelSpec& model) {
+    return Must(
+        CallOip<v1::ModelMetadataResponse>(server, "ModelMetadata", {model}));
+  };
+  EXPECT_THAT(metadata({"m"}).versions(), ElementsAre("9", "10"));
+  EXPECT_THAT(metadata({.name = "m", .version = 9}).versions(),
+              ElementsAre("9"));
+}
+
 TEST(OipBatchingTest, MergedCallersKeepTheirOwnIds) {
   FakeBackend backend;
   ModelServer server(RowSignatures(), backend.function(),

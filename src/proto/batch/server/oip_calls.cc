@@ -1,6 +1,8 @@
 // A ModelServer's calls of the Open Inference Protocol, on top of Serving's.
 
 #include <algorithm>
+#include <cstdint>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -33,8 +35,22 @@ absl::StatusOr<Segments> ServerMetadataReply() {
   return SerializedReply(response);
 }
 
+// The versions that a call about `model` lists, if the server knows them.
+std::set<int64_t> VersionsListed(const ModelServerOptions& options,
+                                 const ModelSpec& model) {
+  std::set<int64_t> versions;
+  if (options.get_model_metadata || model.version ||
+      !model.version_label.empty())
+    return versions;
+  for (const ServedModel& served : options.models) {
+    if (served.name == model.name) versions.insert(served.version);
+  }
+  return versions;
+}
+
 absl::StatusOr<Segments> ModelMetadataReply(
-    const std::string& name, const v1::GetModelMetadataResponse& found) {
+    const std::string& name, const std::set<int64_t>& versions,
+    const v1::GetModelMetadataResponse& found) {
   TW_ASSIGN_OR_RETURN(const Signatures signatures,
                       BlameReply(FromProto(found)));
   v1::ModelMetadataResponse response;
@@ -42,6 +58,9 @@ absl::StatusOr<Segments> ModelMetadataReply(
       signatures, &response,
       {.name = name, .version = NativeModelSpec(found.model_spec()).version});
   if (!status.ok()) return absl::FailedPreconditionError(status.message());
+  if (!versions.empty()) response.clear_versions();
+  for (const int64_t version : versions)
+    response.add_versions(std::to_string(version));
   return SerializedReply(response);
 }
 
@@ -117,8 +136,9 @@ void ModelServer::AnswerOip(std::string_view method,
     return GetModelMetadata(
         model, context,
         internal::Then<v1::GetModelMetadataResponse>(
-            [model](const v1::GetModelMetadataResponse& found) {
-              return internal::ModelMetadataReply(model.name, found);
+            [model, versions = internal::VersionsListed(options_, model)](
+                const v1::GetModelMetadataResponse& found) {
+              return internal::ModelMetadataReply(model.name, versions, found);
             },
             std::move(done)));
   }

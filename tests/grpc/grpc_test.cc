@@ -201,8 +201,9 @@ TEST_F(GrpcTest, AnOipClientsIdAndParametersGoBothWays) {
 TEST_F(GrpcTest, AnOipClientGetsMetadataAndReadiness) {
   PredictionClient client = server_.Connect({.protocol = Protocol::kOip});
   const Signatures signatures = Must(client.GetModelMetadata({"m"}));
-  EXPECT_ERROR(CheckRequest(signatures, {{"m"}}), kInvalidArgument,
-               "float32[?, 3]");
+  const Parameter* const x =
+      Must(FindInput(signatures.at("serving_default"), "x"));
+  EXPECT_EQ(ToString(x->spec), "float32[?, 3]");
   const auto state = [&](int version) {
     return Must(client.GetModelStatus({.name = "m", .version = version}))
         .model_version_status(0)

@@ -72,6 +72,22 @@ def test_tritons_client_gets_tensorflows_results(address, expected):
     assert filtered["outputs"] == {"scores": expected["scores"]}
 
 
+def predict(address, **arrays):
+    """With Serving's protocol."""
+    with grpc.insecure_channel(address, OPTIONS) as channel:
+        send = channel.unary_unary(
+            f"/{SERVICE}/Predict", Request.SerializeToString, Response.FromString
+        )
+        reply = send(request_with(**arrays), timeout=60)
+    return {output.key: tf.make_ndarray(output.value) for output in reply.outputs}
+
+
+def test_servings_client_gets_tensorflows_results(address, expected):
+    outputs = predict(address, x=np.float32(X), words=WORDS)
+    assert outputs["scores"].tolist() == expected["scores"]
+    assert [text.decode() for text in outputs["greetings"]] == expected["greetings"]
+
+
 def test_tritons_client_gets_health_and_metadata(address):
     *health, server, metadata = call_triton(
         address,
@@ -118,12 +134,7 @@ def before_echo(tmp_path_factory):
 
 def test_servings_callers_reach_a_backend_of_the_other_protocol(before_echo):
     grpc_address, rest_address = before_echo
-    with grpc.insecure_channel(grpc_address, OPTIONS) as channel:
-        predict = channel.unary_unary(
-            f"/{SERVICE}/Predict", Request.SerializeToString, Response.FromString
-        )
-        (output,) = predict(request_with(x=np.float32(X)), timeout=60).outputs
-    np.testing.assert_array_equal(tf.make_ndarray(output.value), np.float32(X))
+    np.testing.assert_array_equal(predict(grpc_address, x=np.float32(X))["x"], np.float32(X))
 
     def get(path):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

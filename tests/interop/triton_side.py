@@ -106,7 +106,7 @@ def call(client: Any, method: str, arguments: dict[str, Any]) -> Any:
     }
 
 
-class Echo(service_pb2_grpc.GRPCInferenceServiceServicer):  # type: ignore[misc]
+class Echo(service_pb2_grpc.GRPCInferenceServiceServicer):
     def ModelInfer(self, request: Any, _: Any) -> Any:
         return echo(request)
 

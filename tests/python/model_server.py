@@ -1,6 +1,7 @@
 """Real TensorFlow behind every call of TensorFlow Serving, on the loopback address.
 
 The messages have Serving's field numbers around TensorFlow's own classes, without our schemas.
+It also answers the Open Inference Protocol's ModelInfer, for raw numbers.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import grpc
+import numpy as np
 import tensorflow as tf
 from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory, wrappers_pb2
 from tensorflow.core.protobuf import saved_model_pb2
@@ -48,6 +50,9 @@ MESSAGES = {
     "Status": "error_code:1:int32 error_message:2:string",
     "Version": "version:1:int64 state:2:int32 status:3:Status",
     "GetModelStatusResponse": "model_version_status:1:*Version",
+    "Infer": "name:1:string datatype:2:string shape:3:*int64",
+    "ModelInferRequest": "name:1:string inputs:5:*Infer raw:7:*bytes",
+    "ModelInferResponse": "outputs:5:*Infer raw:6:*bytes",
     "PredictLog": "request:1:PredictRequest",
     "ExampleLog": "request:1:ClassifyRequest",
     "PredictionLog": "classify_log:2:ExampleLog regress_log:3:ExampleLog predict_log:6:PredictLog",
@@ -154,6 +159,24 @@ class ModelServer:
         wanted = request.output_filter or outputs
         return {"outputs": [{"key": k, "value": tf.make_tensor_proto(outputs[k])} for k in wanted]}
 
+    def ModelInfer(self, request: Any) -> dict[str, Any]:
+        inputs = {
+            t.name: np.frombuffer(raw, t.datatype.lower().replace("fp", "float")).reshape(t.shape)
+            for t, raw in zip(request.inputs, request.raw, strict=True)
+        }
+        outputs = self._run(CLASSES["ModelSpec"](), **inputs)
+        return {
+            "outputs": [
+                {
+                    "name": k,
+                    "datatype": v.dtype.name.replace("float", "fp").upper(),
+                    "shape": v.shape,
+                }
+                for k, v in outputs.items()
+            ],
+            "raw": [v.tobytes() for v in outputs.values()],
+        }
+
     def Classify(self, request: Any) -> dict[str, Any]:
         outputs = self._run_examples(request.model_spec, request.input)
         rows = [
@@ -201,9 +224,8 @@ class ModelServer:
         self.received.append(Received(request, headers, context.time_remaining()))
         if self.script and isinstance(reply := self.script.pop(0)(context), bytes):
             return reply
-        model_spec = (
-            request.tasks[0].model_spec if hasattr(request, "tasks") else request.model_spec
-        )
+        first = request.tasks[0] if hasattr(request, "tasks") else request
+        model_spec = getattr(first, "model_spec", first)
         if model_spec.name != self.name:
             context.abort(grpc.StatusCode.NOT_FOUND, f"no model {model_spec.name}")
         try:
@@ -215,12 +237,14 @@ class ModelServer:
     @contextlib.contextmanager
     def listening(self) -> Iterator[ModelServer]:
         services = {
-            "PredictionService": "Predict Classify Regress MultiInference GetModelMetadata",
-            "ModelService": "GetModelStatus",
+            "tensorflow.serving.PredictionService": "Predict Classify Regress MultiInference "
+            "GetModelMetadata",
+            "tensorflow.serving.ModelService": "GetModelStatus",
+            "inference.GRPCInferenceService": "ModelInfer",
         }
         handlers = [
             grpc.method_handlers_generic_handler(
-                f"tensorflow.serving.{service}",
+                service,
                 {
                     m: grpc.unary_unary_rpc_method_handler(functools.partial(self._answer, m))
                     for m in methods.split()

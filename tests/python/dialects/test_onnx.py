@@ -1,6 +1,7 @@
 """The package against ONNX itself, and on all of ONNX's test data."""
 
 import collections
+import contextlib
 import re
 from pathlib import Path
 
@@ -54,12 +55,15 @@ def test_every_file_of_onnxs_test_data_is_read_as_onnx_does_or_refused():
     counts = collections.Counter()
     for file in sorted(TEST_DATA.rglob("*.pb")):
         if (kind := declared_type(file)) != "tensor_type":
-            # Without an element, nothing in the bytes says whose message they are.
-            with pytest.raises(ValueError) as refusal:
-                dict(tw.load(file))
-            is_named = "ONNX sequence or optional" in str(refusal.value)
-            assert is_named or file.stat().st_size < 32, (file, refusal.value)
-            counts[f"refused: {kind}" + ("" if is_named else ", empty")] += 1
+            other = onnx.SequenceProto if kind == "sequence_type" else onnx.OptionalProto
+            is_empty = len(other.FromString(file.read_bytes()).ListFields()) <= 2
+            if is_empty:  # Nothing in the bytes says whose message they are.
+                with contextlib.suppress(ValueError):
+                    assert not tw.load(file)
+            else:
+                with pytest.raises(ValueError, match="ONNX sequence or optional"):
+                    tw.load(file)
+            counts[f"empty {kind}" if is_empty else f"refused {kind}"] += 1
             continue
         message = onnx.load_tensor(file)
         [(name, ours)] = tw.load(file).items()

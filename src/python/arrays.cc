@@ -172,7 +172,7 @@ std::optional<Tensor> TensorOfArray(nb::handle object) {
   if (PyArray_ITEMSIZE(array) != GetDTypeInfo(dtype).size ||
       GetDTypeInfo(dtype).kind == DTypeKind::kBytes) {
     throw nb::value_error(
-        ("the array's elements are no " + ToString(dtype)).c_str());
+        ("the array's elements are not " + ToString(dtype)).c_str());
   }
   return StridedTensor(
       PyArray_DATA(array), dtype, dims,

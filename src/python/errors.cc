@@ -17,7 +17,7 @@ std::string KeywordAdvice(const Remedy& remedy) {
     case kRaiseLimit:
       return "to allow it, pass a larger " + choices + "=";
     case kLenient:
-      return "lenient=True reads it all the same";
+      return "lenient=True reads it anyway";
     case kChooseTags:
       return "choose with tags=";
     case kSetType:
@@ -28,7 +28,7 @@ std::string KeywordAdvice(const Remedy& remedy) {
     case kSetDType:
       return "say which it is with dtype='" + choices + "'";
     case kSkipDamaged:
-      return "skip_damaged=True goes on with the records that are whole";
+      return "skip_damaged=True skips the damaged records";
     default:
       return "";
   }
@@ -122,7 +122,8 @@ Limits LimitsOf(const nb::dict& keywords) {
     if (limit == nullptr)
       throw nb::type_error(("unexpected keyword '" + name + "'").c_str());
     if (!nb::try_cast(value, *limit) || *limit < 0 || depth > 1000)
-      throw nb::value_error((name + " is out of range, or no integer").c_str());
+      throw nb::value_error(
+          (name + " is out of range, or is not an integer").c_str());
     limits.max_depth = static_cast<int>(depth);
   }
   return limits;

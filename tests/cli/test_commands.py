@@ -243,7 +243,7 @@ class Commands(CommandTest):
 
     def test_advice_names_only_flags_that_the_command_has(self):
         self.write("damaged", (DATA / "records/plain.tfrecord").read_bytes()[:-1])
-        self.call("inspect damaged", 2, "\n--skip-damaged goes on")
+        self.call("inspect damaged", 2, "\n--skip-damaged skips")
         self.call("verify damaged", 1, "tensorwire convert --skip-damaged")
         self.call("convert damaged saved.tfrecord --skip-damaged", says="record 2 at byte")
         self.call("verify saved.tfrecord", says="2 records")

@@ -50,5 +50,5 @@ def test_a_reply_has_the_form_that_is_asked_for():
 
 
 def test_rows_need_one_batch_size():
-    with pytest.raises(ValueError, match="only the form of columns"):
+    with pytest.raises(ValueError, match="only a REST body in columns"):
         tw.to_rest_reply({"a": [1, 2], "b": [1]})

@@ -28,7 +28,7 @@ Advice AdviceFor(const Remedy& remedy) {
       return {"", "to allow it, raise --" +
                       absl::StrReplaceAll(choices, {{"_", "-"}})};
     case kLenient:
-      return ask("--lenient", "read it all the same");
+      return ask("--lenient", "read it anyway");
     case kDropUnknownFields:
       return {"--lenient", "drop unknown fields with --lenient"};
     case kChooseEntry:
@@ -54,14 +54,13 @@ Advice AdviceFor(const Remedy& remedy) {
           "--dtype", "say which it is with --dtype " + choices,
           "say which it is first, with tensorwire convert --dtype " + choices};
     case kSkipDamaged:
-      return {
-          "--skip-damaged",
-          "--skip-damaged goes on with the records that are whole",
-          "tensorwire convert --skip-damaged saves the records that are whole"};
+      return {"--skip-damaged", "--skip-damaged skips the damaged records",
+              "tensorwire convert --skip-damaged saves the intact records"};
     case kReadValues:
       return {"--values", "--values reads them"};
     case kMatch:
-      return {"--match", "--match PATTERN takes those that fit, or '*' all"};
+      return {"--match",
+              "choose some with --match PATTERN, or all with --match '*'"};
     case kAssembleChunks:
       return {"", "use join to put them together"};
   }

@@ -111,8 +111,8 @@ std::string MainFooter(std::span<const std::unique_ptr<Command>> commands) {
   }
   return text +
          "\nThe file - is standard input or output. Exit status: 0 for "
-         "success, 1 for the\n"
-         "\"no\" of diff, check and verify, and 2 for any other failure.";
+         "success, 1 if diff,\ncheck or verify finds a problem, and 2 for any "
+         "other failure.";
 }
 
 }  // namespace

@@ -10,8 +10,8 @@ Flag Command::FromFlag() {
 
 Flag Command::LenientFlag() {
   return {"--lenient", &read_.lenient,
-          "Give TensorFlow's result where it silently misreads, and drop "
-          "unknown fields"};
+          "Accept malformed tensors as TensorFlow does, and let text and JSON "
+          "drop unknown fields"};
 }
 
 Flag Command::SkipDamagedFlag() {
@@ -21,7 +21,7 @@ Flag Command::SkipDamagedFlag() {
     };
   };
   return {"--skip-damaged", skip,
-          "Go on past damaged records, and report each loss"};
+          "Skip damaged records, with a warning for each"};
 }
 
 Flag Command::ThreadsFlag() {
@@ -45,8 +45,8 @@ Flag Command::TagsFlag() {
     return absl::OkStatus();
   };
   return {"--tags", parse,
-          "The MetaGraph of a model, as in serve,gpu (default: serve); '' for "
-          "the one without tags",
+          "The tags of the MetaGraph to use, such as serve,gpu, or '' for none "
+          "(default: serve)",
           "TAGS"};
 }
 
@@ -58,24 +58,27 @@ Flags Command::ValueFlags() {
   return {
       FromFlag(),
       {"--type", &read_.type,
-       "The type of a message (default: TensorProto, or the one type that "
+       "The input's message type (default: TensorProto, or the only type that "
        "fits)",
        "MESSAGE"},
       {"--dtype", parse_dtype,
-       "The dtype of values JSON; convert, describe and diff also cast to it",
+       "The dtype of plain JSON input; convert, describe and diff also cast "
+       "other input to it",
        "DTYPE"},
-      {"--name", &read_.name, "One entry of a container or request", "ENTRY"},
+      {"--name", &read_.name, "Use only this entry of a file or a request",
+       "ENTRY"},
       {"--match", &read_.match,
-       "The entries whose names fit a pattern such as 'dense*/bias', or "
-       "contain it; may be repeated",
+       "Use only the entries whose names match a pattern such as "
+       "'dense*/bias', or contain it; may be repeated",
        "PATTERN"},
       Choice<Names>("--names", &read_.names,
                     {{"keys", Names::kKeys}, {"variables", Names::kVariables}},
-                    "Name a checkpoint's entries by key (the default), or as "
-                    "their author did"),
+                    "Name a checkpoint's entries by key (the default), or by "
+                    "variable name, such as dense/kernel"),
       {"--skip-optimizer", &read_.skip_optimizer,
        "Leave out the optimizer state of a checkpoint or a model"},
-      {"--index", &read_.index, "One record of a TFRecord, from 0", "RECORD",
+      {"--index", &read_.index,
+       "Use only this record of a TFRecord, counting from 0", "RECORD",
        Flag::kNonNegative},
       LenientFlag(),
       SkipDamagedFlag(),
@@ -91,8 +94,8 @@ Flag Command::EncodingFlag() {
   return Choice<Encoding>(
       "--encoding", &write_.encode.encoding,
       {{"content", kContent}, {"fields", kFields}, {"smallest", kSmallest}},
-      "How a TensorProto holds its values (default: as "
-      "tf.io.serialize_tensor)");
+      "Write tensor_content, a typed field such as float_val, or the shorter "
+      "one (default: as tf.io.serialize_tensor)");
 }
 
 Flag Command::CompressionFlag() {
@@ -100,23 +103,24 @@ Flag Command::CompressionFlag() {
   return Choice<Compression>(
       "--compression", &write_.compression,
       {{"none", kNone}, {"gzip", kGzip}, {"zlib", kZlib}},
-      "For TFRecord and .npz output (default: by extension)");
+      "How to compress TFRecord and .npz output (default: by extension)");
 }
 
 Flags Command::LimitFlags() {
   Limits& limits = read_.limits;
   return {
       {"--max-fill-bytes", &limits.max_fill_bytes,
-       "Elements that the input does not carry (256MiB)", "SIZE", Flag::kSize},
+       "Values that are made up, such as repeats and padding (default: 256MiB)",
+       "SIZE", Flag::kSize},
       {"--max-index-bytes", &limits.max_index_bytes,
-       "A header or an index (256MiB)", "SIZE", Flag::kSize},
+       "A file's header or index (default: 256MiB)", "SIZE", Flag::kSize},
       {"--max-message-bytes", &limits.max_message_bytes,
-       "A message or a record (2GiB)", "SIZE", Flag::kSize},
+       "One message or record (default: 2GiB)", "SIZE", Flag::kSize},
       {"--max-expanded-bytes", &limits.max_expanded_bytes,
-       "A decompressed tensor (2GiB), or a joined one (64GiB)", "SIZE",
-       Flag::kSize},
-      {"--max-depth", &limits.max_depth, "Levels of nesting (64)", "INT",
-       Flag::kDepth}};
+       "One decompressed or joined tensor (default: 2GiB, or 64GiB for join)",
+       "SIZE", Flag::kSize},
+      {"--max-depth", &limits.max_depth,
+       "Nesting of messages or JSON (default: 64)", "INT", Flag::kDepth}};
 }
 
 }  // namespace tensorwire::cli

@@ -11,7 +11,7 @@ absl::StatusOr<int64_t> StreamDim::Evaluate(int64_t stream_length) const {
       __builtin_mul_overflow(a, stream_length, &numerator) ||
       __builtin_add_overflow(numerator, b, &numerator) || numerator <= -c) {
     return internal::Invalid(*this,
-                             " is no valid length for S = ", stream_length);
+                             " is not a valid length for S = ", stream_length);
   }
   return numerator / c + (numerator % c > 0 ? 1 : 0);
 }

@@ -71,7 +71,7 @@ absl::Status WireReader::Describe(Fault fault, int64_t offset, int max_depth) {
       "",
       "the field is truncated",
       "a varint is too long",
-      "0 is no field number",
+      "0 is not a valid field number",
       "the wire type does not exist",
       "a group's start and end do not match"};
   return Invalid("malformed message at byte ", offset, ": ",

@@ -42,7 +42,8 @@ class ExampleBatchReader final : public BatchReader {
     sizes_.compression = records_->compression();
     if (gatherer_.scanner().saw_unknown_fields() && options_.on_note) {
       std::exchange(options_.on_note, nullptr)(
-          "some records have fields that are no part of an Example; only their "
+          "some records have fields that are not part of an Example; only "
+          "their "
           "features are read");
     }
     if (gatherer_.rows() > 0) return gatherer_.TakeTable();

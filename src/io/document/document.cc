@@ -52,7 +52,8 @@ absl::StatusOr<Document> CastEntries(Document document, DType dtype) {
     const internal::RecordSource& stream = records->source();
     if (!stream.has_columns()) {
       return internal::Advise(
-          internal::Invalid("a stream cannot be cast whole"),
+          internal::Invalid(
+              "only one record of this stream can be cast at a time"),
           Remedy::Kind::kChooseRecord);
     }
     if (records->is_table()) {

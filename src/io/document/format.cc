@@ -74,7 +74,7 @@ absl::StatusOr<const Format*> DetectFormat(Source& source,
   if (!options.format.empty() && !source.is_folder()) {
     TW_ASSIGN_OR_RETURN(const Format* named, FormatNamed(options.format));
     if (named->read != nullptr) return named;
-    return Invalid("the format ", named->name, " is written, but not read");
+    return Invalid("the format ", named->name, " is for output only");
   }
   TW_ASSIGN_OR_RETURN(const std::string_view head, source.Head());
   for (const Format* format : FormatTable()) {

@@ -44,8 +44,10 @@ absl::StatusOr<Column> FirstRowsOf(const Column& column, int64_t wanted) {
 absl::Status KeepFirstRows(int64_t rows, Document& document) {
   auto* const values = std::get_if<Values>(&document.content);
   if (values == nullptr) {
-    return Advise(Invalid("it has no rows or records to take the first of"),
-                  Remedy::Kind::kChooseEntry);
+    return Advise(
+        Invalid(
+            "it has no rows or records, so the first ones cannot be chosen"),
+        Remedy::Kind::kChooseEntry);
   }
   if (values->rows) values->rows = std::min(*values->rows, rows);
   for (Entry& entry : values->entries) {

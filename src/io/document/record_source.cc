@@ -95,7 +95,8 @@ absl::StatusOr<Values> ValuesAndLogs(const Document& document) {
 }
 
 absl::Status HasNoColumns() {
-  return absl::FailedPreconditionError("the records make no table");
+  return absl::FailedPreconditionError(
+      "the records are not the rows of a table");
 }
 
 }  // namespace

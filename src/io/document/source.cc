@@ -67,7 +67,7 @@ absl::StatusOr<InputFile> Source::Stream() {
   if (is_folder()) return Invalid("it is a folder; expected a file");
   if (!shards_.empty())
     return Invalid("the pattern matches ", shards_.size(),
-                   " files, and only records come in shards");
+                   " files, but only a dataset can be read from several");
   return std::move(*input_);
 }
 

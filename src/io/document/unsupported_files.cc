@@ -83,8 +83,8 @@ constexpr auto kMagics = std::to_array<Magic>({
     {"\x80\x02\x8A\x0A", kPickle},  // As torch.save once wrote.
     {"\x80\x04\x95", kPickle},
     {"\x80\x05\x95", kPickle},
-    {"<!DOCTYPE html", "an HTML page, as a failed download leaves"},
-    {"<!doctype html", "an HTML page, as a failed download leaves"},
+    {"<!DOCTYPE html", "an HTML page, perhaps from a failed download"},
+    {"<!doctype html", "an HTML page, perhaps from a failed download"},
 });
 
 struct KnownName {
@@ -204,7 +204,8 @@ std::string_view Identify(std::string_view bytes) {
     return "a BMP image; decode it to an array first";
   }
   if (IsSnappyShard(bytes)) {
-    return "a shard that tf.data saved with Snappy, which is no TFRecord; save "
+    return "a shard that tf.data saved with Snappy, which is not a TFRecord; "
+           "save "
            "it with GZIP or without compression";
   }
   const std::string text = LeadingText(bytes.substr(0, kHeadSize));

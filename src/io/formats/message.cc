@@ -25,13 +25,13 @@ absl::StatusOr<Tensor> OnlyTensor(const Values& values,
     return serialized;
   if (serialized.view().num_elements() == 0) {
     options.on_omission(
-        "without rows, nothing says that the value was ragged, or of which "
-        "dtype");
+        "the value has no rows, so the output does not record its dtype or "
+        "that it was ragged");
   } else if (const RaggedSpec spec = *composite.spec().AsRagged();
              spec.ragged_rank == 1 && spec.splits_dtype == DType::kInt32) {
     options.on_omission(
-        "rows have no place to say that the splits were int32; they read back "
-        "as int64");
+        "this form cannot record that the splits were int32; they read back as "
+        "int64");
   }
   return serialized;
 }

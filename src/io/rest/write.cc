@@ -66,7 +66,7 @@ absl::Status PutRestTensors(const NamedValues& values, RestForm form,
   }
   TW_ASSIGN_OR_RETURN(const int64_t rows,
                       Annotate(CountSharedRows(values),
-                               "only the form of columns can hold this"));
+                               "only a REST body in columns can hold this"));
   std::vector<RaggedParts> parts;
   for (const auto& [name, value] : values) {
     TW_ASSIGN_OR_RETURN(parts.emplace_back(),

@@ -143,7 +143,7 @@ absl::StatusOr<Value> internal::CastValue(const Value& value, DType dtype) {
   if (spec.AsIndexedSlices().ok()) {
     return cast(spec.AsIndexedSlices(), composite.AsIndexedSlices());
   }
-  return Invalid(spec, " has no one dtype to change");
+  return Invalid(spec, " has no single dtype to change");
 }
 
 std::optional<std::string> FindDifference(const Composite& actual,

@@ -69,8 +69,9 @@ absl::Status CountCallField(int64_t bytes_kept, const Limits& limits,
   index_bytes += kCostOfField + bytes_kept;
   if (index_bytes <= std::max(limits.max_index_bytes, kAlwaysAllowed))
     return absl::OkStatus();
-  return OverLimit("it has too many fields, or too much that is no tensor",
-                   "max_index_bytes", limits.max_index_bytes);
+  return OverLimit(
+      "it has too many fields, or too much data outside its tensors",
+      "max_index_bytes", limits.max_index_bytes);
 }
 
 }  // namespace tensorwire::internal

@@ -62,7 +62,7 @@ def predict(
     """Calls Predict, or ModelInfer in the Open Inference Protocol.
 
     Args:
-        model: The name that the server knows it by.
+        model: The model's name on the server.
         inputs: Values by name.
         signature: A name, by default serving_default. A Signature of a Model also checks and binds
             the inputs, so they may be lists, ragged or sparse.

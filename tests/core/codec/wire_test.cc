@@ -107,7 +107,7 @@ TEST(WireTest, RefusesBadInputByItsCause) {
       {Hex("0801 12081202080212020803 2216") + std::string(22, 0),
        "tensor_content has 22 bytes, but float32[2, 3] needs 24"},
       {Hex("0801 2205 00"), "byte 2: the field is truncated"},
-      {Hex("0801 00"), "0 is no field number"},
+      {Hex("0801 00"), "0 is not a valid field number"},
       {Hex("0801 0f"), "wire type"},
       {Hex("0801 a306"), "group"},
       {Hex("0801 a306 ac06"), "group"},

@@ -127,7 +127,7 @@ TEST(ScanTest, MappingsResolveCompareHashPrintAndSerialize) {
   EXPECT_NE(absl::Hash<OutputMapping>()(mapping),
             absl::Hash<OutputMapping>()(concrete));
   EXPECT_ERROR((StreamDim{1, -9, 1}.Evaluate(3)), kInvalidArgument,
-               "no valid length");
+               "not a valid length");
   EXPECT_TRUE(OutputMapping{.state = true}.invisible());
   EXPECT_FALSE(mapping.invisible());
   EXPECT_EQ(Must(FromProto(ToProto(mapping))), mapping);

@@ -54,7 +54,7 @@ TEST(NpyTest, RefusesByCause) {
   flipped[flipped.find(Hex("0000 0100 0200 0300"))] = 1;
   EXPECT_ERROR(ValueIn(flipped, {.name = "counting"}), kDataLoss, "CRC");
   EXPECT_ERROR(ReadBytes(flipped.substr(0, 200)), kDataLoss,
-               "not a whole .npz");
+               "not a complete .npz");
 }
 
 TEST(NpyTest, TakesNumPysOtherSpellingsAndItsOpaqueElements) {

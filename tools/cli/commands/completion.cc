@@ -70,7 +70,7 @@ class CompletionCommand final : public Command {
                   "~/.local/share/bash-completion/completions/tensorwire"}}) {
     Flag shell =
         Choice<bool>("SHELL", &is_known_shell_, {{"bash", true}, {"zsh", true}},
-                     "Source the script from its start-up file");
+                     "Your shell; source the script from its start-up file");
     shell.rule = Flag::kRequired;
     Add({shell});
   }

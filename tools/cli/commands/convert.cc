@@ -51,8 +51,8 @@ class ConvertCommand final : public Command {
          Positional("OUT", &output_,
                     "The file to write, or NAME@N for N shards")});
     Add(ValueFlags());
-    Add({{"--head", &read_.head, "Only the first rows or records", "COUNT",
-          Flag::kNonNegative},
+    Add({{"--head", &read_.head, "Keep only the first COUNT rows or records",
+          "COUNT", Flag::kNonNegative},
          TagsFlag(),
          ToFlag(),
          EncodingFlag(),
@@ -63,10 +63,11 @@ class ConvertCommand final : public Command {
                                 {"ragged-rows", kRaggedRows},
                                 {"sparse-strings", kSparseStrings},
                                 {"sparse-variants", kSparseVariants}},
-                               "How a TensorProto holds a composite (default: "
-                               "as it was read, or variant)"),
+                               "How to serialize a ragged or sparse value "
+                               "(default: as in the input, or else variant)"),
          {"--align", &write_.encode.payload_alignment,
-          "Put tensor_content at a multiple of this offset", "BYTES"}});
+          "Align tensor_content to this many bytes within the message",
+          "BYTES"}});
   }
 
   absl::StatusOr<Verdict> Run() override {

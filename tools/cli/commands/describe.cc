@@ -34,7 +34,7 @@ class DescribeCommand final : public Command {
   DescribeCommand()
       : Command(
             {"describe",
-             "Write the metadata message of a value",
+             "Write a tensor's dtype and shape as a message",
              {"image.npy", "rows.json --dtype int32 --as spec -o spec.pb"}}) {
     Add({Positional("IN", &input_, "A file with one value"),
          Choice<As>("--as", &as_,

@@ -17,18 +17,17 @@ class DiffCommand final : public Command {
          Positional("B", &second_, "The reference, or the new model"),
          {"--rtol", &tolerance.relative,
           "Allow |A - B| up to atol + rtol * |B|", "FLOAT", Flag::kNonNegative},
-         {"--atol", &tolerance.absolute, "See --rtol", "FLOAT",
-          Flag::kNonNegative}});
+         {"--atol", &tolerance.absolute, "The absolute tolerance; see --rtol",
+          "FLOAT", Flag::kNonNegative}});
     Add(ValueFlags());
     Add({TagsFlag(),
          Choice<bool>("--fail-on", &only_breaking_,
                       {{"any", false}, {"breaking", true}},
-                      "With breaking, a change that a model's callers survive "
-                      "gives exit status 0"),
+                      "Exit with 1 for any difference (the default), or only "
+                      "for one that breaks a model's callers"),
          {"--signatures", &options_.signatures,
-          "Of two models, compare only the signatures and their features"},
-         {"--weights", &options_.weights,
-          "Of two models, compare only the weights"},
+          "Compare only the models' signatures and Example features"},
+         {"--weights", &options_.weights, "Compare only the models' weights"},
          JsonFlag()});
   }
 

@@ -16,8 +16,8 @@ class InspectCommand final : public Command {
     Add(ValueFlags());
     Add({TagsFlag(),
          {"--values", &values_,
-          "Read the values of a model's variables, or of a large checkpoint, "
-          "too"}});
+          "Also read the values of a model's variables or of a large "
+          "checkpoint"}});
   }
 
   absl::StatusOr<Verdict> Run() override {

@@ -13,7 +13,8 @@ class PackCommand final : public Command {
                     "A .twa, .safetensors, .npz or .hrry file"),
          {"ENTRIES", &entries_, "The file of each entry", "NAME=FILE",
           Flag::kRequired},
-         {"--metadata", &metadata_, "May be repeated", "KEY=VALUE"}});
+         {"--metadata", &metadata_,
+          "Text to store with the entries; may be repeated", "KEY=VALUE"}});
     Add(ValueFlags());
     Add({ToFlag(), EncodingFlag(), CompressionFlag()});
   }

@@ -29,26 +29,27 @@ class RequestCommand final : public Command {
          {"--inputs", &plan_.body, "Take inputs from the body of a REST call",
           "BODY"},
          Choice<bool>("--fill", &plan_.fill, {{"zeros", true}},
-                      "Make up the inputs that are not given"),
+                      "Use zeros for the inputs that are not given"),
          {"--batch",
           [this](const std::string& sizes) { return ParseBatchSizes(sizes); },
-          "A request for each batch size, as in 1,8", "SIZES", Flag::kNone,
-          "--fill"},
-         {"--model-name", &model.name, "The name that the server knows it by",
-          "TEXT", Flag::kRequired},
+          "Write one request for each batch size, such as 1,8", "SIZES",
+          Flag::kNone, "--fill"},
+         {"--model-name", &model.name, "The model's name on the server", "TEXT",
+          Flag::kRequired},
          {"-o,--output", &output_, "The file to write", "OUT", Flag::kRequired},
-         {"--model-version", &model.version, "Default: the latest", "INT"},
-         {"--signature", &model.signature_name, "Default: serving_default",
-          "TEXT"},
+         {"--model-version", &model.version,
+          "The model's version (default: the latest)", "INT"},
+         {"--signature", &model.signature_name,
+          "The signature to call (default: serving_default)", "TEXT"},
          {"--output-filter", &plan_.output_filter,
           "The outputs to return, as in a,b", "TEXT", Flag::kCommaList},
          Choice<Call>("--call", &plan_.call,
                       {{"predict", Call::kPredict},
                        {"classify", Call::kClassify},
                        {"regress", Call::kRegress}},
-                      "Classify and Regress take one input, of Examples "
-                      "(default: predict)"),
-         {"--flat", &plan_.flat, "Take raw signature keys as names"},
+                      "The kind of request; classify and regress take one "
+                      "input of Examples (default: predict)"),
+         {"--flat", &plan_.flat, "Treat each NAME as a raw signature key"},
          {"--warmup", &plan_.warmup, "Write a warmup file"},
          {"--append", &plan_.append, "Add to the warmup file, if there is one",
           "", Flag::kNone, "--warmup"},
@@ -83,7 +84,7 @@ class RequestCommand final : public Command {
     for (const auto word : absl::StrSplit(sizes, ',')) {
       if (!absl::SimpleAtoi(word, &plan_.batch_sizes.emplace_back()))
         return absl::InvalidArgumentError(Quoted(sizes) +
-                                          " is no list of numbers");
+                                          " is not a list of numbers");
     }
     return absl::OkStatus();
   }

@@ -13,10 +13,13 @@ class SplitCommand final : public Command {
                   "big.npy chunks.tfrecord --max-bytes 4MiB"}}) {
     Add({Positional("IN", &input_, "A file with one dense tensor"),
          Positional("OUT", &output_, "The TFRecord to write"),
-         {"--chunk", &chunk_, "Positions of the axis; from its end if negative",
+         {"--chunk", &chunk_,
+          "The length of each chunk along --axis; if negative, start from the "
+          "end",
           "INT"},
          {"--max-bytes", &max_bytes_,
-          "Instead, the most that an encoded chunk may have, as in 4MiB",
+          "Instead of --chunk, the largest size of an encoded chunk, such as "
+          "4MiB",
           "SIZE", Flag::kSize},
          {"--axis", &axis_, "The axis for --chunk (default: 0)", "INT",
           Flag::kNone, "--chunk"}});

@@ -61,9 +61,9 @@ class UnpackCommand final : public Command {
                  "Write each entry of an archive to a file",
                  {"data.twa data/"}}) {
     Add({Positional("IN", &input_, "A file with named entries"),
-         Positional(
-             "DIR", &output_,
-             "Gets .npy files where NumPy has the dtype, and otherwise .pb")});
+         Positional("DIR", &output_,
+                    "The folder to write; entries become .npy, or .pb if NumPy "
+                    "lacks the dtype")});
     Add(ValueFlags());
     Add({ToFlag(), EncodingFlag()});
   }

@@ -7,7 +7,7 @@ class VerifyCommand final : public Command {
  public:
   VerifyCommand()
       : Command({"verify",
-                 "Check that a file, a model or a run's folder is whole",
+                 "Look for damage in a file, a model or a run's folder",
                  {"data.twa", "my_model/", "'train-*'"}}) {
     Add({Positional("FILE", &path_, "A file, a folder, or a pattern of shards"),
          FromFlag(), ThreadsFlag(), JsonFlag()});

@@ -86,7 +86,8 @@ std::vector<fs::path> PlacesOf(std::string named, const fs::path& folder) {
 absl::StatusOr<std::string> IndexNamedByState(const std::string& named,
                                               const fs::path& folder) {
   const std::vector<fs::path> places = PlacesOf(named, folder);
-  if (places.empty()) return Invalid("its file 'checkpoint' names none");
+  if (places.empty())
+    return Invalid("its 'checkpoint' file does not name a checkpoint");
   for (const fs::path& place : places) {
     if (std::string index = IndexOfPrefix(folder / place); !index.empty())
       return index;

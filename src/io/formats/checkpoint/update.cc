@@ -100,10 +100,10 @@ absl::Status UpdateSource(Source source,
     absl::StatusOr<Source> index =
         source.OpenSibling("variables/variables.index");
     if (absl::IsNotFound(index.status()))
-      return Invalid("it is no checkpoint, and no model with variables");
+      return Invalid("it is not a checkpoint or a model with variables");
     TW_ASSIGN_OR_RETURN(source, std::move(index));
   } else if (PrefixOfIndex(source.path()) == source.path()) {
-    return Invalid("it is no checkpoint, and no model's folder");
+    return Invalid("it is not a checkpoint or a model's folder");
   }
   TW_ASSIGN_OR_RETURN(Values values,
                       ReadCheckpoint(source, {.limits = options.limits,

@@ -106,8 +106,8 @@ absl::Status WriteCheckpoint(const Values& values, const std::string& path,
   const std::string index = prefix + ".index";
   if (values.metadata.contains(std::string(kRowsKey))) {
     return Invalid(
-        "a checkpoint cannot say that '0' is a column, and no record; use "
-        ".twa, .npz or .safetensors");
+        "a checkpoint cannot record that '0' is a column rather than a record; "
+        "use .twa, .npz or .safetensors");
   }
   if (options.on_omission && !values.metadata.empty())
     options.on_omission("a checkpoint has no place for the metadata");

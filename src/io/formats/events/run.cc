@@ -375,7 +375,7 @@ void RunReader::GiveNotes() const {
           Cat(log_.label, log_.label.empty() ? "" : ": ", pieces...));
   };
   if (voided_ > 0) {
-    note("dropped ", Counted(voided_, "value"), " that a restart voids",
+    note("dropped ", Counted(voided_, "value"), " that a restart made obsolete",
          log_.runs.size() > 1 ? ", in " + QuoteAll(restarted_runs_) : "");
   }
   if (!tags_going_back_.empty()) {

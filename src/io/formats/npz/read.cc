@@ -137,7 +137,7 @@ Metadata ReadComment(zip_t* zip, const Limits& limits) {
 absl::Status OpenDirectory(OpenNpz& npz) {
   ZipInput& input = npz.input;
   if (input.file.size() == 0) {
-    return Damaged("not a whole .npz file: it is empty");
+    return Damaged("not a complete .npz file: it is empty");
   }
   input.while_opening = &npz.options.limits;
   // CHECKCONS compares each member's own header with the directory.
@@ -229,7 +229,7 @@ absl::StatusOr<zip_t*> OpenZip(zip_source_t* source, int flags) {
   zip_error_t error;
   zip_error_init(&error);
   zip_t* const zip = zip_open_from_source(source, flags, &error);
-  const absl::Status failure = ZipError(&error, "not a whole .npz file: ");
+  const absl::Status failure = ZipError(&error, "not a complete .npz file: ");
   zip_error_fini(&error);
   if (zip != nullptr) return zip;
   zip_source_free(source);

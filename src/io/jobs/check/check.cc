@@ -109,8 +109,8 @@ class FileCheck {
     TW_ASSIGN_OR_RETURN(const Signature* signature, FindSignature(signatures_));
     if (std::ranges::count_if(signature->inputs, ParsesExamples) != 1) {
       return Invalid(
-          "it holds Examples, not warmup records, and the model shows no one "
-          "input that parses them");
+          "it holds Examples, not warmup records, and the model does not have "
+          "exactly one input that parses them");
     }
     return &*std::ranges::find_if(signature->inputs, ParsesExamples);
   }

@@ -68,7 +68,7 @@ class Differ {
     if (old_graph && new_graph && !options_.weights)
       return CompareGraphs(*old_graph, *new_graph, findings);
     if (old_graph || new_graph)
-      findings.NoteUnchecked("the graph, but for its constants");
+      findings.NoteUnchecked("the graph, except for its constants");
     if (a.kind() == kModel || b.kind() == kModel) {
       findings.NoteUnchecked(Cat("the signatures, assets and graph: only ",
                                  findings.NameOf(a.kind() == kModel),

@@ -132,7 +132,7 @@ class RequestMaker {
     if (!signature().inputs_recovered && signature().inputs.size() > 1) {
       Warn(
           "the model has flat keys only: if some are the parts of a ragged or "
-          "sparse value, zeros make no valid one");
+          "sparse value, zeros will not be valid for them");
     }
     std::vector<std::optional<int64_t>> sizes(plan_.batch_sizes.begin(),
                                               plan_.batch_sizes.end());

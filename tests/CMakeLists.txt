@@ -54,7 +54,7 @@ add_custom_command(OUTPUT docs_test.cc readme_docs_test.cc
   COMMAND Python3::Interpreter -B ${examples_script} cpp docs_test.cc readme_docs_test.cc
   DEPENDS ${examples_script} docs/manual.py ${PROJECT_SOURCE_DIR}/README.md ${pages}
   VERBATIM)
-tensorwire_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cc)
+tensorwire_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cc docs/new_format_test.cc)
 add_executable(readme_docs_test ${CMAKE_CURRENT_BINARY_DIR}/readme_docs_test.cc)
 tensorwire_configure(readme_docs_test)
 target_link_libraries(readme_docs_test PRIVATE tensorwire::proto)

@@ -35,12 +35,14 @@ def test_an_example_runs_alone_and_prints_what_it_says(example, tmp_path, reques
     assert run_python(code, python, tmp_path) == example.printed()
 
 
-def test_the_examples_of_the_docstrings_run(tmp_path, monkeypatch):
+def test_the_examples_of_the_docstrings_run(tmp_path, monkeypatch, address):
     link_sample_files(tmp_path)
     monkeypatch.chdir(tmp_path)
     finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
     for name in NAMES:
         for test in finder.find(getattr(tw, name), name, False, {"tw": tw, "np": np}):
+            for example in test.examples:
+                example.source = example.source.replace(SERVER, repr(address))
             runner.run(test)
     assert runner.tries > 20
     assert runner.failures == 0
@@ -54,3 +56,11 @@ def test_a_function_documents_its_arguments_result_and_an_example(name):
     assert ("Returns:" in function.__doc__) == (function.__annotations__["return"] != "None")
     assert "Examples:" in function.__doc__
     assert not re.search(r"\bAny\b", " ".join(function.__annotations__.values()))
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if inspect.isclass(getattr(tw, name))])
+def test_a_class_has_an_example_and_documents_its_methods(name):
+    kind = getattr(tw, name)
+    assert "Examples:" in kind.__doc__
+    for member in vars(kind):
+        assert member.startswith("_") or getattr(kind, member).__doc__, member

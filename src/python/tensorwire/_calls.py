@@ -37,11 +37,24 @@ class Call(NamedTuple, Generic[T]):
 
 
 class VersionStatus(NamedTuple):
-    """One version of a model. It answers calls only in the state "AVAILABLE"."""
+    """One version of a model, as get_model_status reports it.
+
+    Attributes:
+        version: Its number.
+        state: START, LOADING, AVAILABLE, UNLOADING, END or UNKNOWN. Only an AVAILABLE version
+            answers calls.
+        error_code: "OK", or why the version failed to load, such as "NOT_FOUND".
+        error_message: The server's description of that failure.
+
+    Examples:
+        >>> with tw.Client("localhost:8500") as client:
+        ...     client.get_model_status("my_model")[-1].state
+        'AVAILABLE'
+    """
 
     version: int
-    state: str  # START, LOADING, AVAILABLE, UNLOADING, END or UNKNOWN.
-    error_code: str  # "OK", or why the version failed to load, such as "NOT_FOUND".
+    state: str
+    error_code: str
     error_message: str
 
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import functools
 import time
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from tensorwire import _calls, _native
 from tensorwire._arguments import integer, non_negative, texts, wrong_type
 from tensorwire._calls import Call, Speaker
 from tensorwire._headers import Headers, headers_of, overlaid
+
+if TYPE_CHECKING:
+    import grpc
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -34,7 +37,7 @@ class _Settings(Speaker):
 
     def __init__(
         self,
-        target: Any,
+        target: str | grpc.Channel | grpc.aio.Channel,
         *,
         protocol: Literal["serving", "oip"] = "serving",
         metadata: Headers = (),
@@ -150,6 +153,12 @@ class Client(_Settings):
         retry_on: The status codes that are worth a retry.
         backoff: The longest pause before the first retry, in seconds. It doubles up to 5.
         **limits: Such as max_message_bytes, for replies.
+
+    Examples:
+        >>> with tw.Client("localhost:8500") as client:
+        ...     inputs = {"ids": np.int64([0, 1]), "ids_1": np.int64([0, 2]), "gain": [2.0]}
+        ...     client.predict("my_model", inputs)["sums"].tolist()
+        [-3.0]
     """
 
     __module__ = "tensorwire"
@@ -185,10 +194,18 @@ class Client(_Settings):
 
 
 class AsyncClient(_Settings):
-    """As Client, for asyncio. `target` is "HOST:PORT" or your own grpc.aio.Channel.
+    """A Client for asyncio, with the same arguments. A channel must be a grpc.aio.Channel.
 
     A waiting call holds no thread, and cancelling its task cancels it on the server. The client
     belongs to the event loop of its first call.
+
+    Examples:
+        >>> import asyncio
+        >>> async def main():
+        ...     async with tw.AsyncClient("localhost:8500") as client:
+        ...         return await client.regress("my_model", {"box": [[2.0, 1.0]]}, signature="size")
+        >>> asyncio.run(main())["outputs"].tolist()
+        [-1.0]
     """
 
     __module__ = "tensorwire"

@@ -20,6 +20,11 @@ class Entries(Mapping[str, "Value"]):
     """The mapping that load returns. It reads each value from the file when you ask for it.
 
     Threads may share it, and a forked child may use it. A pickle holds only its path.
+
+    Examples:
+        >>> weights = tw.load("tests/data/training/run")
+        >>> "bias" in weights, weights["bias"].shape
+        (True, (2,))
     """
 
     __module__ = "tensorwire"

@@ -34,6 +34,12 @@ class Parameter(NamedTuple):
         keys: The signature's keys that carry it. A ragged or sparse input has several.
         has_default: Whether a call may leave the input out.
         features: For a string input that the model parses as Examples, the features that it reads.
+
+    Examples:
+        >>> model = tw.Model("tests/data/models/image_and_text")
+        >>> words = model.signatures["serving_default"].inputs["words"]
+        >>> words.kind, words.keys
+        ('ragged', ('words', 'words_1'))
     """
 
     spec: Spec
@@ -43,14 +49,17 @@ class Parameter(NamedTuple):
 
     @property
     def kind(self) -> Kind:
+        """As Spec.kind."""
         return self.spec.kind
 
     @property
     def dtype(self) -> str | None:
+        """As Spec.dtype."""
         return self.spec.dtype
 
     @property
     def shape(self) -> Shape:
+        """As Spec.shape."""
         return self.spec.shape
 
 
@@ -61,6 +70,11 @@ class Signature:
         name: Such as "serving_default".
         inputs: The Parameters by name, as declared before TensorFlow flattened them.
         outputs: The same for the outputs.
+
+    Examples:
+        >>> signature = tw.Model("tests/data/models/image_and_text").signatures["serving_default"]
+        >>> signature.outputs["sentences"].spec
+        <Spec: string[?]>
     """
 
     __module__ = "tensorwire"

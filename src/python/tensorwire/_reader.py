@@ -21,7 +21,14 @@ if TYPE_CHECKING:
 
 
 class Batches(Iterator[dict[str, "Column"]]):
-    """One pass over an ExampleReader. Threads may share it, and each batch goes to one of them."""
+    """One pass over an ExampleReader. Threads may share it, and each batch goes to one of them.
+
+    Examples:
+        >>> tw.write_examples("ids.tfrecord", {"id": [1, 2, 3]})
+        >>> batches = iter(tw.read_examples("ids.tfrecord", batch_size=2))
+        >>> next(batches)["id"].tolist(), batches.state_dict()["batch"]
+        ([1, 2], 1)
+    """
 
     __module__ = "tensorwire"
 
@@ -119,6 +126,17 @@ class ExampleReader:
 
     len() counts the batches of this rank. pyarrow, Polars and DuckDB take a reader as a table. It
     can be pickled.
+
+    Attributes:
+        paths: The files that it reads.
+        features: The Feature of each column, as given or as inferred.
+        feature_lists: The same for feature lists.
+
+    Examples:
+        >>> tw.write_examples("ids.tfrecord", {"id": [1, 2, 3]})
+        >>> reader = tw.read_examples("ids.tfrecord", batch_size=2)
+        >>> len(reader), list(reader.features)
+        (2, ['id'])
     """
 
     __module__ = "tensorwire"

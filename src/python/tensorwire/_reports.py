@@ -26,6 +26,12 @@ class Difference:
         where: Such as "weight 'scale'". Empty for a lone value.
         description: What differs there.
         breaking: False if existing callers of a model keep working after the change.
+
+    Examples:
+        >>> run = "tests/data/training/run"
+        >>> first = tw.diff(f"{run}/ckpt-1", f"{run}/ckpt-2").differences[0]
+        >>> first.where, first.breaking
+        ("'kernel'", True)
     """
 
     part: str
@@ -46,6 +52,12 @@ class DiffReport:
         ok: Whether the command would exit with 0.
         differences: All of them, also those that `fail_on` lets pass.
         unchecked: What was not looked at, and why.
+
+    Examples:
+        >>> models = "tests/data/models"
+        >>> report = tw.diff(f"{models}/with_default", f"{models}/classifier", fail_on="breaking")
+        >>> report.ok, report.differences[0].part
+        (False, 'signatures')
     """
 
     ok: bool
@@ -79,6 +91,11 @@ class VerifyReport:
         faults: What is damaged or missing.
         warnings: What passed, but may be unintended.
         unchecked: What was not looked at.
+
+    Examples:
+        >>> tw.save("weights.twa", {"bias": [1, 2]})
+        >>> print(tw.verify("weights.twa"))
+        weights.twa: OK, 1 entry
     """
 
     path: str

@@ -35,6 +35,11 @@ class Runs:
     Attributes:
         hparams: The hyperparameters of each run, by name. The top folder is the run ".".
         num_rows: The number of scalars.
+
+    Examples:
+        >>> runs = tw.read_events("tests/data/training/logs", match="loss")
+        >>> next(iter(runs))["step"].tolist()
+        [0, 10, 20, 30, 40, 50]
     """
 
     __module__ = "tensorwire"

@@ -353,6 +353,13 @@ class Composite:
     Args:
         type_spec: A serialized TypeSpecProto.
         components: Its arrays, in the order in which TensorFlow flattens them.
+
+    Examples:
+        >>> from tensorflow.core.protobuf.struct_pb2 import TypeSpecProto
+        >>> spec = tw.describe(tw.Ragged.from_list([[7]]), TypeSpecProto())
+        >>> value = tw.Composite(spec.SerializeToString(), [np.int32([7]), np.int64([0, 1])])
+        >>> tw.decode(tw.encode(value)).to_list()
+        [[7]]
     """
 
     __module__ = "tensorwire"

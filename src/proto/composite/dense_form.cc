@@ -188,7 +188,7 @@ absl::StatusOr<Composite> Composite::RaggedFromDense(
           internal::FillBudget(options.limits)
               .TakeTensor(DType::kInt64, {rows}, 8 * dense.num_elements()));
       const bool trims = level == ragged_rank && options.padding && inner > 0;
-      splits = {0};
+      splits.assign(1, 0);
       for (int64_t row = 0; row < rows; ++row) {
         int64_t kept = dims[level] * inner;
         while (

@@ -69,8 +69,10 @@ TEST(ExampleTest, ARecordReadsAlikeWhetherOrNotItsKeysArePredicted) {
       return Must(
           EncodeExamples(Must(Table::Make({columns.begin(), columns.end()}))));
     };
-    EXPECT_EQ(Must(rows_of(*predicted).As<std::string_view>())[1],
-              Must(rows_of(*alone).As<std::string_view>())[0])
+    const Tensor predicted_rows = rows_of(*predicted);
+    const Tensor rows_alone = rows_of(*alone);
+    EXPECT_EQ(Must(predicted_rows.As<std::string_view>())[1],
+              Must(rows_alone.As<std::string_view>())[0])
         << bit;
   }
 }

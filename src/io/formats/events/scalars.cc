@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/base/raw_bytes.h"
 #include "core/tensor/tensor_builder.h"
 #include "io/dataset/batch_reader.h"
 #include "io/formats/events/events.h"
@@ -28,13 +28,18 @@ using SharedSeries = std::shared_ptr<const std::vector<ScalarSeries>>;
 class ScalarBatches final : public BatchReader {
  public:
   ScalarBatches(SharedSeries series, DType dtype)
-      : series_(std::move(series)), dtype_(dtype) {}
+      : series_(std::move(series)), dtype_(dtype) {
+    for (const ScalarSeries& one : *series_)
+      rows_left_ += std::ssize(one.points);
+  }
 
   std::vector<std::string> column_order() const override {
     return {Scalars::kColumns.begin(), Scalars::kColumns.end()};
   }
 
  private:
+  using Builders = std::array<TensorBuilder, Scalars::kColumns.size()>;
+
   absl::StatusOr<std::optional<Census>> SurveyAhead() override {
     ScalarBatches again(series_, dtype_);
     Census census;
@@ -45,25 +50,22 @@ class ScalarBatches final : public BatchReader {
   // Without any rows, one empty batch still shows the columns.
   NextTable ReadBatch() override {
     constexpr int64_t kRows = 1 << 16;
-    if (std::exchange(has_begun_, true) && next_series_ == series_->size())
-      return std::nullopt;
-    std::array columns = {
-        TensorBuilder(DType::kString), TensorBuilder(DType::kString),
-        TensorBuilder(DType::kInt64), TensorBuilder(DType::kFloat64),
-        TensorBuilder(dtype_)};
-    auto& [runs, tags, steps, wall_times, values] = columns;
-    int64_t rows = 0;
-    for (; rows < kRows && next_series_ < series_->size(); ++rows) {
+    if (std::exchange(has_begun_, true) && rows_left_ == 0) return std::nullopt;
+    const int64_t rows = std::min(kRows, rows_left_);
+    rows_left_ -= rows;
+    Builders columns = {TensorBuilder(DType::kString),
+                        TensorBuilder(DType::kString),
+                        TensorBuilder(DType::kInt64),
+                        TensorBuilder(DType::kFloat64), TensorBuilder(dtype_)};
+    for (TensorBuilder& column : columns)
+      column.elements().Reserve(rows * column.info().size);
+    for (int64_t lacking = rows; lacking > 0;) {
       const ScalarSeries& series = (*series_)[next_series_];
-      const Point& point = series.points[next_point_];
-      runs.Append(std::string_view(series.run));
-      tags.Append(std::string_view(series.tag));
-      steps.Append(point.step);
-      wall_times.Append(point.wall_time);
-      if (const absl::Status status = AppendValue(point, values); !status.ok())
-        return Annotate(status, Cat(Quote(NameInRun(series.run, series.tag)),
-                                    ": step ", point.step));
-      if (++next_point_ < series.points.size()) continue;
+      const int64_t count =
+          std::min(lacking, std::ssize(series.points) - next_point_);
+      TW_RETURN_IF_ERROR(AppendPoints(series, count, columns));
+      lacking -= count;
+      if ((next_point_ += count) < std::ssize(series.points)) continue;
       next_point_ = 0;
       ++next_series_;
     }
@@ -77,21 +79,45 @@ class ScalarBatches final : public BatchReader {
     return Table::Make(std::move(table), rows);
   }
 
-  absl::Status AppendValue(const Point& point, TensorBuilder& values) const {
+  // From `next_point_` on. The columns have room for them.
+  absl::Status AppendPoints(const ScalarSeries& series, int64_t count,
+                            Builders& columns) const {
+    const auto take = [count](TensorBuilder& column) {
+      char* const out = column.elements().data() + column.elements().size();
+      column.elements().Advance(count * column.info().size);
+      return out;
+    };
+    auto& [runs, tags, steps, wall_times, values] = columns;
+    std::fill_n(reinterpret_cast<std::string_view*>(take(runs)), count,
+                std::string_view(series.run));
+    std::fill_n(reinterpret_cast<std::string_view*>(take(tags)), count,
+                std::string_view(series.tag));
+    auto* step = reinterpret_cast<int64_t*>(take(steps));
+    auto* wall_time = reinterpret_cast<double*>(take(wall_times));
+    char* value = take(values);
     const int64_t size = values.info().size;
-    char* const out = values.elements().Reserve(size);
-    values.elements().Advance(size);
-    if (point.dtype() != dtype_)
-      return WidenElement(point.dtype(), point.number(), dtype_,
-                          reinterpret_cast<std::byte*>(out));
-    std::memcpy(out, point.number(), size);
+    auto point = series.points.begin() + next_point_;
+    for (; count > 0; --count, ++point, value += size) {
+      *step++ = point->step;
+      *wall_time++ = point->wall_time;
+      if (point->dtype() == dtype_) {
+        CopyFewBytes(AsText(point->number(), size), value);
+      } else if (const absl::Status status =
+                     WidenElement(point->dtype(), point->number(), dtype_,
+                                  reinterpret_cast<std::byte*>(value));
+                 !status.ok()) {
+        return Annotate(status, Cat(Quote(NameInRun(series.run, series.tag)),
+                                    ": step ", point->step));
+      }
+    }
     return absl::OkStatus();
   }
 
   SharedSeries series_;
   DType dtype_;
   size_t next_series_ = 0;
-  size_t next_point_ = 0;
+  int64_t next_point_ = 0;
+  int64_t rows_left_ = 0;
   bool has_begun_ = false;
 };
 

@@ -60,6 +60,18 @@ std::string_view PluginField(std::string_view metadata, int number) {
       LastField(metadata, v1::SummaryMetadata::kPluginDataFieldNumber), number);
 }
 
+// Empty unless `fields` are just a Summary of one value, under 128 bytes.
+std::string_view OnlyValueOf(std::string_view fields) {
+  constexpr size_t kHeaders = 4;
+  if (fields.size() <= kHeaders || fields.size() >= 0x80) return {};
+  const size_t expected = BytesTag(v1::Event::kSummaryFieldNumber) |
+                          (fields.size() - 2) << 8 |
+                          BytesTag(v1::Summary::kValueFieldNumber) << 16 |
+                          (fields.size() - kHeaders) << 24;
+  return Load<uint32_t>(fields.data()) == expected ? fields.substr(kHeaders)
+                                                   : std::string_view();
+}
+
 }  // namespace
 
 absl::Status SummaryScanner::Scan(std::string_view event, Visitor visit) {
@@ -74,6 +86,11 @@ absl::Status SummaryScanner::Scan(std::string_view event, Visitor visit) {
             ReadVarint(&event[10], event.data() + event.size(), step))
       event.remove_prefix(rest - event.data());
   }
+  // Writers mostly put one value in an event.
+  event_.step = static_cast<int64_t>(step);
+  if (!tags_.empty() &&
+      VisitIfAlike(tags_[last_id_].next, OnlyValueOf(event), visit))
+    return absl::OkStatus();
   WireReader reader(event, options_.limits.max_depth);
   for (WireField field; reader.Next(field);) {
     if (field.tag == VarintTag(v1::Event::kStepFieldNumber))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <string>
 
 #include "nanobind/ndarray.h"
@@ -106,6 +107,25 @@ nb::object NewArray(const TensorView& like, const std::byte* data, int flags) {
                          const_cast<std::byte*>(data), flags, nullptr));
 }
 
+// Another core has often just read a long string from its file. memcpy's string
+// instruction is slow on bytes in that core's cache, so this fetches ahead.
+nb::object BytesOfElement(std::string_view text) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kAhead = 2 << 10;
+  const bool is_long = text.size() > 4 * kAhead;
+  nb::object bytes = Checked(PyBytes_FromStringAndSize(
+      is_long ? nullptr : text.data(), std::ssize(text)));
+  if (!is_long) return bytes;
+  char* out = PyBytes_AsString(bytes.ptr());
+  for (; text.size() > kAhead; text.remove_prefix(kLine), out += kLine) {
+    __builtin_prefetch(&text[kAhead]);
+    __builtin_prefetch(out + kAhead, /*rw=*/1);
+    std::memcpy(out, text.data(), kLine);
+  }
+  text.copy(out, text.size());
+  return bytes;
+}
+
 nb::object StringArray(const Tensor& tensor) {
   const Tensor packed =
       tensor.view().is_contiguous() && tensor.view().is_aligned()
@@ -120,7 +140,7 @@ nb::object StringArray(const Tensor& tensor) {
   for (const std::string_view text : OrRaise(packed.As<std::string_view>())) {
     if (!bytes.is_valid() || text.data() != last.data() ||
         text.size() != last.size()) {
-      bytes = Checked(PyBytes_FromStringAndSize(text.data(), std::ssize(text)));
+      bytes = BytesOfElement(text);
       last = text;
     }
     Py_XDECREF(std::exchange(*out++, bytes.inc_ref().ptr()));

@@ -117,3 +117,11 @@ def test_ctrl_c_while_threads_compress_leaves_no_file(tmp_path, ctrl_c_soon):
 def test_an_impossible_number_is_refused(tmp_path, threads):
     with pytest.raises(ValueError, match="threads must be from 1"):
         tw.write_records(tmp_path / "a", [], threads=threads)
+
+
+def test_long_strings_come_back_whole(tmp_path):
+    random = np.random.default_rng(0)
+    strings = [random.bytes(size) for size in (100_001, 0, *range(8190, 8260))]
+    tw.write_examples(tmp_path / "a", {"image": strings})
+    batches = tw.read_examples(tmp_path / "a", batch_size=5, threads=2)
+    assert [one for batch in batches for one in batch["image"]] == strings

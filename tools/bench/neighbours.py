@@ -61,6 +61,8 @@ CASTS = [
     "float8_e5m2 float32",
 ]
 
+TABLES = ["scalars 2000", "gaps 20000", "text 20000", "tokens 10000", "embedding 3000"]
+
 KINDS = {
     "Copies from a view": [f"arrays.copy {words}" for words in COPIES],
     "Copies into a view": [f"arrays.scatter {words}" for words in SCATTERS],
@@ -81,8 +83,12 @@ KINDS = {
     ],
     "JSON": [
         f"json_text.{way} {dtype} 1000,768"
-        for dtype in ("float32", "float64", "int64", "uint8")
+        for dtype in ("float16", "float32", "float64", "int32", "int64", "uint8")
         for way in ("read", "write")
+    ],
+    "JSON Lines": [
+        "json_lines.read shuffled 20000",
+        *(f"json_lines.{way} {words}" for words in TABLES for way in ("read", "write")),
     ],
     "Typed fields, in C++": [
         f"cpp {way} {kind} {2**20 + 1} reused"

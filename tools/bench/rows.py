@@ -82,8 +82,8 @@ JOBS = rows_of(
         "Write one of those GZIP shards; the peer is given finished records",
         "examples.write_gzip tokens 10000",
     ),
-    ("job/jsonl-read", "Read 200,000 JSON Lines of 40 scalars", "json_lines.read 200000"),
-    ("job/jsonl-write", "Write them", "json_lines.write 200000"),
+    ("job/jsonl-read", "Read 200,000 JSON Lines of 40 scalars", "json_lines.read scalars 200000"),
+    ("job/jsonl-write", "Write them", "json_lines.write scalars 200000"),
     (
         "job/checkpoint-load",
         "Load a checkpoint of 64 float32[1024, 1024] into new arrays",

@@ -6,8 +6,10 @@
 #include <bit>
 #include <charconv>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "io/documents.h"
 #include "test_helpers.h"
 
@@ -136,6 +138,100 @@ TEST(PlainLinesTest, ALaterBatchMayChangeTheType) {
     for (const char* second : values)
       ExpectReadAlike(LineWith(first) + gap + LineWith(second));
   }
+}
+
+// Keys that keep their kind, mostly in one order. Some are missing or null.
+class RandomLines {
+ public:
+  explicit RandomLines(uint64_t seed) : random_(seed) {}
+
+  std::string Next() {
+    std::vector<int64_t> kinds(random_.NextInteger(1, 6));
+    for (int64_t& kind : kinds) kind = random_.NextInteger(0, 17);
+    std::string lines;
+    for (int64_t rows = random_.NextInteger(1, 12); rows > 0; --rows) {
+      const size_t first = OneIn(4) ? random_.NextInteger(0, 5) : 0;
+      std::string members;
+      for (size_t i = 0; i < kinds.size(); ++i) {
+        const size_t key = (first + i) % kinds.size();
+        if (OneIn(12)) continue;
+        members +=
+            (members.empty() ? "" : ",") + Space() + "\"" +
+            std::string(3 * key, 'k') + "\":" + Space() +
+            (OneIn(20) ? "null" : NextValue(kinds[key] % 6, kinds[key] / 6));
+      }
+      lines += "{" + members + Space() + (OneIn(10) ? "}\r\n\n" : "}\n");
+    }
+    return lines;
+  }
+
+  // Replaces, adds or removes a byte.
+  std::string Damage(std::string lines) {
+    constexpr std::string_view kBytes = "\"\\,:[]{}.-e09 \n\xC3x";
+    return lines.replace(random_.NextInteger(0, std::ssize(lines) - 1),
+                         random_.NextInteger(0, 1), OneIn(4) ? 0 : 1,
+                         kBytes[random_.NextInteger(0, kBytes.size() - 1)]);
+  }
+
+ private:
+  bool OneIn(int count) { return random_.NextInteger(1, count) == 1; }
+  std::string Space() { return OneIn(8) ? " " : ""; }
+
+  std::string NextValue(int64_t kind, int64_t depth) {
+    if (depth == 0) return NextElement(kind);
+    std::string list = "[";
+    for (int64_t left = random_.NextInteger(0, 3); left > 0; --left)
+      list += Space() + NextValue(kind, depth - 1) + (left > 1 ? "," : "");
+    return list + "]";
+  }
+
+  std::string NextElement(int64_t kind) {
+    const int64_t wide =
+        random_.NextInteger(INT64_MIN, INT64_MAX) >> random_.NextInteger(0, 63);
+    const double real = static_cast<double>(wide) / 7e6;
+    std::array<char, 32> text = {};
+    const auto print = [&](auto number) {
+      return std::string(text.data(),
+                         std::to_chars(text.begin(), text.end(), number).ptr);
+    };
+    if (kind == 0) return print(wide % 1000);
+    if (kind == 1) return print(wide);
+    if (kind == 2) return print(static_cast<float>(real));
+    if (kind == 3) return print(real);
+    if (kind == 4)
+      return OneIn(2) ? print(wide % 1000) : print(wide % 99) + ".1";
+    constexpr std::array kPieces = {"word ",   "é",    "\\n",
+                                    "\\u65e5", "\\\"", "}"};
+    std::string words = "\"";
+    for (int64_t left = random_.NextInteger(0, 12); left > 0; --left)
+      words += kPieces[random_.NextInteger(0, kPieces.size() - 1)];
+    return words + "\"";
+  }
+
+  Generator random_;
+};
+
+TEST(PlainLinesTest, RandomLinesReadAsInTheGeneralReader) {
+  RandomLines random(9);
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::string lines = random.Next();
+    ASSERT_GT(CountPlainRows(lines), 0) << lines;
+    ExpectReadAlike(lines);
+  }
+}
+
+TEST(PlainLinesTest, DamagedLinesGetTheErrorsOfTheGeneralReader) {
+  RandomLines random(10);
+  int faults = 0;
+  for (int trial = 0; trial < 600; ++trial) {
+    const std::string lines = random.Damage(random.Next());
+    const std::string outcome =
+        Outcome(lines, {.limits = {.max_depth = 3}}, "jsonl");
+    if (absl::StrContains(outcome, "max_depth")) continue;
+    faults += absl::StrContains(outcome, "line ") ? 1 : 0;
+    ExpectReadAlike(lines);
+  }
+  EXPECT_GT(faults, 200);
 }
 
 TEST(PlainLinesTest, JudgesWhatFitsFloat32AsTheSurveyDoes) {

@@ -24,6 +24,12 @@ def test_pythons_json_reads_as_the_same_doubles():
     np.testing.assert_array_equal(tw.from_json(json.dumps(array.tolist())), array)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_first_strings_need_not_foretell_the_size(order):
+    strings = (["x" * 50_000] * 2 + ["y"] * 100_000)[::order]
+    assert tw.to_json(np.array(strings, object)) == json.dumps(strings).encode()
+
+
 def test_uneven_lists_are_ragged():
     rows = tw.from_json(bytearray(b'[["a"], []]'))
     assert rows.to_list() == [[b"a"], []]

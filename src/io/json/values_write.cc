@@ -1,5 +1,7 @@
 // Dense, ragged and sparse values to plain JSON.
 
+#include <algorithm>
+
 #include "core/base/errors.h"
 #include "io/json/values_writer.h"
 #include "tensorwire/json.h"
@@ -9,30 +11,23 @@ namespace internal {
 namespace {
 
 template <typename T>
-absl::Status WriteOneValue(const T& value, ValuesWriter::Output output,
-                           const Limits& limits) {
+absl::Status ValuesToSink(const T& value, Sink& sink, const Limits& limits) {
+  const auto write = [&](std::string_view text) { return sink.Write(text); };
   return CatchOutOfMemory([&] {
-    ValuesWriter writer(output, limits);
+    ValuesWriter writer(write, limits);
     writer.Put(value);
     return writer.Finish();
   });
 }
 
 template <typename T>
-absl::Status ValuesToSink(const T& value, Sink& sink, const Limits& limits) {
-  return WriteOneValue(
-      value, [&](std::string_view text) { return sink.Write(text); }, limits);
-}
-
-template <typename T>
-absl::StatusOr<std::string> ValuesToString(const T& value,
+absl::StatusOr<std::string> ValuesToString(const T& value, int64_t elements,
                                            const Limits& limits) {
-  std::string json;
-  const auto append = [&](std::string_view text) {
-    return AppendGrowing(text, json);
+  const auto put = [&](ValuesWriter& writer) {
+    writer.Put(value);
+    return absl::OkStatus();
   };
-  TW_RETURN_IF_ERROR(WriteOneValue(value, append, limits));
-  return json;
+  return JsonTextOf(put, elements, limits);
 }
 
 }  // namespace
@@ -50,12 +45,15 @@ absl::Status WriteJson(const Composite& composite, Sink* sink,
 
 absl::StatusOr<std::string> ToJson(const TensorView& view,
                                    const ToJsonOptions& options) {
-  return internal::ValuesToString(view, options.limits);
+  return internal::ValuesToString(view, view.num_elements(), options.limits);
 }
 
 absl::StatusOr<std::string> ToJson(const Composite& composite,
                                    const ToJsonOptions& options) {
-  return internal::ValuesToString(composite, options.limits);
+  int64_t most = 0;
+  for (const Tensor& component : composite.components())
+    most = std::max(most, component.view().num_elements());
+  return internal::ValuesToString(composite, most, options.limits);
 }
 
 }  // namespace tensorwire

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "absl/strings/escaping.h"
 #include "core/base/errors.h"
@@ -33,6 +34,19 @@ char* PrintEscape(char c, char* out) {
   return std::ranges::copy(
              std::array{'u', '0', '0', kHex[c >> 4], kHex[c & 15]}, out)
       .out;
+}
+
+// Each move of the text is a copy, so this leaves room for the whole, of which
+// `size` bytes are about one in `parts`. Pages that stay untouched cost
+// nothing.
+absl::Status GrowText(size_t size, int64_t parts, std::string& text) {
+  // The first elements may be far longer than the rest.
+  constexpr int64_t kMostParts = 32;
+  const size_t guess = (size + size / 16) * std::min(parts + 1, kMostParts);
+  const size_t least = std::max(size, 2 * text.capacity());
+  if (parts > 1 && Reserve(text, std::max(guess, least)).ok())
+    return absl::OkStatus();
+  return Reserve(text, least);
 }
 
 }  // namespace
@@ -152,13 +166,15 @@ void ValuesWriter::PutStrided(const std::byte* first, int64_t stride,
                               int64_t count) {
   const int64_t step = print_ != nullptr ? kMaxNumbersAtOnce : 1;
   for (int64_t i = 0; i < count && status_.ok(); i += step) {
+    const int64_t some = std::min(step, count - i);
+    elements_put_ += some;
     if (print_ == nullptr) {
       PutString(Load<std::string_view>(first + i * stride));
       continue;
     }
     MakeRoom(kMaxNumbersAtOnce * kMaxNumberText);
-    end_ = print_({dtype_, style_.bare_words}, first + i * stride, stride,
-                  std::min(step, count - i), end_);
+    end_ = print_({dtype_, style_.bare_words}, first + i * stride, stride, some,
+                  end_);
   }
 }
 
@@ -242,12 +258,27 @@ void ValuesWriter::Put(const Composite& composite) {
   Close('}');
 }
 
-absl::Status AppendGrowing(std::string_view more, std::string& text) {
-  if (const size_t size = text.size() + more.size(); size > text.capacity()) {
-    TW_RETURN_IF_ERROR(Reserve(text, std::max(size, 2 * text.capacity())));
-  }
-  text += more;
-  return absl::OkStatus();
+absl::StatusOr<std::string> JsonTextOf(
+    absl::FunctionRef<absl::Status(ValuesWriter&)> put, int64_t elements,
+    const Limits& limits) {
+  return CatchOutOfMemory([&]() -> absl::StatusOr<std::string> {
+    std::string text;
+    std::optional<ValuesWriter> json;
+    const auto append = [&](std::string_view more) -> absl::Status {
+      if (const size_t size = text.size() + more.size();
+          size > text.capacity()) {
+        const int64_t done = json->elements_put();
+        TW_RETURN_IF_ERROR(
+            GrowText(size, done > 0 ? elements / done : 0, text));
+      }
+      text += more;
+      return absl::OkStatus();
+    };
+    TW_RETURN_IF_ERROR(put(json.emplace(append, limits)));
+    TW_RETURN_IF_ERROR(json->Finish());
+    if (text.size() < text.capacity() / 4) text.shrink_to_fit();
+    return text;
+  });
 }
 
 }  // namespace tensorwire::internal

@@ -73,6 +73,7 @@ class ValuesWriter {
   // A tensor without elements can still have any number of empty rows.
   void CheckEmptyLists(const Shape& shape);
   const absl::Status& status() const { return status_; }
+  int64_t elements_put() const { return elements_put_; }
   absl::Status Finish();
 
  private:
@@ -103,14 +104,18 @@ class ValuesWriter {
   Limits limits_;
   Style style_;
   absl::Status status_;
+  int64_t elements_put_ = 0;  // Of tensors.
   DType dtype_ = DType::kInvalid;
   NumberPrinter print_ = nullptr;  // Null for strings.
   std::array<char, 32 << 10> text_;
   char* end_ = text_.data();
 };
 
-// An Output that appends to `text`, on huge pages once it is large.
-absl::Status AppendGrowing(std::string_view more, std::string& text);
+// What `put` writes. If it is known about how many `elements` that puts, the
+// text grows in fewer steps; if not, pass 0.
+absl::StatusOr<std::string> JsonTextOf(
+    absl::FunctionRef<absl::Status(ValuesWriter&)> put, int64_t elements,
+    const Limits& limits);
 
 }  // namespace tensorwire::internal
 

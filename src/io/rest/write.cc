@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "core/base/errors.h"
@@ -14,16 +15,11 @@ namespace tensorwire {
 namespace internal {
 namespace {
 
-// `put` writes the members of the body.
+// `put` writes the members of the body. `elements` is as for JsonTextOf.
 absl::StatusOr<std::string> MakeRestBody(
     const std::string& signature_name, const Limits& limits,
-    absl::FunctionRef<absl::Status(ValuesWriter&)> put) {
-  return CatchOutOfMemory([&]() -> absl::StatusOr<std::string> {
-    std::string text;
-    const auto append = [&](std::string_view more) {
-      return AppendGrowing(more, text);
-    };
-    ValuesWriter json(append, limits);
+    absl::FunctionRef<absl::Status(ValuesWriter&)> put, int64_t elements = 0) {
+  const auto put_body = [&](ValuesWriter& json) -> absl::Status {
     json.style().bare_words = true;
     json.Open("{");
     if (!signature_name.empty()) {
@@ -32,9 +28,19 @@ absl::StatusOr<std::string> MakeRestBody(
     }
     TW_RETURN_IF_ERROR(put(json));
     json.Close('}');
-    TW_RETURN_IF_ERROR(json.Finish());
-    return text;
-  });
+    return absl::OkStatus();
+  };
+  return JsonTextOf(put_body, elements, limits);
+}
+
+// One tensor usually makes up nearly all of a large body.
+int64_t MostRestElements(const NamedValues& values) {
+  int64_t most = 0;
+  for (const auto& [name, value] : values) {
+    if (const auto* const dense = std::get_if<Tensor>(&value))
+      most = std::max(most, dense->view().num_elements());
+  }
+  return most;
 }
 
 absl::Status CheckRestValue(const std::string& name, const Value& value) {
@@ -121,10 +127,14 @@ std::string RestResults(const Results& results, Put put) {
 absl::StatusOr<std::string> RestReplyOf(const NamedValues& outputs,
                                         RestForm form, const Limits& limits) {
   if (outputs.empty()) return Invalid("a reply needs an output");
-  return MakeRestBody("", limits, [&](ValuesWriter& json) {
-    json.PutKey(form == RestForm::kRows ? "predictions" : "outputs");
-    return PutRestTensors(outputs, form, /*named=*/outputs.size() > 1, json);
-  });
+  return MakeRestBody(
+      "", limits,
+      [&](ValuesWriter& json) {
+        json.PutKey(form == RestForm::kRows ? "predictions" : "outputs");
+        return PutRestTensors(outputs, form, /*named=*/outputs.size() > 1,
+                              json);
+      },
+      MostRestElements(outputs));
 }
 
 }  // namespace internal
@@ -133,14 +143,14 @@ absl::StatusOr<std::string> ToRestJson(const PredictRequest& request,
                                        RestForm form, const Limits& limits) {
   if (request.inputs.empty())
     return internal::Invalid("a REST body needs an input");
+  const NamedValues inputs(request.inputs.begin(), request.inputs.end());
   return internal::MakeRestBody(
       request.model_spec.signature_name, limits,
       [&](internal::ValuesWriter& json) {
         json.PutKey(form == RestForm::kRows ? "instances" : "inputs");
-        return internal::PutRestTensors(
-            {request.inputs.begin(), request.inputs.end()}, form,
-            /*named=*/true, json);
-      });
+        return internal::PutRestTensors(inputs, form, /*named=*/true, json);
+      },
+      internal::MostRestElements(inputs));
 }
 
 absl::StatusOr<std::string> ToRestJson(const PredictResponse& response,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/memory.h"
 #include "core/base/raw_bytes.h"
 #include "core/base/string_building.h"
 #include "core/tensor/string_elements.h"
@@ -49,6 +51,26 @@ class TableSpool::ColumnBuilder {
         spec_(census.SpecOf(key)),
         values_(spec_.dtype) {}
 
+  // Call it once, with all the pieces, so that no value has to move.
+  template <typename Pieces>
+  absl::Status MakeRoom(const Pieces& pieces) {
+    int64_t count = 0;
+    int64_t characters = 0;
+    for (const Piece& piece : pieces) {
+      const auto dtype = static_cast<DType>(piece.dtype);
+      count += piece.sizes[Piece::kValues] / (HoldsViews(dtype)
+                                                  ? int64_t{sizeof(size_t)}
+                                                  : GetDTypeInfo(dtype).size);
+      characters += piece.sizes[Piece::kCharacters];
+    }
+    if (count == 0) return absl::OkStatus();
+    values_.elements().Reserve(count * values_.info().size);
+    if (!HoldsViews(spec_.dtype)) return absl::OkStatus();
+    TW_ASSIGN_OR_RETURN(characters_, Allocate(characters));
+    next_character_ = characters_.get();
+    return absl::OkStatus();
+  }
+
   // Returns the offset after the piece.
   absl::StatusOr<int64_t> Add(const Piece& piece, int64_t offset,
                               int64_t first_row) {
@@ -87,9 +109,10 @@ class TableSpool::ColumnBuilder {
     DimVector dims = {values_.count()};
     if (spec_.kind == FeatureSpec::Kind::kFixed) {
       if (spec_.shape.rank() > 0) dims = {rows, spec_.shape.dim(0)};
-      return std::move(values_).Finish(dims);
+      return std::move(values_).Finish(dims, characters_);
     }
-    TW_ASSIGN_OR_RETURN(Tensor values, std::move(values_).Finish(dims));
+    TW_ASSIGN_OR_RETURN(Tensor values,
+                        std::move(values_).Finish(dims, characters_));
     return index_.MakeColumn(std::move(values), rows, key_.is_list,
                              RowIndex::Form::kRagged);
   }
@@ -111,14 +134,14 @@ class TableSpool::ColumnBuilder {
     const auto dtype = static_cast<DType>(piece.dtype);
     if (size == 0) return absl::OkStatus();
     if (HoldsViews(dtype)) {
-      TW_ASSIGN_OR_RETURN(
-          const SharedBytes bytes,
-          spool_.Read(offset, size + piece.sizes[Piece::kCharacters]));
-      std::string_view characters = bytes.bytes.substr(size);
+      TW_ASSIGN_OR_RETURN(const SharedBytes lengths, spool_.Read(offset, size));
+      TW_RETURN_IF_ERROR(spool_.ReadInto(
+          offset + size,
+          std::span(next_character_, piece.sizes[Piece::kCharacters])));
       for (int64_t at = 0; at < size; at += sizeof(size_t)) {
-        const auto length = Load<size_t>(&bytes.bytes[at]);
-        values_.AppendCopy(characters.substr(0, length));
-        characters.remove_prefix(length);
+        const auto length = Load<size_t>(&lengths.bytes[at]);
+        values_.Append(std::string_view(next_character_, length));
+        next_character_ += length;
       }
       return absl::OkStatus();
     }
@@ -158,6 +181,8 @@ class TableSpool::ColumnBuilder {
   const FeatureKey& key_;
   FeatureSpec spec_;
   TensorBuilder values_;
+  std::shared_ptr<char> characters_;  // Null for numbers.
+  char* next_character_ = nullptr;
   RowIndex index_;
 };
 
@@ -248,6 +273,7 @@ absl::StatusOr<std::optional<Table>> TableSpool::NextBatch() {
     TW_ASSIGN_OR_RETURN(const Piece piece, ReadPiece(offset_read_));
     const FeatureKey& key = *keys_[piece.id];
     ColumnBuilder builder(spool_, census_, key);
+    TW_RETURN_IF_ERROR(builder.MakeRoom(std::array{piece}));
     TW_ASSIGN_OR_RETURN(offset_read_,
                         builder.Add(piece, offset_read_, /*first_row=*/0));
     TW_ASSIGN_OR_RETURN(columns[census_.NameOf(key)],
@@ -264,6 +290,7 @@ absl::StatusOr<Column> TableSpool::LoadColumn(const FeatureKey& key) const {
     pieces.emplace_back(piece, offset);
   }
   ColumnBuilder builder(spool_, census_, key);
+  TW_RETURN_IF_ERROR(builder.MakeRoom(std::views::keys(pieces)));
   for (size_t i = pieces.size(); i-- > 0;) {
     const auto& [piece, offset] = pieces[i];
     TW_RETURN_IF_ERROR(builder.Add(piece, offset, piece.first_row).status());

@@ -9,7 +9,9 @@ namespace tensorwire::internal {
 
 absl::Status Spool::Write(std::string_view bytes) {
   constexpr size_t kMostInMemory = 8 << 20;
-  if (tail_.size() + bytes.size() <= kMostInMemory) {
+  constexpr size_t kMostInCache = 256 << 10;
+  if (tail_.size() + bytes.size() <=
+      (file_ == nullptr ? kMostInMemory : kMostInCache)) {
     tail_ += bytes;
     return absl::OkStatus();
   }

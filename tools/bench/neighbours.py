@@ -63,6 +63,17 @@ CASTS = [
 
 TABLES = ["scalars 2000", "gaps 20000", "text 20000", "tokens 10000", "embedding 3000"]
 
+SHARDS = [
+    "scalars 1000 gzip",
+    "scalars 1000 small",
+    "tokens 2000",
+    "tokens 2000 shuffled",
+    "embedding 2000",
+    "embedding 500 gzip",
+    "images 20 gzip",
+    "images 100 shuffled",
+]
+
 KINDS = {
     "Copies from a view": [f"arrays.copy {words}" for words in COPIES],
     "Copies into a view": [f"arrays.scatter {words}" for words in SCATTERS],
@@ -90,6 +101,12 @@ KINDS = {
         "json_lines.read shuffled 20000",
         *(f"json_lines.{way} {words}" for words in TABLES for way in ("read", "write")),
     ],
+    "Reading shards": [f"examples.read {words}" for words in SHARDS],
+    "Reading records": [f"examples.records {words}" for words in ("100000 30", "2000 30000")],
+    "Writing GZIP shards": [
+        f"examples.write_gzip {words}" for words in ("scalars 5000", "embedding 1000", "images 30")
+    ],
+    "Logs": [f"events.read {words} rust" for words in ("100 1000", "1 50000")],
     "Typed fields, in C++": [
         f"cpp {way} {kind} {2**20 + 1} reused"
         for kind in ("tokens32", "pixels", "signed")

@@ -16,6 +16,7 @@ from ways import Way, Ways, judged_by, made_once
 from ways.samples import Columns, table
 
 BATCH_SIZE = 1024
+SMALL_BATCH_SIZE = 32
 SHARDS = 8
 SHUFFLE_BUFFER = 10_000
 AUTOTUNE = tf.data.AUTOTUNE
@@ -106,7 +107,7 @@ def pipelines(
 
 
 def read(scratch: Path, kind: str, rows: str, *options: str) -> Ways:
-    """`rows` are those of one shard. The options are "gzip", "inferred" and "shuffled"."""
+    """`rows` are those of one shard. The options: "gzip", "inferred", "shuffled", "small"."""
     columns = table(kind, int(rows))
     features, compression = features_of(columns), "GZIP" if "gzip" in options else ""
 
@@ -117,7 +118,7 @@ def read(scratch: Path, kind: str, rows: str, *options: str) -> Ways:
 
     folder = made_once(scratch / f"{kind}-{rows}{compression}", write_shards)
     files = sorted(map(str, folder.iterdir()))
-    batch_size = 32 if kind == "images" else BATCH_SIZE
+    batch_size = SMALL_BATCH_SIZE if kind == "images" or "small" in options else BATCH_SIZE
     shuffle = SHUFFLE_BUFFER if "shuffled" in options else 0
     given = None if "inferred" in options else features
     sources: dict[str, Batches] = {

@@ -28,6 +28,7 @@ plugins:
           paths: [../../src/python]
           options:
             allow_inspection: false
+            annotations_path: source
             extensions: [client_methods.py]
             filters: ["!^_"]
             inherited_members: true

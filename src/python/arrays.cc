@@ -52,8 +52,9 @@ DType DTypeOfArray(PyArrayObject* array) {
   return known[number];
 }
 
-Tensor StridedTensor(const void* data, DType dtype, Dims dims, Dims strides,
-                     nb::object owner) {
+template <typename Byte>
+BasicTensorView<Byte> StridedView(Byte* data, DType dtype, Dims dims,
+                                  Dims strides) {
   const bool is_empty = std::ranges::count(dims, 0) > 0;
   if (data == nullptr && !is_empty)
     throw nb::value_error("the array has no memory of its own to read");
@@ -62,10 +63,22 @@ Tensor StridedTensor(const void* data, DType dtype, Dims dims, Dims strides,
   for (size_t axis = 0; !is_empty && axis < dims.size(); ++axis)
     (strides[axis] < 0 ? before : after) +=
         std::abs(strides[axis]) * (dims[axis] - 1);
-  const std::span memory(static_cast<const std::byte*>(data) - before,
-                         before + after);
-  return {OrRaise(TensorView::FromBytes(memory, dtype, dims, strides, before)),
-          Keep(std::move(owner))};
+  const std::span memory(data - before, before + after);
+  return OrRaise(
+      BasicTensorView<Byte>::FromBytes(memory, dtype, dims, strides, before));
+}
+
+template <typename Byte>
+BasicTensorView<Byte> ViewOfNumbers(PyArrayObject* array, DType dtype) {
+  if (PyArray_ITEMSIZE(array) != GetDTypeInfo(dtype).size ||
+      GetDTypeInfo(dtype).kind == DTypeKind::kBytes) {
+    throw nb::value_error(
+        ("the array's elements are not " + ToString(dtype)).c_str());
+  }
+  const auto rank = static_cast<size_t>(PyArray_NDIM(array));
+  return StridedView(static_cast<Byte*>(PyArray_DATA(array)), dtype,
+                     std::span<const int64_t>(PyArray_DIMS(array), rank),
+                     std::span<const int64_t>(PyArray_STRIDES(array), rank));
 }
 
 // The elements borrow from a list of their own, which no other thread can
@@ -189,15 +202,27 @@ std::optional<Tensor> TensorOfArray(nb::handle object) {
     return TensorOfArray(
         Call(object.attr("astype"),
              Call(object.attr("dtype").attr("newbyteorder"), "=")));
-  if (PyArray_ITEMSIZE(array) != GetDTypeInfo(dtype).size ||
-      GetDTypeInfo(dtype).kind == DTypeKind::kBytes) {
-    throw nb::value_error(
-        ("the array's elements are not " + ToString(dtype)).c_str());
+  return Tensor(ViewOfNumbers<const std::byte>(array, dtype),
+                Keep(nb::borrow(object)));
+}
+
+MutableTensorView WritableViewOf(nb::handle out) {
+  ImportNumpy();
+  // A masked array would go on hiding what is written.
+  if (!PyArray_CheckExact(out.ptr()) &&
+      (!PyArray_Check(out.ptr()) || nb::hasattr(out, "mask"))) {
+    throw nb::type_error(("out must be a NumPy array, not " +
+                          std::string(nb::inst_name(out).c_str()))
+                             .c_str());
   }
-  return StridedTensor(
-      PyArray_DATA(array), dtype, dims,
-      std::span<const int64_t>(PyArray_STRIDES(array), dims.size()),
-      nb::borrow(object));
+  PyArrayObject* const array = AsArray(out);
+  const DType dtype = DTypeOfArray(array);
+  if (dtype == DType::kString)
+    throw nb::value_error("out must be an array of numbers");
+  if (!PyArray_ISWRITEABLE(array)) throw nb::value_error("out is read-only");
+  if (PyArray_ISBYTESWAPPED(array))
+    throw nb::value_error("out must be in this machine's byte order");
+  return ViewOfNumbers<std::byte>(array, dtype);
 }
 
 Tensor TensorOfDlpack(nb::handle capsule) {
@@ -219,9 +244,10 @@ Tensor TensorOfDlpack(nb::handle capsule) {
   const nb::capsule owner(new Foreign(foreign), [](void* kept) noexcept {
     delete static_cast<Foreign*>(kept);
   });
-  return StridedTensor(foreign.data(), info->dtype,
-                       std::span(foreign.shape_ptr(), foreign.ndim()), strides,
-                       owner);
+  return {
+      StridedView(static_cast<const std::byte*>(foreign.data()), info->dtype,
+                  std::span(foreign.shape_ptr(), foreign.ndim()), strides),
+      Keep(owner)};
 }
 
 nb::object ArrayOf(const Tensor& tensor, Memory memory) {

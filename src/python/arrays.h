@@ -24,6 +24,9 @@ struct BorrowedBytes {
 std::optional<Tensor> TensorOfArray(nb::handle object);
 Tensor TensorOfDlpack(nb::handle capsule);
 
+// Of an ndarray of numbers that is given as `out`. It borrows from the array.
+MutableTensorView WritableViewOf(nb::handle out);
+
 enum class Memory {
   kCopy,    // Into a new array, which is writable.
   kTake,    // The tensor's, which nothing else uses; writable.

@@ -16,14 +16,15 @@ namespace tensorwire::python {
 namespace {
 
 void SaveDocument(const nb::bytes& path, const Document& document,
-                  const std::string& format, int threads,
+                  const std::string& format, int threads, bool sync,
                   const nb::dict& limits) {
   SignalWatch watch;
   std::vector<std::string> omissions;
   const WriteOptions options = {
       .format = format,
       .limits = LimitsOf(limits),
-      .output = {.observer = [&](const OutputEvent&) { return watch.Check(); }},
+      .output = {.sync = sync,
+                 .observer = [&](const OutputEvent&) { return watch.Check(); }},
       .on_omission =
           [&](std::string_view what) { omissions.emplace_back(what); },
       .threads = threads};
@@ -74,13 +75,13 @@ class OpenDocument {
 
   // With the full names and the object graph of a checkpoint.
   void Save(const nb::bytes& path, const std::string& format,
-            const std::optional<Metadata>& metadata, int threads,
+            const std::optional<Metadata>& metadata, int threads, bool sync,
             const nb::dict& limits) const {
     Values values = values_;
     if (metadata) values.metadata = *metadata;
     Document document(std::move(values));
     document.path = path_;
-    SaveDocument(path, document, format, threads, limits);
+    SaveDocument(path, document, format, threads, sync, limits);
   }
 
   nb::list Names() const {
@@ -119,7 +120,8 @@ class OpenDocument {
 // `value_of` is called with each name when that entry is written.
 void SaveValues(const nb::bytes& path, const nb::list& names,
                 nb::handle value_of, bool named, const std::string& format,
-                const Metadata& metadata, int threads, const nb::dict& limits) {
+                const Metadata& metadata, int threads, bool sync,
+                const nb::dict& limits) {
   Values values = {.named = named, .metadata = metadata};
   for (const nb::handle name : names) {
     const auto load = [value_of, key = Keep(nb::borrow(name))] {
@@ -130,14 +132,16 @@ void SaveValues(const nb::bytes& path, const nb::list& names,
     };
     values.entries.push_back({NameOf(name), load});
   }
-  SaveDocument(path, Document(std::move(values)), format, threads, limits);
+  SaveDocument(path, Document(std::move(values)), format, threads, sync,
+               limits);
 }
 
 // A table without columns.
 void SaveRows(const nb::bytes& path, int64_t rows, const std::string& format,
-              const Metadata& metadata, int threads, const nb::dict& limits) {
+              const Metadata& metadata, int threads, bool sync,
+              const nb::dict& limits) {
   SaveDocument(path, Values{.named = true, .metadata = metadata, .rows = rows},
-               format, threads, limits);
+               format, threads, sync, limits);
 }
 
 }  // namespace
@@ -158,7 +162,7 @@ void DefineFiles(nb::module_& native) {
       .def("rows", &OpenDocument::rows)
       .def("load", &OpenDocument::Load)
       .def("save", &OpenDocument::Save, arg("path"), arg("format"),
-           arg("metadata").none(), arg("threads"), arg("limits"));
+           arg("metadata").none(), arg("threads"), arg("sync"), arg("limits"));
   native.def("save", SaveValues);
   native.def("save_rows", SaveRows);
 }

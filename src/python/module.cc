@@ -14,6 +14,7 @@ NB_MODULE(_native, native) {
   native.def("available_cores", tensorwire::AvailableCores);
   python::DefineCodec(native);
   python::DefineJson(native);
+  python::DefineNumeric(native);
   python::DefineFiles(native);
   python::DefineDatasets(native);
   python::DefineReports(native);

@@ -56,6 +56,7 @@ nb::object SpecObject(const ValueSpec& spec);
 // What each file adds to the module.
 void DefineCodec(nb::module_& native);
 void DefineJson(nb::module_& native);
+void DefineNumeric(nb::module_& native);
 void DefineFiles(nb::module_& native);
 void DefineDatasets(nb::module_& native);
 void DefineReports(nb::module_& native);

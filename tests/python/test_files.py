@@ -35,6 +35,12 @@ def test_every_container_is_a_mapping(tmp_path, name):
         assert kept.tolist() == [1, 1, 1]
 
 
+def test_a_file_that_is_not_synced_has_the_same_bytes(tmp_path):
+    tw.save(tmp_path / "synced.twa", {"w": np.arange(9)})
+    tw.save(tmp_path / "unsynced.twa", tw.load(tmp_path / "synced.twa"), sync=False)
+    assert (tmp_path / "unsynced.twa").read_bytes() == (tmp_path / "synced.twa").read_bytes()
+
+
 def test_checkpoints_streams_and_lone_values(tmp_path):
     weights = tw.load(DATA / "training/run")
     assert list(weights) == ["bias", "kernel", "step"]

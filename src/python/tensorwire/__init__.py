@@ -5,6 +5,7 @@ limits as keywords, such as max_fill_bytes.
 """
 
 from tensorwire._loader import __version__  # isort: skip
+from tensorwire._arrays import Summary, cast, summarize
 from tensorwire._calls import VersionStatus
 from tensorwire._client import AsyncClient, Client
 from tensorwire._codec import decode, encode
@@ -41,10 +42,12 @@ __all__ = [
     "Signature",
     "Sparse",
     "Spec",
+    "Summary",
     "VerifyReport",
     "VersionStatus",
     "__version__",
     "assert_equal",
+    "cast",
     "decode",
     "describe",
     "diff",
@@ -59,6 +62,7 @@ __all__ = [
     "read_records",
     "save",
     "spec_of",
+    "summarize",
     "to_json",
     "to_proto",
     "to_rest_reply",

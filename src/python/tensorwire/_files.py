@@ -116,6 +116,7 @@ def save(
     format: str = "",
     metadata: Mapping[str, str] | None = None,
     threads: int | None = None,
+    sync: bool = True,
     **limits: int,
 ) -> None:
     """Writes values to a file, completely or not at all.
@@ -128,6 +129,8 @@ def save(
         format: A name such as "npy". It overrides the extension.
         metadata: Strings to keep beside the values, in the formats that can.
         threads: How many encode and compress; by default one for each core. It changes no byte.
+        sync: Waits until the bytes are on the disk. False is faster, and still safe if the process
+            is killed, but a power cut soon afterwards may leave the file damaged.
         **limits: Such as max_fill_bytes.
 
     Examples:
@@ -144,14 +147,14 @@ def save(
     file, format, threads = encode_path(path), text(format, "format"), thread_count(threads)
     if isinstance(values, Entries):
         kept = None if metadata is None else notes
-        values._turns.run(values._document.save, file, format, kept, threads, limits)
+        values._turns.run(values._document.save, file, format, kept, threads, bool(sync), limits)
         return
     is_named = entries is values
     if isinstance(values, NoColumns) and not values:
-        _native.save_rows(file, values.rows, format, notes, threads, limits)
+        _native.save_rows(file, values.rows, format, notes, threads, bool(sync), limits)
         return
 
     def value_of(name: str) -> object:
         return column_of(name, entries[name]) if is_named else values
 
-    _native.save(file, names, value_of, is_named, format, notes, threads, limits)
+    _native.save(file, names, value_of, is_named, format, notes, threads, bool(sync), limits)

@@ -28,6 +28,17 @@ def encode_onnx(value: object, dtype: object, encoding: str | None, /) -> bytes:
 def decode(data: object, copy: bool, lenient: bool, limits: _Limits, is_onnx: bool, /) -> Value: ...
 def to_dense(value: object, padding: object, limits: _Limits) -> NDArray[Any]: ...
 def to_array(value: Any, dtype: Any = None) -> NDArray[Any]: ...
+def cast(
+    array: object,
+    dtype: object,
+    out: object,
+    policy: str,
+    scale: list[float],
+    offset: list[float],
+    channel_axis: int,
+    /,
+) -> NDArray[Any]: ...
+def summarize(array: object, /) -> tuple[float | None, float | None, int, int]: ...
 def find_difference(actual: Any, expected: Any, rtol: float, atol: float, /) -> str | None: ...
 
 class ScalarPass:
@@ -69,6 +80,7 @@ class Document:
         format: str,
         metadata: dict[str, str] | None,
         threads: int,
+        sync: bool,
         limits: dict[str, int],
     ) -> None: ...
     def load(self, name: str, /) -> Value: ...
@@ -81,6 +93,7 @@ def save(
     format: str,
     metadata: dict[str, str],
     threads: int,
+    sync: bool,
     limits: _Limits,
     /,
 ) -> None: ...
@@ -98,7 +111,14 @@ class ExampleParser:
 
 def encode_examples(columns: dict[str, Any], /) -> NDArray[Any]: ...
 def save_rows(
-    path: _Path, rows: int, format: str, metadata: dict[str, str], threads: int, limits: _Limits, /
+    path: _Path,
+    rows: int,
+    format: str,
+    metadata: dict[str, str],
+    threads: int,
+    sync: bool,
+    limits: _Limits,
+    /,
 ) -> None: ...
 def write_examples(
     target: _Path | Write,

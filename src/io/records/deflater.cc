@@ -17,7 +17,10 @@ namespace {
 
 constexpr size_t kDeflatePiece = 512 << 10;
 constexpr size_t kDeflateHistory = 32 << 10;
-constexpr int kTensorFlowLevel = 6;
+// How many earlier strings zlib tries for each match. TensorFlow uses level 6,
+// which is the first. Level 5 is no faster than the second, and loses more.
+constexpr int kFullSearch = 128;
+constexpr int kShortSearch = 48;
 
 // Bytes to compress, with those that lie before them in the stream. The result
 // ends on a whole byte, so results can be joined.
@@ -35,14 +38,18 @@ std::string RoomToDeflate(const DeflateInput& input) {
   return std::string(input.bytes.size() + input.bytes.size() / 8 + 1024, '\0');
 }
 
-std::string DeflateByZlib(const DeflateInput& input, int level) {
+std::string DeflateByZlib(const DeflateInput& input, int search) {
+  constexpr int kLevel = 6;
   constexpr int kMemoryLevel = 8;
   std::string out = RoomToDeflate(input);
   z_stream stream = {};
-  if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
+  if (deflateInit2(&stream, kLevel, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
+  // The lengths are those of the level.
+  deflateTune(&stream, /*good_length=*/8, /*max_lazy=*/16, /*nice_length=*/128,
+              search);
   if (!input.history.empty()) {
     deflateSetDictionary(&stream, Octets(input.history),
                          static_cast<uInt>(input.history.size()));
@@ -95,32 +102,32 @@ std::string DeflatePiece(const DeflateInput& piece) {
   constexpr double kMostGrowth = 1.07;
   // Where so much remains, there are few matches for zlib to find.
   constexpr double kHardlyCompressed = 0.75;
-  const auto shrinks_to = [](const std::string& bytes, double size) {
-    return static_cast<double>(bytes.size()) <= size;
+  const auto size_of = [](std::string_view bytes) {
+    return static_cast<double>(bytes.size());
   };
   if (piece.bytes.size() < kDeflateHistory + 2 * kSample)
-    return DeflateByZlib(piece, kTensorFlowLevel);
-  std::optional<std::string> fast = DeflateByIsal(piece);
-  if (fast && !shrinks_to(*fast, kHardlyCompressed *
-                                     static_cast<double>(piece.bytes.size())))
-    return *std::move(fast);
-
+    return DeflateByZlib(piece, kFullSearch);
   const size_t start = piece.bytes.size() / 2;
   const DeflateInput sample = {
       piece.bytes.substr(start - kDeflateHistory, kDeflateHistory),
       piece.bytes.substr(start, kSample)};
-  const double allowed =
-      kMostGrowth *
-      static_cast<double>(DeflateByZlib(sample, kTensorFlowLevel).size());
-  if (const auto tried = DeflateByIsal(sample);
-      fast && tried && shrinks_to(*tried, allowed)) {
-    return *std::move(fast);
+
+  const std::optional<std::string> tried = DeflateByIsal(sample);
+  std::optional<std::string> fast;
+  if (tried && size_of(*tried) > kHardlyCompressed * size_of(sample.bytes)) {
+    fast = DeflateByIsal(piece);
+    if (fast && size_of(*fast) > kHardlyCompressed * size_of(piece.bytes))
+      return *std::move(fast);
   }
-  // Level 4 is hardly faster than level 5, and lower levels lose too much.
-  const int level = kTensorFlowLevel - 1;
-  return DeflateByZlib(piece, shrinks_to(DeflateByZlib(sample, level), allowed)
-                                  ? level
-                                  : kTensorFlowLevel);
+  const double allowed =
+      kMostGrowth * size_of(DeflateByZlib(sample, kFullSearch));
+  if (tried && size_of(*tried) <= allowed) {
+    if (!fast) fast = DeflateByIsal(piece);
+    if (fast) return *std::move(fast);
+  }
+  const bool loses_little =
+      size_of(DeflateByZlib(sample, kShortSearch)) <= allowed;
+  return DeflateByZlib(piece, loses_little ? kShortSearch : kFullSearch);
 }
 
 }  // namespace

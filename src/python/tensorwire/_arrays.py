@@ -88,6 +88,10 @@ class Summary:
         max: The largest, likewise.
         nan_count: How many elements are NaN.
         infinite_count: How many elements are infinite.
+
+    Examples:
+        >>> tw.summarize(np.int64([3, -1])).min
+        -1
     """
 
     __module__ = "tensorwire"

@@ -16,7 +16,8 @@ std::string LinesOfSeveralBlocks() {
     if (row % 3 > 0) lines += R"(, "list": [)" + number + ".5, 0.1]";
     lines += R"(, "text": ")" + std::string(row, 'x') + "\\n\"}\n";
   }
-  return lines + R"({"id": -1, "list": [1700000001.5], "z": [[1]]})" + "\n";
+  return lines +
+         R"({"id": -1, "list": [1700000001.5], "text": "", "z": [[1]]})" + "\n";
 }
 
 absl::StatusOr<std::string> ConvertLines(const std::string& lines,

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/base/errors.h"
 #include "core/base/memory.h"
 
@@ -12,6 +14,10 @@ absl::Status Spool::Write(std::string_view bytes) {
   constexpr size_t kMostInCache = 256 << 10;
   if (tail_.size() + bytes.size() <=
       (file_ == nullptr ? kMostInMemory : kMostInCache)) {
+    // To grow by steps would copy it, and fault in twice the pages.
+    if (tail_.size() + bytes.size() >
+        std::max(tail_.capacity(), 4 * kMostInCache))
+      TW_RETURN_IF_ERROR(Reserve(tail_, kMostInMemory));
     tail_ += bytes;
     return absl::OkStatus();
   }

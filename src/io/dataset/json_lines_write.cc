@@ -34,11 +34,11 @@ class LineColumn {
     has_steps_ = feature.steps.most > 0;
     const DType dtype = column_.values.dtype();
     if (!HoldsViews(dtype)) print_ = ChooseNumberPrinter(dtype);
-    if (is_bare && has_kind_ && column_.splits.empty() &&
-        column_.item_size == 1 && !column_.present && !column_.kindless) {
-      scalars_ = column_.ValueAt(0);
-      scalar_size_ = GetDTypeInfo(dtype).size;
-    }
+    values_ = column_.ValueAt(0);
+    value_size_ = GetDTypeInfo(dtype).size;
+    has_scalars_ = is_bare && has_kind_ && column_.splits.empty() &&
+                   column_.item_size == 1 && !column_.present &&
+                   !column_.kindless;
     if (!has_kind_ || feature.length.most > 0) return;
     const auto* const kind = std::ranges::find(
         kSpelledKinds, ExampleKindOf(feature.dtype), &SpelledKind::dtype);
@@ -53,12 +53,9 @@ class LineColumn {
   }
 
   void Put(int64_t row, ValuesWriter& json) const {
-    if (scalars_ == nullptr) return PutAny(row, json);
+    if (!has_scalars_) return PutAny(row, json);
     json.PutKey(key_);
-    const std::byte* const scalar = scalars_ + row * scalar_size_;
-    if (print_ == nullptr)
-      return json.PutString(Load<std::string_view>(scalar));
-    json.PutNumber(print_, column_.values.dtype(), scalar);
+    PutValue(row, json);
   }
 
   // Roughly, the size of its text in `rows` rows.
@@ -73,6 +70,12 @@ class LineColumn {
   }
 
  private:
+  void PutValue(int64_t position, ValuesWriter& json) const {
+    const std::byte* const value = values_ + position * value_size_;
+    if (print_ == nullptr) return json.PutString(Load<std::string_view>(value));
+    json.PutNumber(print_, column_.values.dtype(), value);
+  }
+
   void PutAny(int64_t row, ValuesWriter& json) const {
     const bool is_list = column_.key.is_list;
     if (!column_.Has(row) && (is_list || !column_.IsKindless(row))) return;
@@ -104,13 +107,17 @@ class LineColumn {
     const int64_t count = column_.FirstValue(list + 1) - first;
     const bool is_bare = is_bare_ && count == 1;
     if (!is_bare) json.Open("[");
-    json.PutElements(column_.values.dtype(), column_.ValueAt(first), count);
+    if (count == 1) {
+      PutValue(first, json);
+    } else {
+      json.PutElements(column_.values.dtype(), column_.ValueAt(first), count);
+    }
     if (!is_bare) json.Close(']');
   }
 
-  // Set if each row is one value without a list.
-  const std::byte* scalars_ = nullptr;
-  int64_t scalar_size_ = 0;
+  bool has_scalars_ = false;  // Each row is one value, without a list.
+  const std::byte* values_ = nullptr;
+  int64_t value_size_ = 0;
   NumberPrinter print_ = nullptr;  // Null for strings.
   FlatColumn column_;
   ValuesWriter::Key key_;

@@ -108,7 +108,7 @@ def _from_masked(array: Any) -> Any:
     present = ~cells.any(axis=1)
     if (partial := np.flatnonzero(~present & ~cells.all(axis=1))).size > 0:
         raise ValueError(f"row {partial[0]} is masked in part, and only a whole row can be missing")
-    return _spread(np.asarray(array)[present], present)
+    return _spread(np.asarray(array).compress(present, axis=0), present)
 
 
 def _from_objects(array: Array) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -116,7 +117,7 @@ def write(scratch: Path, kind: str, rows: str) -> Ways:
     """Each side starts from its own kind of table, and has its defaults: only ours syncs."""
     columns, path = columns_of(kind, int(rows)), scratch / "out.jsonl"
     frame = frame_of(columns)
-    calls = {
+    calls: dict[str, Callable[[], Any]] = {
         "tensorwire": partial(tw.write_examples, path, columns),
         "Polars": partial(frame.write_ndjson, path),
         "Polars/streaming": lambda: frame.lazy().sink_ndjson(path),

@@ -81,9 +81,10 @@ nb::object EncodeOnnxObject(nb::handle object, nb::handle dtype,
   return Written(OnnxWriter{*dense, options});
 }
 
-// Unless `is_onnx` says so, the bytes tell whose TensorProto they are.
+// Unless `given_as_onnx` is set, the bytes tell whose TensorProto they are.
 nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
-                        const nb::dict& limits, bool is_onnx) {
+                        const nb::dict& limits,
+                        std::optional<bool> given_as_onnx) {
   BorrowedBytes message(data);
   // The decoder may read a byte twice, and another thread could change it.
   if (copy && !message.is_immutable)
@@ -91,9 +92,11 @@ nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
   const DecodeOptions options = {Aliasing::kAlways, lenient,
                                  limits.empty() ? Limits() : LimitsOf(limits)};
   const bool is_long = std::ssize(message.shared.bytes) >= kLongMessage;
+  bool is_onnx = false;
   const Tensor tensor = OrRaise(WithoutGil(
       [&] {
-        is_onnx = is_onnx || IsOnnxTensor(message.shared.bytes);
+        is_onnx =
+            given_as_onnx ? *given_as_onnx : IsOnnxTensor(message.shared.bytes);
         return is_onnx ? DecodeOnnx(message.shared, options)
                        : Decode(message.shared, options);
       },
@@ -132,7 +135,8 @@ void DefineCodec(nb::module_& native) {
   native.def("encode", EncodeObject, arg().none(), arg().none(), arg().none());
   native.def("encode_onnx", EncodeOnnxObject, arg().none(), arg().none(),
              arg().none());
-  native.def("decode", DecodeObject, arg().none(), arg(), arg(), arg(), arg());
+  native.def("decode", DecodeObject, arg().none(), arg(), arg(), arg(),
+             arg().none());
   native.def("to_dense", DenseForm, arg("value"), arg("padding").none(),
              arg("limits"));
   native.def("find_difference", DifferenceOf, arg().none(), arg().none(), arg(),

@@ -41,6 +41,27 @@ class OnnxTensors(CommandTest):
         self.write("a.pb", named(b"x")[:-1])
         self.call("inspect a.pb", 2, ["tensor 'x'", "truncated"])
 
+    def test_missing_or_misplaced_values_are_faults_of_an_onnx_tensor(self):
+        self.write("a.pb", SPEC + b"\x42\x01x")
+        self.call("inspect a.pb", 2, ["tensor 'x'", "neither raw_data nor float_data"])
+        self.write("a.pb", SPEC + b"\x3a\x01\x05")
+        self.call("inspect a.pb", 2, ["int64_data", "float_data"])
+
+    def test_one_that_ends_among_its_dims_is_no_zero(self):
+        self.write("a.pb", b"\x08\x03\x08\x04")
+        self.call("convert a.pb - --to values", 2, "truncated ONNX tensor")
+
+    def test_verify_does_not_call_several_of_them_damaged(self):
+        self.write("input_0.pb", named(b"x"))
+        self.write("input_1.pb", named(b"y"))
+        self.call("verify input_*.pb", 2, "one file at a time")
+
+    def test_its_text_and_json_forms_are_named(self):
+        self.write("a.txtpb", b"dims: 1\ndata_type: 1\nfloat_data: 2.5\n")
+        self.write("a.json", b'{"dims": ["1"], "data_type": 1, "raw_data": "AAAgQA=="}')
+        for name in ("a.txtpb", "a.json"):
+            self.call(f"inspect {name}", 2, "ONNX message as text or JSON")
+
     def test_a_copy_keeps_the_name_and_the_metadata(self):
         self.write("a.pb", named(b"x") + LABELS)
         self.assertEqual(self.call("convert a.pb - --to onnx-tensor"), named(b"x") + LABELS)

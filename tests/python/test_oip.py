@@ -56,7 +56,7 @@ def client(server):
 
 
 def test_predict_sends_the_bytes_of_tritons_client(client, server):
-    parameters = {"text": "é", "flag": True, "count": np.int32(-2), "ratio": 0.5}
+    parameters = {"text": "é", "flag": np.True_, "count": np.int32(-2), "ratio": 0.5}
     client.predict("m", ARRAYS, version=3, outputs="FP32", request_id="r1", parameters=parameters)
     assert server[1] == [(GOLDENS / "request.pb").read_bytes()]
 
@@ -105,6 +105,11 @@ def test_what_the_protocol_cannot_carry_is_not_sent(client, server, keywords, er
 def test_parameters_need_the_protocol(server):
     with tw.Client(server[0]) as client, pytest.raises(ValueError, match="protocol='oip'"):
         client.predict("m", {}, parameters={"priority": 1})
+
+
+def test_a_server_of_the_other_protocol_gets_a_hint(server):
+    with tw.Client(server[0]) as client, pytest.raises(Exception, match=r"/Predict; .*protocol="):
+        client.predict("m", {})
 
 
 def test_an_unknown_protocol_is_refused(server):

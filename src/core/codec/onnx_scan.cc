@@ -96,7 +96,7 @@ absl::Status ScanOnnx(std::string_view bytes, const Limits& limits,
 }  // namespace internal
 
 // data_type is a number where TensorFlow has the shape, but many small messages
-// have a number there. So the bytes must also hold values of that type.
+// have a number there. So the bytes must also hold values or a name.
 bool IsOnnxTensor(std::string_view head) {
   using namespace internal;  // NOLINT(google-build-using-namespace)
   constexpr uint64_t kMostDataTypes = 64;
@@ -122,9 +122,14 @@ bool IsOnnxTensor(std::string_view head) {
   if (data_type == 0 || data_type > kMostDataTypes) return false;
   const auto has = [&](int number) { return (numbers >> number & 1) != 0; };
   if (has(kOnnxRawData) || has(kOnnxExternalData)) return true;
-  const OnnxData data = GetOnnxType(static_cast<int32_t>(data_type)).data;
-  if (has(kOnnxTypedFields[data].number) &&
-      (has(kOnnxDims) || data == kStringData)) {
+  // Values in the wrong field, or none, are faults to report as ONNX's.
+  if (has(kOnnxDims) &&
+      (has(kOnnxName) ||
+       std::ranges::any_of(kOnnxTypedFields, has, &TypedField::number))) {
+    return true;
+  }
+  if (GetOnnxType(static_cast<int32_t>(data_type)).data == kStringData &&
+      has(kOnnxTypedFields[kStringData].number)) {
     return true;
   }
   // A scalar or an empty tensor shows so little that it must also be valid.

@@ -65,9 +65,13 @@ absl::StatusOr<std::string_view> Source::Head(size_t size) {
 
 absl::StatusOr<InputFile> Source::Stream() {
   if (is_folder()) return Invalid("it is a folder; expected a file");
-  if (!shards_.empty())
-    return Invalid("the pattern matches ", shards_.size(),
-                   " files, but only a dataset can be read from several");
+  if (!shards_.empty()) {
+    // Not kInvalidArgument, which `verify` would report as damage.
+    return absl::UnimplementedError(
+        Cat("the pattern matches ", shards_.size(),
+            " files, but only a dataset can be read from several; give one "
+            "file at a time"));
+  }
   return std::move(*input_);
 }
 

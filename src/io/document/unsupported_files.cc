@@ -216,7 +216,12 @@ std::string_view Identify(std::string_view bytes) {
     return "text inside a Markdown code fence; remove the lines of backticks";
   if (text.starts_with("//") || text.starts_with("/*"))
     return "text that starts with a comment in the style of C; remove it";
-  return IsCsv(text) ? kCsvTable : "";
+  if (IsCsv(text)) return kCsvTable;
+  if (absl::StrContains(text, "dims") &&
+      (absl::StrContains(text, "data_type") ||
+       absl::StrContains(text, "dataType")))
+    return "an ONNX message as text or JSON; save it in binary";
+  return "";
 }
 
 }  // namespace

@@ -233,6 +233,16 @@ bool HasOnlyDType(std::string_view binary) {
          static_cast<uint8_t>(binary[0]) == VarintTag(kDTypeField);
 }
 
+// No writer repeats the dtype, but ONNX has its dimensions in that field.
+bool OnlyRepeatsDType(std::string_view binary) {
+  WireReader reader(binary, /*max_depth=*/0);
+  int count = 0;
+  for (WireField field; reader.Next(field); ++count) {
+    if (field.tag != VarintTag(kDTypeField)) return false;
+  }
+  return count > 1;
+}
+
 absl::Status OnlyDType(std::string_view verdict) {
   return Invalid(verdict,
                  ", but has neither a shape nor values, and may be a "
@@ -244,8 +254,13 @@ absl::Status OnlyDType(std::string_view verdict) {
 absl::StatusOr<Document> ReadMessage(const SharedBytes& bytes,
                                      MessageFormat format,
                                      const ReadOptions& options) {
-  return options.type.empty() ? ReadAsAnyType(bytes, format, options)
-                              : ReadAsGivenType(bytes, format, options);
+  if (!options.type.empty()) return ReadAsGivenType(bytes, format, options);
+  if (format == MessageFormat::kBinary && OnlyRepeatsDType(bytes.bytes)) {
+    return Invalid(
+        "it holds only a list of numbers, as a truncated ONNX tensor or a "
+        "message of an unknown type does");
+  }
+  return ReadAsAnyType(bytes, format, options);
 }
 
 absl::StatusOr<Document> ReadBinaryMessage(const SharedBytes& bytes,

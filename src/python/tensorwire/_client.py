@@ -74,6 +74,7 @@ class _Attempts:
 
     def __init__(self, settings: _Settings, call: Call[Any]) -> None:
         self._settings = settings
+        self._method = call.method
         self._headers = overlaid(settings._headers, headers_of(call.metadata))
         self._retries_left = settings._retries
         self._backoff = settings._backoff
@@ -95,7 +96,10 @@ class _Attempts:
         pause = self._backoff * random.SystemRandom().uniform(0.5, 1)
         is_in_time = self._deadline is None or time.monotonic() + pause < self._deadline
         if not (self._retries_left and code in self._settings._retry_on and is_in_time):
-            raise _EXCEPTIONS.get(code, OSError)(f"{code}: {error.details()}") from error
+            message = f"{code}: {error.details()}"
+            if code == "UNIMPLEMENTED":
+                message += f" (the call was {self._method}; check the client's protocol=)"
+            raise _EXCEPTIONS.get(code, OSError)(message) from error
         self._retries_left -= 1
         self._backoff = max(self._backoff, min(2 * self._backoff, _MAX_BACKOFF_SECONDS))
         return pause

@@ -50,6 +50,7 @@ def decode(
     *,
     copy: bool = True,
     lenient: bool = False,
+    format: Literal["pb", "onnx-tensor"] | None = None,
     **limits: int,
 ) -> Value:
     """Reads a serialized TensorProto, of TensorFlow's or of ONNX's.
@@ -60,6 +61,8 @@ def decode(
             stay as it is.
         lenient: If True, a message that TensorFlow silently misreads gives TensorFlow's result.
             If False, it is a ValueError.
+        format: "pb" for TensorFlow's message, or "onnx-tensor" for ONNX's. By default, the bytes
+            tell which it is.
         **limits: Such as max_fill_bytes.
 
     Returns:
@@ -69,4 +72,9 @@ def decode(
         >>> tw.decode(tw.encode(["a", "cat"])).tolist()
         [b'a', b'cat']
     """
-    return _native.decode(data, bool(copy), bool(lenient), limits, False)
+    if format not in (None, "pb", "onnx-tensor"):
+        raise ValueError(
+            f"format must be 'pb' or 'onnx-tensor', not {format!r}; load reads the others"
+        )
+    is_onnx = None if format is None else format == "onnx-tensor"
+    return _native.decode(data, bool(copy), bool(lenient), limits, is_onnx)

@@ -25,11 +25,15 @@ def model_spec(
 
 
 def oip_parameters(parameters: Mapping[str, Any]) -> dict[str, bool | int | float | str]:
+    import numpy as np
+
     checked: dict[str, bool | int | float | str] = {}
     for name, value in named(parameters, "parameters").items():
         label = f"parameter {name!r}"
-        if isinstance(value, bool | str):
-            checked[name] = value if isinstance(value, bool) else str(text(value, label))
+        if isinstance(value, bool | np.bool_):
+            checked[name] = bool(value)
+        elif isinstance(value, str):
+            checked[name] = str(text(value, label))
         elif isinstance(value, numbers.Integral):
             if not -(2**63) <= int(value) < 2**64:
                 raise ValueError(f"{label} is {value}, which does not fit in 64 bits")

@@ -219,6 +219,16 @@ TEST(OipTest, ANameIsUsedOnce) {
                "input 'x': the name is used twice");
 }
 
+TEST(OipTest, AnInputInSharedMemoryIsRefusedAsThat) {
+  v1::ModelInferRequest message;
+  auto& input = *message.add_inputs();
+  input.set_name("x");
+  input.set_datatype("FP32");
+  (*input.mutable_parameters())["shared_memory_region"].set_string_param("r");
+  EXPECT_ERROR(DecodeOipRequest(message.SerializeAsString()), kUnimplemented,
+               "input 'x': shared memory");
+}
+
 TEST(OipTest, ManyTinyFieldsAreOverAServersLimit) {
   for (const char* field : {"2a00", "3200", "3a00", "2200"}) {
     std::string bytes;

@@ -120,6 +120,12 @@ def test_external_data_is_refused_by_name(tmp_path):
         tw.load(tmp_path / "w.pb")
 
 
+def test_decode_takes_the_format_where_the_bytes_do_not_tell():
+    without_values = onnx.TensorProto(dims=[3], data_type=1).SerializeToString()
+    with pytest.raises(ValueError, match="neither raw_data nor float_data"):
+        tw.decode(without_values, format="onnx-tensor")
+
+
 def test_a_model_is_only_named():
     with pytest.raises(ValueError, match="ONNX model"):
         tw.load(TEST_DATA / "node/test_abs/model.onnx")

@@ -232,6 +232,13 @@ class InferReader {
   }
 
   absl::Status MakeTensors() {
+    for (const Header& header : headers_) {
+      // In this extension of Triton's, the message does not hold the values.
+      if (header.parameters.contains("shared_memory_region")) {
+        return Blame(absl::UnimplementedError("shared memory is not supported"),
+                     header);
+      }
+    }
     if (!raw_.empty() && raw_.size() != headers_.size()) {
       return Invalid(side_.raw_name, " has ",
                      Counted(std::ssize(raw_), "buffer"),

@@ -61,6 +61,19 @@ HWY_INLINE void StoreAt(V vector, void* address) {
 }
 #endif
 
+// With `kStreaming` it may bypass the cache, and `address` must be aligned.
+template <bool kStreaming, typename V>
+HWY_INLINE void WriteAt(V vector, void* address) {
+#if TW_HAVE_VECTORS
+  using Bytes = hn::Repartition<uint8_t, hn::DFromV<V>>;
+  if constexpr (kStreaming && hn::MaxLanes(Bytes()) >= 16) {
+    return hn::Stream(hn::BitCast(Bytes(), vector), Bytes(),
+                      static_cast<uint8_t*>(address));
+  }
+#endif
+  StoreAt(vector, address);
+}
+
 template <typename D>
 HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {
   uint64_t bits = 0;

@@ -32,7 +32,7 @@ absl::StatusOr<Tensor> Concatenate(std::span<const Tensor> pieces, int axis) {
   dims[axis] = length;
   TW_ASSIGN_OR_RETURN(Buffer whole,
                       Buffer::Uninitialized(pieces[0].dtype(), dims));
-  const bool streams = whole.view().size_bytes() >= kStreamingBytes;
+  const bool streams = kernels::OutgrowsCache(2 * whole.view().size_bytes());
   int64_t at = 0;
   for (const Tensor& piece : pieces) {
     const int64_t end = at + piece.shape().dim(axis);

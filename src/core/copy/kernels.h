@@ -3,7 +3,8 @@
 
 // The vector kernels of copies, behind plain functions. Highway picks the
 // instruction set at run time. Pointers may have any alignment, pitches are
-// signed byte counts, and inputs never overlap outputs.
+// signed byte counts, and inputs never overlap outputs. With `streaming`, a
+// kernel's output may bypass the cache, as that of StreamBytes does.
 
 #include <cstddef>
 #include <cstdint>
@@ -21,6 +22,17 @@ struct Plane {
   int64_t element_size;
 };
 
+// How many bytes some work can read and write and still find them in this
+// machine's last-level cache. It is at least kLeastCachedBytes.
+int64_t CachedBytes();
+inline constexpr int64_t kLeastCachedBytes = int64_t{6} << 20;
+
+// Whether the output of work that reads and writes `bytes` in all would only
+// push its own input out of the cache, so that its stores should bypass it.
+inline bool OutgrowsCache(int64_t bytes) {
+  return bytes >= kLeastCachedBytes && bytes >= CachedBytes();
+}
+
 // Whether the size is 1, 2, 4 or 8.
 constexpr bool FitsLane(int64_t element_size) {
   return element_size <= 8 && (element_size & (element_size - 1)) == 0;
@@ -30,6 +42,11 @@ constexpr bool FitsLane(int64_t element_size) {
 // It knows nothing of caches: give it a tile, or a plane that IsNarrow.
 void Transpose(const Plane& plane);
 
+// The same for a whole plane, in strips that write whole cache lines. Returns
+// false, and does nothing, if the plane is too small or its elements too large.
+// `colliding` says that a strip's source rows evict one another.
+bool TryTransposeInStrips(const Plane& plane, bool colliding);
+
 // Whether one side is pixels of fewer than 16 bytes, without gaps.
 inline bool IsNarrow(const Plane& plane) {
   const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
@@ -38,7 +55,7 @@ inline bool IsNarrow(const Plane& plane) {
 }
 
 // Transpose for 2 to 4 source rows into a destination without gaps.
-void Interleave(const Plane& plane);
+void Interleave(const Plane& plane, bool streaming);
 
 // Transpose for 2 to 4 source columns from a source without gaps.
 void Deinterleave(const Plane& plane);
@@ -46,11 +63,16 @@ void Deinterleave(const Plane& plane);
 // destination[r][c] = source[r][c * step], into a destination without gaps:
 // reverses or drops channels. `step` counts bytes. A row of either side spans
 // at most 16 bytes, and the source pitch is positive.
-void ShuffleChannels(const Plane& plane, int64_t step);
+void ShuffleChannels(const Plane& plane, int64_t step, bool streaming);
 
-// destination[r][c] = source[r][-c]. An element has at most 8 bytes, and a row
-// at least 16.
-void ReverseRows(const Plane& plane);
+// destination[r][c] = source[r][-c]. An element has at most
+// kLargestReversedElement bytes, and a row at least 16.
+void ReverseRows(const Plane& plane, bool streaming);
+inline constexpr int64_t kLargestReversedElement = 32;
+
+// destination[r][c] = source[r][0]. An element FitsLane, and a row has at least
+// 16 bytes.
+void RepeatElements(const Plane& plane);
 
 // memcpy whose whole cache lines bypass the cache. Call FinishStreaming before
 // the output is handed on.

@@ -1,9 +1,10 @@
-// Reordering within rows.
+// Reordering and repeating within rows.
 
 #include <array>
 #include <cstdlib>
 
 #include "core/base/memory.h"
+#include "core/copy/elements.h"
 #include "core/copy/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tensorwire::internal::kernels::HWY_NAMESPACE {
 namespace {
 
-void ShuffleChannelsAnySize(const Plane& plane, int64_t step) {
+void ShuffleInBlocks(const Plane& plane, int64_t step) {
   const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
   int64_t row = 0;
 #if TW_HAVE_VECTORS
@@ -55,92 +56,212 @@ void ShuffleChannelsAnySize(const Plane& plane, int64_t step) {
 }
 
 #if TW_HAVE_VECTORS
-// Reverses the bytes of a row of over 70, once the outer two of each pixel
-// have changed places. Unlike a shuffle of whole pixels, it stores aligned.
-void ReverseTriples(const std::byte* in_end, std::byte* out, int64_t bytes) {
-  const Wide<uint8_t> d;
+// Reverses the channels of pixels without gaps, if no byte moves by more than 8
+// and three vectors hold whole pixels. Each vector is aligned, and is put
+// together from the bytes 8 before it and those 8 after it.
+bool TryReverseChannels(const Plane& plane, int64_t step, bool streaming) {
   constexpr int64_t kLanes = hn::MaxLanes(Wide<uint8_t>());
-  static constexpr auto kEveryThird = [] {
-    std::array<uint8_t, 40> mask = {};
-    for (size_t i = 0; i < mask.size(); i += 3) mask[i] = 0xFF;
-    return mask;
-  }();
-  const auto backwards = hn::Sub(hn::Set(d, 15), KeepBits(hn::Iota(d, 0), 15));
-  // The lanes of a load that become `channel` in the output at `at`.
-  const auto lanes_of = [&](int64_t channel, int64_t at) HWY_ATTR {
-    return hn::MaskFromVec(
-        LoadAt(d, &kEveryThird[2 - (at + kLanes + 4 - channel) % 3]));
-  };
-  const auto reverse = [&](int64_t at, auto first, auto last) HWY_ATTR {
-    const std::byte* const from = in_end - at - kLanes;
-    const auto swapped = hn::IfThenElse(
-        first, LoadAt(d, from - 2),
-        hn::IfThenElse(last, LoadAt(d, from + 2), LoadAt(d, from)));
-    StoreAt(hn::ReverseBlocks(d, hn::TableLookupBytes(swapped, backwards)),
-            out + at);
-  };
-  const auto reverse_one = [&](int64_t at) HWY_ATTR {
-    reverse(at, lanes_of(0, at), lanes_of(2, at));
-  };
-  // The outer pixels go alone, so that no load is beyond the row.
-  std::memcpy(out, in_end - 3, 3);
-  std::memcpy(out + bytes - 3, in_end - bytes, 3);
-  const int64_t last = bytes - 3 - kLanes;
-  reverse_one(3);
-  int64_t at = 3 + BytesToLineEnd(out + 3) % kLanes;
-  const std::array masks = {lanes_of(0, at), lanes_of(1, at), lanes_of(2, at)};
-  for (; at + 2 * kLanes <= last; at += 3 * kLanes) {
-    // The next row, as the hardware cannot guess where its reading starts.
-    __builtin_prefetch(in_end + at);
-    __builtin_prefetch(in_end + at + kCacheLine);
+  constexpr int64_t kReach = 8;
+  constexpr int64_t kLongRun = 4096;
+  const int64_t size = plane.element_size;
+  const int64_t pixel = plane.destination_pitch;
+  const int64_t bytes = plane.rows * pixel;
+  if (step != -size || plane.source_pitch != pixel || pixel - size > kReach ||
+      3 * kLanes % pixel != 0 || bytes < kLongRun) {
+    return false;
+  }
+  const std::byte* const in = plane.source - (pixel - size);
+  std::byte* const out = plane.destination;
+  const int64_t first = kReach + BytesToLineEnd(out + kReach);
+  std::array<uint8_t, 3 * kLanes> before;
+  std::array<uint8_t, 3 * kLanes> after;
+  for (int64_t i = 0; i < 3 * kLanes; ++i) {
+    const int64_t channel = (first + i) % pixel / size;
+    const int64_t from = i % 16 + kReach + pixel - size - 2 * channel * size;
+    before[i] = from < 16 ? from : 0x80;
+    after[i] = from < 16 ? 0x80 : from - 16;
+  }
+  const Wide<uint8_t> d;
+  int64_t at = first;
+  for (; at + 3 * kLanes + kReach <= bytes; at += 3 * kLanes) {
     HWY_UNROLL(3)
-    for (int64_t i = 0; i < 3; ++i) {
-      reverse(at + i * kLanes, masks[2 * i * kLanes % 3],
-              masks[(2 + 2 * i * kLanes) % 3]);
+    for (int64_t i = 0; i < 3 * kLanes; i += kLanes) {
+      const auto reversed =
+          hn::Or(hn::TableLookupBytesOr0(LoadAt(d, in + at + i - kReach),
+                                         LoadAt(d, &before[i])),
+                 hn::TableLookupBytesOr0(LoadAt(d, in + at + i + kReach),
+                                         LoadAt(d, &after[i])));
+      streaming ? WriteAt<true>(reversed, out + at + i)
+                : StoreAt(reversed, out + at + i);
     }
   }
-  for (; at < last; at += kLanes) reverse_one(at);
-  reverse_one(last);
+  Plane rest = plane;
+  rest.rows = first / pixel + 1;
+  ShuffleInBlocks(rest, step);
+  rest.source += at / pixel * pixel;
+  rest.destination += at / pixel * pixel;
+  rest.rows = plane.rows - at / pixel;
+  ShuffleInBlocks(rest, step);
+  return true;
 }
-#endif
 
-void ReverseRowsAnySize(const Plane& plane) {
-  const int64_t size = plane.element_size;
-  const int64_t bytes = plane.columns * size;
+// Reverses a row in moves of kWidth bytes. Each load ends with the elements
+// that are next, and each store starts with them. What a store has to spare is
+// overwritten by the one after it.
+template <int64_t kWidth, typename Move>
+struct RowMirror {
+  // Moves the row's bytes from `at` to `to`, until beyond `last`. Returns where
+  // it stopped.
+  HWY_INLINE int64_t MoveAlong(int64_t at, int64_t last, std::byte* to) const {
+    constexpr int64_t kInLine = kCacheLine / kWidth;
+    const std::byte* const from = in_end - kWidth;
+    for (; at + (kInLine - 1) * step <= last;
+         at += kInLine * step, to += kInLine * step) {
+      __builtin_prefetch(ahead + at * direction);
+      HWY_UNROLL(4)
+      for (int64_t i = 0; i < kInLine; ++i)
+        move(from - at - i * step, to + i * step);
+    }
+    for (; at <= last; at += step, to += step) move(from - at, to);
+    return at;
+  }
+
+  // By way of the first-level cache, so that only whole lines are streamed.
+  HWY_INLINE int64_t StreamAlong(int64_t last) const {
+    constexpr int64_t kPiece = 1024;
+    alignas(kCacheLine) std::array<std::byte, kPiece + 2 * kCacheLine> stage;
+    int64_t at = 0;
+    int64_t written = 0;
+    while (at <= last) {
+      at =
+          MoveAlong(at, std::min(last, written + kPiece), &stage[at - written]);
+      const int64_t whole =
+          at + BytesToLineEnd(out + at + 1) + 1 - kCacheLine - written;
+      StreamBytes(out + written, stage.data(), whole);
+      std::memmove(stage.data(), &stage[whole], kCacheLine);
+      written += whole;
+    }
+    std::memcpy(out + written, stage.data(), at - written);
+    return at;
+  }
+
+  HWY_INLINE void Run(int64_t size, int64_t bytes, bool streaming) const {
+    constexpr int64_t kShortestStreamed = 1024;
+    const int64_t last = bytes - kWidth;
+    int64_t done = 0;
+    if (streaming && bytes >= kShortestStreamed) {
+      done = StreamAlong(last);
+    } else {
+      // Stores of whole elements can be aligned, if the first two overlap.
+      const int64_t head = BytesToLineEnd(out) % kWidth;
+      const int64_t first =
+          step == kWidth && (head & (size - 1)) == 0 ? head : 0;
+      if (first > 0) move(in_end - kWidth, out);
+      done = MoveAlong(first, last, out + first);
+    }
+    if (step == kWidth) return move(in_end - bytes, out + last);
+    for (; done < bytes; done += size)
+      std::memcpy(out + done, in_end - done - size, size);
+  }
+
+  Move move;
+  const std::byte* in_end;
+  std::byte* out;
+  int64_t step;
+  // What to ask for meanwhile, forwards or backwards: the hardware cannot guess
+  // where the next row's reading starts.
+  const std::byte* ahead;
+  int64_t direction;
+};
+
+template <int64_t kWidth, typename Move>
+HWY_INLINE void ReverseEachRow(const Plane& plane, bool streaming, Move move) {
+  constexpr int64_t kLongRow = 64 << 10;
+  constexpr int64_t kAhead = 1024;
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+  const int64_t bytes = columns * size;
+  const int64_t step = kWidth / size * size;
+  for (int64_t r = 0; r < rows; ++r) {
+    const std::byte* const in_end = in + r * in_pitch + size;
+    RowMirror<kWidth, Move> row = {
+        move, in_end, out + r * out_pitch, step, in_end + in_pitch - 1, -1};
+    if (bytes >= kLongRow) {
+      row.ahead = in_end - kAhead;
+    } else if (streaming) {  // Main memory is faster forwards.
+      row.ahead -= bytes - 1;
+      row.direction = 1;
+    }
+    row.Run(size, bytes, streaming);
+  }
+}
+#endif  // TW_HAVE_VECTORS
+
+void ShuffleChannelsAnySize(const Plane& plane, int64_t step,
+                            [[maybe_unused]] bool streaming) {
 #if TW_HAVE_VECTORS
-  const int64_t step = 16 / size * size;
-  std::array<uint8_t, 16> order = {};
-  for (int64_t i = 0; i < step; ++i) {
+  if (TryReverseChannels(plane, step, streaming)) return;
+#endif
+  ShuffleInBlocks(plane, step);
+}
+
+void ReverseRowsAnySize(const Plane& plane, [[maybe_unused]] bool streaming) {
+  const int64_t size = plane.element_size;
+#if TW_HAVE_VECTORS
+  if (size > 16) {
+    return ReverseEachRow<32>(plane, streaming,
+                              [size](const std::byte* from, std::byte* to)
+                                  HWY_ATTR {
+                                    std::memcpy(to, from + 32 - size, 16);
+                                    std::memcpy(to + size - 16, from + 16, 16);
+                                  });
+  }
+  alignas(16) std::array<uint8_t, 16> order = {};
+  for (int64_t i = 0; i < 16 / size * size; ++i) {
     order[i] = static_cast<uint8_t>(16 - size - i / size * size + i % size);
   }
-  const Block<uint8_t> d;
-  const auto indices = LoadAt(d, order.data());
-#endif
-  for (int64_t row = 0; row < plane.rows; ++row) {
-    const std::byte* const in_end =
-        plane.source + row * plane.source_pitch + size;
-    std::byte* const out = plane.destination + row * plane.destination_pitch;
-    int64_t done = 0;
-#if TW_HAVE_VECTORS
-    if (size == 3 && bytes >= kCacheLine + 8) {
-      ReverseTriples(in_end, out, bytes);
-      continue;
-    }
-    for (; done + 16 <= bytes; done += step) {
-      StoreAt(hn::TableLookupBytes(LoadAt(d, in_end - done - 16), indices),
-              out + done);
-    }
-    if (step == 16 && done < bytes) {
-      // The last block overlaps the one before it.
-      StoreAt(hn::TableLookupBytes(LoadAt(d, in_end - bytes), indices),
-              out + bytes - 16);
-      continue;
-    }
-#endif
-    for (; done < bytes; done += size) {
-      std::memcpy(out + done, in_end - done - size, size);
-    }
+  const auto reverse_with = [&]<typename D>(D d) HWY_ATTR {
+    const auto indices = hn::LoadDup128(d, order.data());
+    ReverseEachRow<hn::MaxLanes(D())>(
+        plane, streaming,
+        [indices](const std::byte* from, std::byte* to) HWY_ATTR {
+          StoreAt(hn::ReverseBlocks(
+                      D(), hn::TableLookupBytes(LoadAt(D(), from), indices)),
+                  to);
+        });
+  };
+  if (16 % size == 0 && plane.columns * size >= 32) {
+    reverse_with(Wide<uint8_t>());
+  } else {
+    reverse_with(Block<uint8_t>());
   }
+#else
+  CopyElements(plane.source, plane.destination,
+               {plane.rows, plane.source_pitch, plane.destination_pitch},
+               {plane.columns, -size, size}, size);
+#endif
+}
+
+// The last store of a row overlaps the one before it.
+template <typename D>
+bool TryRepeatWith(D d, const Plane& plane) {
+  using T = hn::TFromD<D>;
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+  const auto step = static_cast<int64_t>(hn::Lanes(d) * sizeof(T));
+  const int64_t last = columns * size - step;
+  if (last < 0) return false;
+  for (int64_t row = 0; row < rows; ++row) {
+    const auto copies = hn::Set(d, Load<T>(in + row * in_pitch));
+    std::byte* const to = out + row * out_pitch;
+    for (int64_t at = 0; at < last; at += step) StoreAt(copies, to + at);
+    StoreAt(copies, to + last);
+  }
+  return true;
+}
+
+void RepeatAnySize(const Plane& plane) {
+  WithUnsigned(plane.element_size, [&]<typename T>(T) {
+    if (!TryRepeatWith(Wide<T>(), plane)) TryRepeatWith(Block<T>(), plane);
+  });
 }
 
 }  // namespace
@@ -152,13 +273,18 @@ namespace tensorwire::internal::kernels {
 
 HWY_EXPORT(ShuffleChannelsAnySize);
 HWY_EXPORT(ReverseRowsAnySize);
+HWY_EXPORT(RepeatAnySize);
 
-void ShuffleChannels(const Plane& plane, int64_t step) {
-  HWY_DYNAMIC_DISPATCH(ShuffleChannelsAnySize)(plane, step);
+void ShuffleChannels(const Plane& plane, int64_t step, bool streaming) {
+  HWY_DYNAMIC_DISPATCH(ShuffleChannelsAnySize)(plane, step, streaming);
 }
 
-void ReverseRows(const Plane& plane) {
-  HWY_DYNAMIC_DISPATCH(ReverseRowsAnySize)(plane);
+void ReverseRows(const Plane& plane, bool streaming) {
+  HWY_DYNAMIC_DISPATCH(ReverseRowsAnySize)(plane, streaming);
+}
+
+void RepeatElements(const Plane& plane) {
+  HWY_DYNAMIC_DISPATCH(RepeatAnySize)(plane);
 }
 
 }  // namespace tensorwire::internal::kernels

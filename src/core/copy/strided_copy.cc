@@ -48,7 +48,7 @@ void Simplify(CopyPlan& plan) {
     if (axis.destination < 0) plan.Flip(axis);
     bytes *= axis.size;
   }
-  plan.streaming = bytes >= kStreamingBytes;
+  plan.streaming = kernels::OutgrowsCache(2 * bytes);
   std::ranges::sort(plan.outer, std::greater(), &Axis::destination);
   for (size_t i = plan.outer.size(); i-- > 1;) {
     const Axis inner = plan.outer[i];
@@ -148,7 +148,7 @@ void CopyInTiles(CopyPlan& plan, Axis columns) {
 bool TryShuffle(CopyPlan& plan, const Axis& inner) {
   const int64_t size = plan.element_size;
   const auto shuffle = [&](const kernels::Plane& plane) {
-    kernels::ShuffleChannels(plane, inner.source);
+    kernels::ShuffleChannels(plane, inner.source, plan.streaming);
   };
   const int64_t span = (inner.size - 1) * std::abs(inner.source) + size;
   if (!plan.outer.empty() && span <= kVectorBlock) {
@@ -188,7 +188,9 @@ bool TryTranspose(CopyPlan& plan, const Axis& inner) {
               across.size);
   };
   if (inner.size <= kMaxChannels && across.destination == inner.size * size) {
-    run(kernels::Interleave);
+    run([&](const kernels::Plane& plane) {
+      kernels::Interleave(plane, plan.streaming);
+    });
   } else if (kernels::FitsLane(size) && across.size <= kMaxChannels &&
              inner.source == across.size * size) {
     run(kernels::Deinterleave);
@@ -203,22 +205,33 @@ bool TryTranspose(CopyPlan& plan, const Axis& inner) {
 bool TryReverse(CopyPlan& plan, const Axis& inner) {
   const int64_t shortest_row =
       kernels::FitsLane(plan.element_size) ? kVectorBlock : 8 * kVectorBlock;
-  if (plan.element_size > 8 || inner.source != -plan.element_size ||
+  if (plan.element_size > kernels::kLargestReversedElement ||
+      inner.source != -plan.element_size ||
       inner.size * plan.element_size < shortest_row) {
     return false;
   }
   const Axis rows = plan.TakeInnermost();
-  RunKernel(plan, kernels::ReverseRows, rows.source, rows.destination,
-            rows.size, inner.size);
+  const auto reverse = [&](const kernels::Plane& plane) {
+    kernels::ReverseRows(plane, plan.streaming);
+  };
+  RunKernel(plan, reverse, rows.source, rows.destination, rows.size,
+            inner.size);
   return true;
 }
 
-bool TryRepeat(const CopyPlan& plan, const Axis& inner) {
+bool TryRepeat(CopyPlan& plan, const Axis& inner) {
   constexpr int64_t kLongRow = 256;
   constexpr int64_t kCachedBytes = 16 << 10;
   const int64_t size = plan.element_size;
   const int64_t total = inner.size * size;
-  if (inner.source != 0 || total < kLongRow) return false;
+  if (inner.source != 0) return false;
+  if (kernels::FitsLane(size) && total >= kVectorBlock) {
+    const Axis rows = plan.TakeInnermost();
+    RunKernel(plan, kernels::RepeatElements, rows.source, rows.destination,
+              rows.size, inner.size);
+    return true;
+  }
+  if (total < kLongRow) return false;
   ForEachPlane(plan.outer, plan.source, plan.destination,
                [&](const std::byte* source, std::byte* destination) {
                  std::memcpy(destination, source, size);

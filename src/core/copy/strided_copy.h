@@ -16,14 +16,10 @@
 
 namespace tensorwire::internal {
 
-// Outputs of this size would push their own input out of the last-level cache,
-// so their stores bypass it.
-inline constexpr int64_t kStreamingBytes = int64_t{12} << 20;
-
 // glibc's memcpy streams only much larger sizes, and on AMD slowly if the two
 // sides are aligned differently.
 inline void CopyBytes(void* out, const void* in, int64_t size) {
-  if (size < kStreamingBytes) [[likely]] {
+  if (!kernels::OutgrowsCache(2 * size)) [[likely]] {
     std::memcpy(out, in, size);
     return;
   }

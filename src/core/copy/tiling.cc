@@ -87,10 +87,9 @@ class Prefetcher {
   int64_t offset_ = 0;
 };
 
-// Transposes each tile into the first-level cache, then writes whole cache
+// Transposes each tile into the first-level cache, then streams whole cache
 // lines, while the next tile is fetched.
-void TransposeByLines(const Plane& plane, int64_t rows, int64_t columns,
-                      bool streaming) {
+void TransposeByLines(const Plane& plane, int64_t rows, int64_t columns) {
   const int64_t size = plane.element_size;
   // A tile also covers the next cache line of each destination row, so that
   // every row can be cut at its own line boundaries.
@@ -114,8 +113,7 @@ void TransposeByLines(const Plane& plane, int64_t rows, int64_t columns,
       const bool wraps = column + columns >= plane.columns;
       Prefetcher next(
           CutTile(plane, wraps ? std::min(row + rows, plane.rows - 1) : row,
-                  streaming ? staged_rows : 0, wraps ? 0 : column + columns,
-                  columns),
+                  staged_rows, wraps ? 0 : column + columns, columns),
           tile.columns);
       for (int64_t i = 0; i < tile.columns; ++i) {
         next.Step();
@@ -127,12 +125,7 @@ void TransposeByLines(const Plane& plane, int64_t rows, int64_t columns,
         };
         const int64_t begin = row == 0 ? 0 : cut_after(0);
         const int64_t count = cut_after(rows * size) - begin;
-        const std::byte* const in = &scratch[i * pitch + begin];
-        if (streaming) {
-          StreamBytes(out + begin, in, count);
-        } else {
-          std::memcpy(out + begin, in, count);
-        }
+        StreamBytes(out + begin, &scratch[i * pitch + begin], count);
       }
     }
   }
@@ -146,19 +139,10 @@ void TransposeInTiles(const Plane& plane, bool streaming) {
   const int64_t rows = std::max<int64_t>(kTileWriteBytes / size, 8);
   const int64_t columns =
       std::clamp<int64_t>(kTileReadBytes / size, 16, kMaxTileColumns);
-  const auto lines_are_lost = [&] {
-    return size < kCacheLine && RowsCollide(plane.destination_pitch,
-                                            std::min(columns, plane.columns));
-  };
-  if (plane.rows >= rows && (streaming || lines_are_lost())) {
-    return TransposeByLines(plane, rows, columns, streaming);
-  }
-  if (size == 3) {
-    // That kernel prefetches along its rows, so it takes them whole.
-    constexpr int64_t kBand = 64;
-    for (int64_t row = 0; row < plane.rows; row += kBand) {
-      Transpose(CutTile(plane, row, kBand, 0, plane.columns));
-    }
+  if (plane.rows >= rows && streaming)
+    return TransposeByLines(plane, rows, columns);
+  if (TryTransposeInStrips(
+          plane, RowsCollide(plane.source_pitch, kCacheLine / size))) {
     return;
   }
   for (int64_t row = 0; row < plane.rows; row += rows) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/base/memory.h"
 #include "core/copy/elements.h"
 #include "core/copy/kernels.h"
 
@@ -26,7 +27,7 @@ HWY_INLINE void TransposeRegisters(D d, const std::byte* in, int64_t in_pitch,
   using T = hn::TFromD<D>;
   constexpr int64_t kSide = 16 / sizeof(T);
   const Block<T> block;
-  std::array<hn::Vec<D>, kSide> rows;
+  hn::Vec<D> rows[kSide];
   HWY_UNROLL(16)
   for (int64_t i = 0; i < kSide; ++i) {
     const auto lower = LoadAt(block, in + std::min(i, in_rows - 1) * in_pitch);
@@ -39,7 +40,7 @@ HWY_INLINE void TransposeRegisters(D d, const std::byte* in, int64_t in_pitch,
   }
   HWY_UNROLL(4)
   for (int64_t stage = 1; stage < kSide; stage *= 2) {
-    std::array<hn::Vec<D>, kSide> next;
+    hn::Vec<D> next[kSide];
     HWY_UNROLL(8)
     for (int64_t i = 0; i < kSide / 2; ++i) {
       next[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kSide / 2]);
@@ -116,10 +117,6 @@ bool TryTransposeTriples(const Plane& tile) {
       HWY_UNROLL(4)
       for (int64_t i = 0; i < 4; ++i) {
         std::byte* const to = out + (column + i) * out_pitch + 3 * row;
-        // The next four rows of the output, and the next line of each input
-        // row.
-        __builtin_prefetch(to + 4 * out_pitch, /*write=*/1);
-        __builtin_prefetch(from + (i + (c & 4)) * in_pitch + 80);
         const auto first =
             hn::TableLookupBytes(hn::BitCast(bytes, upper[i]), pack_first);
         const auto last =
@@ -166,6 +163,149 @@ void TransposeAs(const Plane& plane) {
   }
 }
 
+#if TW_HAVE_VECTORS
+// Where the first block starts, so that as many as can be start a cache line.
+// It is 0 or negative.
+int64_t FirstAligned(const std::byte* address, int64_t pitch, int64_t size,
+                     int64_t side) {
+  const int64_t alignment = std::min(pitch & -pitch, kCacheLine);
+  if (!FitsLane(size) || alignment == 0) return 0;
+  const int64_t head = (BytesToLineEnd(address) & (alignment - 1)) / size;
+  return head == 0 ? 0 : head - side;
+}
+
+// Calls `move(in, out)` for square blocks that cover the plane, and overlap at
+// its edges. Each row of the destination is written from its start to its end.
+template <int64_t kSide, typename Move>
+HWY_INLINE void ForEachBlockOfStrips(const Plane& plane, int64_t size,
+                                     Move move) {
+  const auto [in, in_pitch, out, out_pitch, rows, columns, unused] = plane;
+  const int64_t first_row = FirstAligned(out, out_pitch, size, kSide);
+  const int64_t first_column = FirstAligned(in, in_pitch, size, kSide);
+  // Well within the cache, it is fastest to follow the rows of the source,
+  // unless the destination's share few sets of the cache. Otherwise a strip
+  // follows the destination's rows, and asks ahead for what it will need.
+  const bool is_far = OutgrowsCache(5 * rows * columns * size);
+  const bool follows_source = !is_far && FitsLane(size) && out_pitch % 512 != 0;
+  const auto fetch = [size](const std::byte* block, int64_t pitch) HWY_ATTR {
+    for (int64_t at = kSide * size - 1; at >= 0; at -= kCacheLine) {
+      HWY_UNROLL(8)
+      for (int64_t i = 0; i < kSide; ++i)
+        __builtin_prefetch(block + i * pitch + at, /*write=*/0, /*locality=*/2);
+    }
+  };
+  for (int64_t r = first_row, c = first_column; r < rows && c < columns;) {
+    const int64_t row = std::clamp<int64_t>(r, 0, rows - kSide);
+    const int64_t column = std::clamp<int64_t>(c, 0, columns - kSide);
+    if (follows_source) {
+      c += kSide;
+      if (c >= columns) {
+        c = first_column;
+        r += kSide;
+      }
+    } else {
+      r += kSide;
+      if (r >= rows) {
+        r = first_row;
+        c += kSide;
+      }
+      fetch(in + (r + kSide) * in_pitch + c * size, in_pitch);
+      if (is_far) fetch(out + c * out_pitch + (r + kSide) * size, out_pitch);
+    }
+    move(in + row * in_pitch + column * size,
+         out + column * out_pitch + row * size);
+  }
+}
+
+// A block is one cache line of each row of either side.
+template <typename T>
+bool TryStripsOfLanes(const Plane& plane, bool colliding) {
+  constexpr int64_t kSize = sizeof(T);
+  constexpr int64_t kSide = kCacheLine / kSize;
+  constexpr int64_t kRows = hn::MaxLanes(Wide<T>());
+  if (plane.rows < 2 * kSide || plane.columns < 2 * kSide) return false;
+  const int64_t in_pitch = plane.source_pitch;
+  const int64_t out_pitch = plane.destination_pitch;
+  const bool packs = colliding && kSide > 16;
+  const int64_t pitch = packs ? kCacheLine : in_pitch;
+  ForEachBlockOfStrips<kSide>(
+      plane, kSize, [&](const std::byte* in, std::byte* out) HWY_ATTR {
+        alignas(kCacheLine) std::array<std::byte, kSide * kCacheLine> packed;
+        if (packs) {  // So that each line is read only once.
+          for (int64_t r = 0; r < kSide; ++r) {
+            HWY_UNROLL(4)
+            for (int64_t at = 0; at < kCacheLine; at += kRows * kSize) {
+              StoreAt(LoadAt(Wide<T>(), in + r * in_pitch + at),
+                      &packed[r * kCacheLine + at]);
+            }
+          }
+          in = packed.data();
+        }
+        HWY_UNROLL(1)  // Or the addresses would not fit the registers.
+        for (int64_t c = 0; c < kSide; c += 16 / kSize) {
+          HWY_UNROLL(1)
+          for (int64_t r = 0; r < kSide; r += kRows) {
+            TransposeRegisters(Wide<T>(), in + r * pitch + c * kSize, pitch,
+                               out + c * out_pitch + r * kSize, out_pitch);
+          }
+        }
+      });
+  return true;
+}
+
+// Moves each element as kWidth bytes. What that has to spare is overwritten by
+// the next element, so the last row and the last column are moved exactly.
+template <int kWidth>
+bool TryStripsOfPadded(const Plane& plane) {
+  constexpr int64_t kSide = kWidth < 32 ? 16 : 8;
+  const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
+  if (rows <= 2 * kSide || columns <= kSide) return false;
+  ForEachBlockOfStrips<kSide>(
+      {in, in_pitch, out, out_pitch, rows - 1, columns - 1, size}, size,
+      [from_pitch = in_pitch, to_pitch = out_pitch, step = size](
+          const std::byte* from, std::byte* to) HWY_ATTR {
+        for (int64_t c = 0; c < kSide; ++c, from += step, to += to_pitch) {
+          HWY_UNROLL(8)
+          for (int64_t r = 0; r < kSide; ++r)
+            std::memcpy(to + r * step, from + r * from_pitch, kWidth);
+        }
+      });
+  CopyElements(in + (rows - 1) * in_pitch, out + (rows - 1) * size, {},
+               {columns, size, out_pitch}, size);
+  CopyElements(in + (columns - 1) * size, out + (columns - 1) * out_pitch, {},
+               {rows, in_pitch, size}, size);
+  return true;
+}
+
+bool TryStripsOfTriples(const Plane& plane) {
+  constexpr int64_t kSide = 40;
+  if (plane.rows < 2 * kSide || plane.columns < kSide) return false;
+  ForEachBlockOfStrips<kSide>(
+      plane, 3, [&](const std::byte* in, std::byte* out) HWY_ATTR {
+        TryTransposeTriples({in, plane.source_pitch, out,
+                             plane.destination_pitch, kSide, kSide, 3});
+      });
+  return true;
+}
+#endif  // TW_HAVE_VECTORS
+
+bool TryStripsAnySize([[maybe_unused]] const Plane& plane,
+                      [[maybe_unused]] bool colliding) {
+#if TW_HAVE_VECTORS
+  const int64_t size = plane.element_size;
+  if (FitsLane(size)) {
+    return WithUnsigned(size, [&]<typename T>(T) {
+      return TryStripsOfLanes<T>(plane, colliding);
+    });
+  }
+  if (size == 3) return TryStripsOfTriples(plane);
+  if (size < 8) return TryStripsOfPadded<8>(plane);
+  if (size <= 16) return TryStripsOfPadded<16>(plane);
+  if (size <= 32) return TryStripsOfPadded<32>(plane);
+#endif
+  return false;
+}
+
 void TransposeAnySize(const Plane& plane) {
   const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
 #if TW_HAVE_VECTORS
@@ -187,6 +327,11 @@ HWY_AFTER_NAMESPACE();
 namespace tensorwire::internal::kernels {
 
 HWY_EXPORT(TransposeAnySize);
+HWY_EXPORT(TryStripsAnySize);
+
+bool TryTransposeInStrips(const Plane& plane, bool colliding) {
+  return HWY_DYNAMIC_DISPATCH(TryStripsAnySize)(plane, colliding);
+}
 
 void Transpose(const Plane& plane) {
   HWY_DYNAMIC_DISPATCH(TransposeAnySize)(plane);

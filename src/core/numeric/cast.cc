@@ -71,8 +71,10 @@ class Caster {
 
   absl::Status Write(const TensorView& source,
                      const MutableTensorView& destination) {
-    const bool streaming =
-        source.size_bytes() + destination.size_bytes() >= 2 * kStreamingBytes;
+    // Staging a narrower output costs more than streaming it saves.
+    const bool streaming = kernels::OutgrowsCache(source.size_bytes() +
+                                                  destination.size_bytes()) &&
+                           (converter_.can_stream() || to_.size >= from_.size);
     const bool fit = ForEachRun<std::byte>(
         source, destination, {.channel_axis = channel_axis_},
         [&](const PairedRun<std::byte>& run) {
@@ -108,11 +110,11 @@ class Caster {
  private:
   // `count` elements, which are `start` into a run with those channels.
   bool Convert(const std::byte* in, std::byte* out, const Channels& channels,
-               int64_t start, int64_t count) {
-    if (!scaled_) return converter_.Convert(in, out, count);
-    return converter_.Convert(in, out, count,
-                              scales_.Spread(channels, start, count),
-                              offsets_.Spread(channels, start, count));
+               int64_t start, int64_t count, bool streaming = false) {
+    return converter_.Convert(
+        in, out, count,
+        scaled_ ? scales_.Spread(channels, start, count) : nullptr,
+        scaled_ ? offsets_.Spread(channels, start, count) : nullptr, streaming);
   }
 
   // The same, but it keeps the position, and the value that is refused.
@@ -152,33 +154,31 @@ class Caster {
         scaled_ ? " after the scale and the offset" : "");
   }
 
-  // The hardware's own prefetching stops while a block is streamed out.
-  void PrefetchAfter(const PairedRun<std::byte>& run, int64_t start) const {
-    constexpr int64_t kAheadBytes = 4096;
-    const int64_t first = start * from_.size + kAheadBytes;
-    const int64_t end = std::min(first + Converter::kBlock * from_.size,
-                                 run.count * from_.size);
-    for (int64_t at = first; at < end; at += kCacheLine) {
-      __builtin_prefetch(run.source + at);
-    }
-  }
-
   bool WriteRun(const PairedRun<std::byte>& run, bool streaming) {
-    const int64_t block = scaled_     ? BlockOfPixels(run.channels)
-                          : streaming ? Converter::kBlock
-                                      : converter_.longest_block();
-    const int64_t head = streaming ? BytesToLineEnd(run.target) / to_.size : 0;
+    // A short first block lets the others start a cache line.
+    constexpr int64_t kLongRun = 2 * Converter::kBlock;
+    const int64_t head = streaming || run.count >= kLongRun
+                             ? BytesToLineEnd(run.target) / to_.size
+                             : 0;
+    // Short, so that the processor converts one while it streams another.
+    constexpr int64_t kStagedBlock = 128;
+    const bool direct = converter_.can_stream();
+    const int64_t block =
+        scaled_ ? BlockOfPixels(run.channels) : converter_.longest_block();
     int64_t count = head > 0 ? std::min(head, block) : block;
     for (int64_t start = 0; start < run.count; start += count, count = block) {
       count = std::min(count, run.count - start);
+      const std::byte* const in = run.source + start * from_.size;
       std::byte* const out = run.target + start * to_.size;
-      if (streaming) PrefetchAfter(run, start);
-      if (!Convert(run.source + start * from_.size,
-                   streaming ? staged_.data() : out, run.channels, start,
-                   count))
+      if (!streaming || (direct && BytesToLineEnd(out) == 0)) {
+        if (!Convert(in, out, run.channels, start, count, streaming))
+          return false;
+        continue;
+      }
+      if (!scaled_) count = std::min(count, kStagedBlock);
+      if (!Convert(in, staged_.data(), run.channels, start, count))
         return false;
-      if (streaming)
-        kernels::StreamBytes(out, staged_.data(), count * to_.size);
+      kernels::StreamBytes(out, staged_.data(), count * to_.size);
     }
     return true;
   }

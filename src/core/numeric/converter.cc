@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "core/base/memory.h"
 #include "core/base/raw_bytes.h"
@@ -54,9 +55,12 @@ Converter::Converter(DType from, DType to, CastPolicy policy, bool scaled)
     const DType arithmetic = ArithmeticOf(from, to);
     // Pixels are what is scaled most, so one loop widens them too.
     const bool fused = native == DType::kUInt8 && arithmetic == DType::kFloat32;
-    if (!fused) AddConversion(native, arithmetic);
-    loops_.push_back(
-        NativeLoop(kernels::Step::kScale, fused ? native : arithmetic));
+    if (fused) {
+      AddStreamingLoop(NativeLoop(kernels::Step::kScale, native));
+    } else {
+      AddConversion(native, arithmetic);
+      loops_.push_back(NativeLoop(kernels::Step::kScale, arithmetic));
+    }
     native = arithmetic;
   }
   AddPacking(native, target);
@@ -67,11 +71,16 @@ void Converter::AddConversion(DType from, DType to) {
     loops_.push_back(NativeLoop(kernels::Step::kConvert, from, to));
 }
 
+void Converter::AddStreamingLoop(kernels::Loop loop) {
+  loops_.push_back(loop);
+  streaming_loop_ = loop;
+}
+
 DType Converter::AddUnpacking(const DTypeInfo& from) {
   using kernels::Step;
   const DType native = NativeOf(from.dtype);
   if (IsSmallFloat(from)) {
-    loops_.push_back(kernels::UnpackLoop(from.dtype));
+    AddStreamingLoop(kernels::UnpackLoop(from.dtype));
   } else if (IsNibble(from.dtype)) {
     loops_.push_back(NativeLoop(Step::kFromNibble, from.dtype));
   } else if (from.kind == DTypeKind::kBool) {
@@ -89,11 +98,12 @@ void Converter::AddPacking(DType native, const DTypeInfo& to) {
   if (IsSmallFloat(to)) {
     // TensorFlow rounds twice, by way of float32.
     if (as_tensorflow || FitsFloat32(native)) {
-      AddConversion(native, last);
-    } else {
-      loops_.push_back(NativeLoop(Step::kToOddFloat, native));
+      AddConversion(std::exchange(native, last), last);
+    } else if (native != DType::kFloat64) {
+      loops_.push_back(
+          NativeLoop(Step::kToOddFloat, std::exchange(native, last)));
     }
-    loops_.push_back(kernels::PackLoop(to.dtype));
+    AddStreamingLoop(kernels::PackLoop(to.dtype, native));
   } else if (to.kind == DTypeKind::kFloat || to.kind == DTypeKind::kComplex) {
     AddConversion(native, last);
     if (to.dtype != last) loops_.push_back(NativeLoop(Step::kToComplex, last));
@@ -111,8 +121,8 @@ void Converter::AddPacking(DType native, const DTypeInfo& to) {
 }
 
 bool Converter::Convert(const std::byte* in, std::byte* out, int64_t count,
-                        const std::byte* scales,
-                        const std::byte* offsets) const {
+                        const std::byte* scales, const std::byte* offsets,
+                        bool streaming) const {
   if (loops_.empty()) std::memcpy(out, in, count * copied_size_);
   kernels::LoopArguments arguments = arguments_;
   arguments.scales = scales;
@@ -122,8 +132,9 @@ bool Converter::Convert(const std::byte* in, std::byte* out, int64_t count,
           between;
   bool fit = true;
   for (size_t i = 0; i < loops_.size(); ++i) {
-    std::byte* const next =
-        i + 1 == loops_.size() ? out : between[i % 2].data();
+    const bool is_last = i + 1 == loops_.size();
+    std::byte* const next = is_last ? out : between[i % 2].data();
+    arguments.streaming = streaming && is_last;
     fit = loops_[i](in, next, count * parts_, arguments) && fit;
     in = next;
   }

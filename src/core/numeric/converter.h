@@ -24,18 +24,26 @@ class Converter {
     return loops_.size() == 1 ? 8 * kBlock : kBlock;
   }
 
+  // Whether Convert heeds `streaming`, which is as in LoopArguments.
+  bool can_stream() const {
+    return !loops_.empty() && loops_.back() == streaming_loop_;
+  }
+
   // Converts at most longest_block() elements. Returns false if one is refused.
   bool Convert(const std::byte* in, std::byte* out, int64_t count,
                const std::byte* scales = nullptr,
-               const std::byte* offsets = nullptr) const;
+               const std::byte* offsets = nullptr,
+               bool streaming = false) const;
 
  private:
   // Adds the steps to a native dtype, which it returns, and from one.
   DType AddUnpacking(const DTypeInfo& from);
   void AddPacking(DType native, const DTypeInfo& to);
   void AddConversion(DType from, DType to);
+  void AddStreamingLoop(kernels::Loop loop);
 
   absl::InlinedVector<kernels::Loop, 6> loops_;
+  kernels::Loop streaming_loop_ = nullptr;  // The last one that can.
   kernels::LoopArguments arguments_;
   int parts_ = 1;            // 2 from complex to complex.
   int64_t copied_size_ = 0;  // If no loop is needed.

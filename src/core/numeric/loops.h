@@ -23,6 +23,9 @@ struct LoopArguments {
   // One of each for every element, in the elements' type.
   const std::byte* scales = nullptr;
   const std::byte* offsets = nullptr;
+  // The output starts a cache line, and may bypass the cache. Only the small
+  // floats and the scaling of uint8 heed this.
+  bool streaming = false;
 };
 
 // With kRefuse, returns whether every value fit.
@@ -38,13 +41,13 @@ enum class Step {
   kFromNibble,  // To int8 or uint8.
   kToRealPart,  // These two take the dtype of a part.
   kToComplex,
-  kScale,  // Of float32 or float64; or of uint8, to float32.
+  kScale,  // Of float32 or float64, or from uint8 to float32.
 };
 Loop NativeLoop(Step step, DType from, DType to = DType::kInvalid);
 
-// Between a small float and float32.
+// From a small float to float32, and to one from float32 or float64.
 Loop UnpackLoop(DType small_float);
-Loop PackLoop(DType small_float);
+Loop PackLoop(DType small_float, DType from);
 
 // The smallest and the largest of some elements, as keys: signed integers that
 // are ordered as the values are, with -0 before 0.

@@ -26,6 +26,8 @@ using Limit = std::numeric_limits<T>;
 template <typename T>
 using Flag = hwy::MakeUnsigned<T>;
 
+constexpr bool kConvertsWideIntegers = HWY_ARCH_ARM_A64 != 0;
+
 template <typename T>
 HWY_INLINE T Get(const std::byte* elements, int64_t i) {
   return Load<T>(elements + i * sizeof(T));
@@ -71,7 +73,7 @@ bool IntegerToInteger(In in, Out out, int64_t count,
 template <typename From, typename To>
 bool IntegerToFloat(In in, Out out, int64_t count,
                     const LoopArguments& /*arguments*/) {
-  if constexpr (sizeof(From) == 8) {
+  if constexpr (sizeof(From) == 8 && !kConvertsWideIntegers) {
     // Vectors convert only 32 bits, which most blocks do not exceed.
     constexpr uint64_t kShift = std::is_signed_v<From> ? uint64_t{1} << 31 : 0;
     uint64_t seen = 0;
@@ -122,6 +124,20 @@ bool FloatToInteger(In in, Out out, int64_t count,
            WholeFloatToInteger<From, Via, To>(in, out, count, arguments);
   }
   const auto low = static_cast<From>(arguments.min);
+  if constexpr (sizeof(To) <= 2) {
+    // The float holds the whole range exactly, so it is clamped first.
+    const auto high = static_cast<From>(arguments.max);
+    const From rounder = arguments.policy == CastPolicy::kSaturate
+                             ? From{1.5} / Limit<From>::epsilon()
+                             : 0;
+    for (int64_t i = 0; i < count; ++i) {
+      From value = Get<From>(in, i);
+      if constexpr (std::is_signed_v<To>) value = std::isnan(value) ? 0 : value;
+      const From whole = (Clamp(value, low, high) + rounder) - rounder;
+      Put(out, i, static_cast<To>(static_cast<int32_t>(whole)));
+    }
+    return true;
+  }
   const auto end = Above<From>(arguments.max);
   const auto max = static_cast<Via>(arguments.max);
   const From high = std::nextafter(end, From{0});
@@ -169,15 +185,49 @@ bool FloatToFloat(In in, Out out, int64_t count,
       [in](int64_t i) HWY_ATTR { return static_cast<To>(Get<From>(in, i)); });
 }
 
-template <typename From, typename T>
+template <typename T>
 bool Scale(In in, Out out, int64_t count, const LoopArguments& arguments) {
   In scales = arguments.scales;
   In offsets = arguments.offsets;
-  return CatchOverflow<From, T>(
+  return CatchOverflow<T, T>(
       in, out, count, arguments.policy, [=](int64_t i) HWY_ATTR {
-        return static_cast<T>(Get<From>(in, i)) * Get<T>(scales, i) +
-               Get<T>(offsets, i);
+        return Get<T>(in, i) * Get<T>(scales, i) + Get<T>(offsets, i);
       });
+}
+
+// The same from uint8 to float32, by hand so that it can stream.
+bool ScaleBytes(In in, Out out, int64_t count, const LoopArguments& arguments) {
+  In scales = arguments.scales;
+  In offsets = arguments.offsets;
+  const Wide<float> floats;
+  const Wide<int32_t> ints;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
+  auto largest = hn::Zero(floats);
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const auto value = hn::ConvertTo(
+        floats, hn::PromoteTo(
+                    ints, LoadAt(hn::Rebind<uint8_t, Wide<float>>(), in + i)));
+    const auto scaled = hn::Add(hn::Mul(value, LoadAt(floats, scales + 4 * i)),
+                                LoadAt(floats, offsets + 4 * i));
+    largest = hn::Max(largest, hn::Abs(scaled));
+    arguments.streaming ? WriteAt<true>(scaled, out + 4 * i)
+                        : StoreAt(scaled, out + 4 * i);
+  }
+  // The rest goes one by one, and so does a block with an overflow.
+  if (!hn::AllTrue(floats, hn::IsFinite(largest))) i = 0;
+  bool fit = true;
+  for (; i < count; ++i) {
+    const float scaled =
+        static_cast<float>(Get<uint8_t>(in, i)) * Get<float>(scales, i) +
+        Get<float>(offsets, i);
+    fit &= std::isfinite(scaled);
+    Put(out, i,
+        arguments.policy == CastPolicy::kSaturate
+            ? Clamp(scaled, -Limit<float>::max(), Limit<float>::max())
+            : scaled);
+  }
+  return fit;
 }
 
 template <typename From>
@@ -291,8 +341,8 @@ Loop ChooseNativeLoop(Step step, DType from, DType to) {
     case Step::kToComplex:
       return wide ? ToComplex<double> : ToComplex<float>;
     default:
-      if (from == DType::kUInt8) return Scale<uint8_t, float>;
-      return wide ? Scale<double, double> : Scale<float, float>;
+      if (from == DType::kUInt8) return ScaleBytes;
+      return wide ? Scale<double> : Scale<float>;
   }
 }
 

@@ -56,7 +56,8 @@ void FindRange(const TensorView& view, Summary& summary) {
   const bool real = info.kind == DTypeKind::kFloat;
   internal::kernels::KeyRange range;
   if (real || internal::IntegerType::Of(info.dtype).bits >= 8) {
-    ForEachSummaryBlock(view, 4096,
+    constexpr int64_t kCachedBytes = 32 << 10;  // A NaN takes a second pass.
+    ForEachSummaryBlock(view, kCachedBytes / info.size,
                         [&](const std::byte* elements, int64_t count) {
                           ExtendRange(info.dtype, elements, count, range);
                         });

@@ -106,7 +106,7 @@ TEST_P(KernelTest, EveryChannelCountAndSizeTransposesAndReverses) {
 }
 
 TEST_P(KernelTest, ImagesOfEveryPixelSizeTransposeAndMirror) {
-  for (int64_t channels = 2; channels <= 7; ++channels) {
+  for (const int64_t channels : {2, 3, 4, 5, 6, 7, 9, 12, 16, 17, 32, 33}) {
     for (const int64_t width : {7, 8, 9, 10, 11, 70, 133}) {
       std::vector<std::byte> from = Noise(19 * width * channels);
       std::vector<std::byte> to = Noise(from.size());
@@ -165,6 +165,117 @@ TEST_P(KernelTest, TransposingByCacheLinesGivesTheSameBytes) {
   ExpectTiledTranspose(530, 1024, 1, 0, /*streaming=*/true);
 }
 
+TEST_P(KernelTest, TransposingInStripsGivesTheSameBytes) {
+  for (const int64_t skew : {0, 3, 16}) {
+    for (const int64_t size : {1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 32}) {
+      const int64_t side = size <= 3 ? 128 : 48;
+      ExpectTiledTranspose(side, side + 3, size, skew, /*streaming=*/false);
+      ExpectTiledTranspose(side + 5, side, size, skew, /*streaming=*/false);
+    }
+  }
+  // Rows of the source, then of the destination, that share sets of the cache.
+  ExpectTiledTranspose(130, 1024, 1, 0, /*streaming=*/false);
+  ExpectTiledTranspose(128, 35, 4, 0, /*streaming=*/false);
+}
+
+// Runs `kernel(in, out, streaming)` both ways and at several alignments. Byte i
+// of its output must be byte `origin(i)` of its input.
+template <typename Origin, typename Kernel>
+void ExpectPermutation(int64_t bytes, Origin origin, Kernel kernel) {
+  const std::vector<std::byte> from = Noise(bytes);
+  std::vector<std::byte> wanted(bytes);
+  for (int64_t i = 0; i < bytes; ++i) wanted[i] = from[origin(i)];
+  const std::vector<std::byte> before = Noise(bytes + 2 * internal::kCacheLine);
+  for (const bool streaming : {false, true}) {
+    for (const int64_t skew : {0, 3, 8, 48}) {
+      std::vector<std::byte> to = before;
+      std::vector<std::byte> expected = before;
+      const int64_t start = internal::BytesToLineEnd(to.data()) + skew;
+      std::memcpy(&expected[start], wanted.data(), bytes);
+      kernel(from.data(), &to[start], streaming);
+      internal::kernels::FinishStreaming();
+      ASSERT_EQ(std::memcmp(to.data(), expected.data(), to.size()), 0)
+          << "at " << skew << ", streaming " << streaming;
+    }
+  }
+}
+
+TEST_P(KernelTest, RowsOfEveryElementSizeMirror) {
+  for (int64_t size = 1; size <= internal::kernels::kLargestReversedElement;
+       ++size) {
+    for (const int64_t least : {16, 33, 200, 1024, 2100}) {
+      const int64_t row = internal::RoundUp(least, size);
+      SCOPED_TRACE(std::to_string(row) + " by " + std::to_string(size));
+      ExpectPermutation(
+          2 * row,
+          [&](int64_t i) {
+            return i / row * row + row - size - i % row / size * size +
+                   i % size;
+          },
+          [&](const std::byte* in, std::byte* out, bool streaming) {
+            internal::kernels::ReverseRows(
+                {in + row - size, row, out, row, 2, row / size, size},
+                streaming);
+          });
+    }
+  }
+}
+
+TEST_P(KernelTest, LongRunsOfPixelsReverseTheirChannels) {
+  for (const int64_t size : {1, 2, 3, 4, 8}) {
+    for (int64_t pixel = 2 * size; pixel <= 16; pixel += size) {
+      const int64_t pixels = 4200 / pixel;
+      SCOPED_TRACE(std::to_string(pixel) + " by " + std::to_string(size));
+      ExpectPermutation(
+          pixels * pixel,
+          [&](int64_t i) {
+            return i / pixel * pixel + pixel - size - i % pixel / size * size +
+                   i % size;
+          },
+          [&](const std::byte* in, std::byte* out, bool streaming) {
+            internal::kernels::ShuffleChannels(
+                {in + pixel - size, pixel, out, pixel, pixels, pixel / size,
+                 size},
+                -size, streaming);
+          });
+    }
+  }
+}
+
+TEST_P(KernelTest, LongPlanesInterleave) {
+  for (const int64_t size : {1, 2, 4, 8}) {
+    for (const int64_t channels : {2, 3, 4}) {
+      const int64_t pixel = channels * size;
+      const int64_t pixels = 4200 / pixel;
+      SCOPED_TRACE(std::to_string(pixel) + " by " + std::to_string(size));
+      ExpectPermutation(
+          pixels * pixel,
+          [&](int64_t i) {
+            return (i % pixel / size * pixels + i / pixel) * size + i % size;
+          },
+          [&](const std::byte* in, std::byte* out, bool streaming) {
+            internal::kernels::Interleave(
+                {in, pixels * size, out, pixel, channels, pixels, size},
+                streaming);
+          });
+    }
+  }
+}
+
+TEST_P(KernelTest, AColumnBroadcastsToEveryWidth) {
+  for (const DType dtype : kOneOfEachSize) {
+    const int64_t size = GetDTypeInfo(dtype).size;
+    const std::vector<std::byte> from = Noise(5 * size);
+    const TensorView column = Must(TensorView::FromBytes(from, dtype, {5, 1}));
+    for (int64_t width = 2; width <= 35; ++width) {
+      std::vector<std::byte> to = Noise(5 * width * size);
+      ASSERT_NO_FATAL_FAILURE(ExpectNaiveResult(
+          Must(column.Broadcast({5, width})), to,
+          Must(MutableTensorView::FromBytes(to, dtype, {5, width}))));
+    }
+  }
+}
+
 TEST_P(KernelTest, StreamingEqualsMemcpyAtEveryOffset) {
   for (const int64_t size : {0, 1, 63, 64, 65, 300}) {
     const std::vector<std::byte> from = Noise(size);
@@ -181,7 +292,7 @@ TEST_P(KernelTest, StreamingEqualsMemcpyAtEveryOffset) {
 
 TEST(CopyTest, RunsOfAnyLengthAreRightBeyondTheCache) {
   Buffer from = Must(Buffer::Uninitialized(
-      DType::kUInt64, {internal::kStreamingBytes / 8 + (1 << 20)}));
+      DType::kUInt64, {internal::kernels::CachedBytes() / 16 + (1 << 20)}));
   const std::span<uint64_t> words = Must(from.view().As<uint64_t>());
   std::iota(words.begin(), words.end(), 0);
   std::string to(words.size_bytes() + 1, '\0');

@@ -90,7 +90,7 @@ TEST(CastTest, ScalesEachChannelBetweenAnyLayouts) {
 }
 
 TEST(CastTest, ALargeOutputIsWholeAtAnyAddress) {
-  const int64_t count = 2 * internal::kStreamingBytes / 9 + 77;
+  const int64_t count = internal::kernels::CachedBytes() / 9 + 77;
   const std::vector<std::byte> from = Noise(count);
   const TensorView source =
       Must(TensorView::FromBytes(from, DType::kUInt8, {count}));
@@ -100,6 +100,21 @@ TEST(CastTest, ALargeOutputIsWholeAtAnyAddress) {
         std::span(to).subspan(skew, 8 * count), DType::kFloat64, {count}));
     Must(CastInto(source, wide));
     EXPECT_THAT(Cast(wide, DType::kUInt8), TensorEq(source));
+  }
+}
+
+TEST(CastTest, ALargeOutputOfAStreamingLoopIsWholeAtAnyAddress) {
+  const int64_t count = internal::kernels::CachedBytes() / 6 + 77;
+  const std::vector<std::byte> from = Noise(count);
+  const Tensor halves =
+      Must(Cast(Must(TensorView::FromBytes(from, DType::kUInt8, {count})),
+                DType::kFloat16));
+  std::vector<std::byte> to(4 * count + 24);
+  for (const int skew : {3, 24}) {
+    const auto wide = Must(MutableTensorView::FromBytes(
+        std::span(to).subspan(skew, 4 * count), DType::kFloat32, {count}));
+    Must(CastInto(halves, wide));
+    EXPECT_THAT(Cast(wide, DType::kFloat16), TensorEq(halves));
   }
 }
 

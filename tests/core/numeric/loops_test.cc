@@ -4,7 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "core/base/memory.h"
+#include "core/copy/kernels.h"
 #include "core/every_target.h"
+#include "core/numeric/converter.h"
 #include "core/numeric/scalar.h"
 #include "core/numeric/small_float.h"
 #include "core/tensor/integer_type.h"
@@ -209,6 +212,68 @@ TEST_P(LoopTest, SaturationGivesTheNearestValue) {
       }
     }
   }
+}
+
+TEST_P(LoopTest, StreamingChangesNoByte) {
+  constexpr int64_t kCount = internal::Converter::kBlock - 3;
+  const std::vector<float> halves(kCount, 0.5);
+  const std::byte* const scales = std::as_bytes(std::span(halves)).data();
+  const Bytes counting = [] {
+    Bytes bytes(kCount);
+    for (int64_t i = 0; i < kCount; ++i)
+      bytes[i] = static_cast<std::byte>(i % 8);
+    return bytes;
+  }();
+  using enum DType;
+  for (const auto& [from, to] : {std::pair{kUInt8, kFloat32},
+                                 {kFloat16, kFloat32},
+                                 {kFloat8E5M2, kFloat32},
+                                 {kFloat32, kFloat16},
+                                 {kFloat32, kFloat8E4M3Fn},
+                                 {kFloat64, kBFloat16}}) {
+    const internal::Converter converter(from, to, CastPolicy::kSaturate,
+                                        /*scaled=*/from == kUInt8);
+    ASSERT_TRUE(converter.can_stream());
+    const Tensor small = Must(
+        Cast(Must(TensorView::FromBytes(counting, kUInt8, {kCount})), from));
+    // Noise has NaNs and overflows, for which a block is written twice.
+    const Bytes noise = Noise(small.view().size_bytes());
+    for (const std::byte* in : {small.view().data(), noise.data()}) {
+      alignas(internal::kCacheLine) std::array<std::byte, 4 * kCount> got = {};
+      auto expected = got;
+      converter.Convert(in, expected.data(), kCount, scales, scales);
+      converter.Convert(in, got.data(), kCount, scales, scales, true);
+      internal::kernels::FinishStreaming();
+      EXPECT_TRUE(got == expected) << ToString(from) << " to " << ToString(to);
+    }
+  }
+}
+
+TEST_P(LoopTest, ScaledBytesRoundTheProductAndTheSum) {
+  Bytes pixels = Noise(301);
+  std::vector<float> got(pixels.size());
+  Must(CastInto(Flat(pixels, GetDTypeInfo(DType::kUInt8)),
+                Must(MutableTensorView::Of(got, {301})),
+                {.scale = {0.1F}, .offset = {-2.3F}}));
+  for (size_t i = 0; i < got.size(); ++i) {
+    const volatile float product = static_cast<float>(pixels[i]) * 0.1F;
+    ASSERT_EQ(got[i], product - 2.3F) << i;
+  }
+}
+
+TEST_P(LoopTest, ScaledBytesThatOverflowFollowThePolicy) {
+  Bytes pixels(35);
+  pixels[9] = std::byte{200};
+  std::vector<float> got(pixels.size());
+  const auto cast = [&](CastPolicy policy) {
+    return CastInto(Flat(pixels, GetDTypeInfo(DType::kUInt8)),
+                    Must(MutableTensorView::Of(got, {35})), {policy, {-1e37}});
+  };
+  EXPECT_ERROR(cast(CastPolicy::kRefuse), kInvalidArgument, "element [9]");
+  Must(cast(CastPolicy::kSaturate));
+  EXPECT_EQ(got[9], std::numeric_limits<float>::lowest());
+  Must(cast(CastPolicy::kTensorFlow));
+  EXPECT_EQ(got[9], -INFINITY);
 }
 
 TEST_P(LoopTest, SummariesAgreeWithTheReference) {

@@ -7,6 +7,7 @@
 #include "io/archive/index.h"
 #include "io/archive/layout.h"
 #include "io/file/binary_fields.h"
+#include "io/file/payload_reader.h"
 #include "proto/example/flat_column.h"
 #include "tensorwire/archive.h"
 #include "tensorwire/message.h"
@@ -103,12 +104,12 @@ class ArchiveReader::State {
 
   absl::StatusOr<SharedBytes> ReadBuffer(const StoredBuffer& buffer,
                                          bool verify) const {
-    TW_ASSIGN_OR_RETURN(SharedBytes payload,
-                        file_.Read(buffer.offset, buffer.size));
-    if (verify) {
-      TW_RETURN_IF_ERROR(
-          CheckCrcAndPadding(buffer, internal::Crc32c(payload.bytes)));
-    }
+    uint32_t crc = 0;
+    TW_ASSIGN_OR_RETURN(
+        SharedBytes payload,
+        internal::ReadPayloadBytes(file_.Slice(buffer.offset, buffer.size),
+                                   /*threads=*/1, verify ? &crc : nullptr));
+    if (verify) TW_RETURN_IF_ERROR(CheckCrcAndPadding(buffer, crc));
     return payload;
   }
 

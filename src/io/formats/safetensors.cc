@@ -7,6 +7,7 @@
 #include "core/base/memory.h"
 #include "io/document/format.h"
 #include "io/file/binary_fields.h"
+#include "io/file/payload_reader.h"
 #include "io/file/payload_writer.h"
 #include "io/json/json.h"
 
@@ -59,7 +60,7 @@ std::optional<DimVector> SizesAt(const Json& record, const char* key) {
 }
 
 absl::StatusOr<Located> Locate(const std::string& name, const Json& record,
-                               const RandomAccessFile& data) {
+                               const RandomAccessFile& data, int threads) {
   const std::optional<DimVector> dims = SizesAt(record, "shape");
   const std::optional<DimVector> offsets = SizesAt(record, "data_offsets");
   if (!dims || !offsets || offsets->size() != 2 || !record.contains("dtype") ||
@@ -87,9 +88,10 @@ absl::StatusOr<Located> Locate(const std::string& name, const Json& record,
     return Invalid(type->dtype, ListToString(*dims), " needs ", size,
                    " bytes, but has ", payload.size());
   }
-  const auto load = [payload, dtype = type->dtype,
+  const auto load = [payload, threads, dtype = type->dtype,
                      dims = *dims]() -> absl::StatusOr<Value> {
-    TW_ASSIGN_OR_RETURN(const SharedBytes bytes, payload.Read());
+    TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
+                        ReadPayloadBytes(payload, threads));
     return AliasTensor(bytes, dtype, dims);
   };
   return Located{range, {name, load}};
@@ -149,8 +151,9 @@ absl::StatusOr<Document> ReadSafetensors(const RandomAccessFile& file,
   std::vector<Located> located;
   for (const auto& [name, record] : header.get_ref<const Json::object_t&>()) {
     if (name != kMetadataKey) {
-      TW_ASSIGN_OR_RETURN(
-          Located one, Annotate(Locate(name, record, data), EntryLabel(name)));
+      TW_ASSIGN_OR_RETURN(Located one,
+                          Annotate(Locate(name, record, data, options.threads),
+                                   EntryLabel(name)));
       located.push_back(std::move(one));
     } else if (record.is_object() &&
                std::ranges::all_of(record, &Json::is_string)) {

@@ -91,7 +91,7 @@ absl::StatusOr<Tensor> ReadStoredNumbers(const StoredTensor& stored,
     return Damaged(TensorSpec{stored.dtype, stored.shape}, " needs ", size,
                    " bytes, but has ", stored.bytes.bytes.size());
   }
-  crc.Add(stored.bytes.bytes);
+  crc.unmasked() = stored.crc_of_bytes;
   return stored.big_endian
              ? ReadSwapped(stored.bytes.bytes, stored.dtype, stored.shape)
              : AliasTensor(stored.bytes, stored.dtype, stored.shape);

@@ -16,6 +16,7 @@ struct StoredTensor {
   Shape shape;
   uint32_t masked_crc;
   bool big_endian;
+  uint32_t crc_of_bytes = 0;  // Only numbers need it.
 };
 
 // Verifies the checksum. The result aliases the bytes.

@@ -8,6 +8,7 @@
 #include "core/stream/coverage.h"
 #include "core/tensor/layout.h"
 #include "io/document/entries.h"
+#include "io/file/payload_reader.h"
 #include "io/formats/checkpoint/checkpoint.h"
 #include "io/formats/checkpoint/object_graph.h"
 #include "io/formats/checkpoint/payload.h"
@@ -52,12 +53,13 @@ std::string SliceKey(const std::string& key,
 class Bundle {
  public:
   Bundle(const Source& index, IndexTable table, v1::BundleHeaderProto header,
-         Aliasing aliasing)
+         const ReadOptions& options)
       : folder_(index.Folder()),
         prefix_(PrefixOfIndex(std::filesystem::path(index.path()).filename())),
         table_(std::move(table)),
         header_(std::move(header)),
-        aliasing_(aliasing) {
+        aliasing_(options.aliasing),
+        threads_(options.threads) {
     // Opened now, the shards outlast a training run that replaces or deletes
     // them. A fault is told by the entries that it touches.
     for (int id = 0; id < header_.num_shards() && id < std::ssize(table_); ++id)
@@ -133,11 +135,14 @@ class Bundle {
                      " lie outside its ", shard.size(),
                      "; the file may be truncated");
     }
-    TW_ASSIGN_OR_RETURN(const SharedBytes bytes,
-                        shard.Read(entry.offset(), entry.size()));
-    return ReadStoredTensor(
-        {bytes, piece.dtype, piece.shape, entry.crc32c(),
-         header_.endianness() == v1::BundleHeaderProto::BIG});
+    uint32_t crc = 0;
+    TW_ASSIGN_OR_RETURN(
+        const SharedBytes bytes,
+        ReadPayloadBytes(shard.Slice(entry.offset(), entry.size()), threads_,
+                         HoldsViews(piece.dtype) ? nullptr : &crc));
+    return ReadStoredTensor({bytes, piece.dtype, piece.shape, entry.crc32c(),
+                             header_.endianness() == v1::BundleHeaderProto::BIG,
+                             crc});
   }
 
   absl::StatusOr<Tensor> ReadPiece(const Described& piece) {
@@ -246,6 +251,7 @@ class Bundle {
   IndexTable table_;
   v1::BundleHeaderProto header_;
   Aliasing aliasing_;
+  int threads_;
   std::map<int, RandomAccessFile> shards_;
 };
 
@@ -296,8 +302,8 @@ absl::StatusOr<Values> ReadCheckpoint(Source& index,
         Cat("the checkpoint needs a reader of version ",
             header.version().min_consumer()));
   }
-  const auto bundle = std::make_shared<Bundle>(
-      index, std::move(table), std::move(header), options.aliasing);
+  const auto bundle = std::make_shared<Bundle>(index, std::move(table),
+                                               std::move(header), options);
   Values values = {.named = true};
   for (const auto& [key, row] : bundle->table()) {
     if (key.empty() || key[0] == '\0') continue;  // The header, or a slice.

@@ -105,94 +105,115 @@ bool TryReverseChannels(const Plane& plane, int64_t step, bool streaming) {
   return true;
 }
 
-// Reverses a row in moves of kWidth bytes. Each load ends with the elements
-// that are next, and each store starts with them. What a store has to spare is
+// The shuffle that puts the last elements of 16 bytes first, in reverse.
+std::array<uint8_t, 16> ReversedOrder(int64_t size) {
+  std::array<uint8_t, 16> order = {};
+  for (int64_t i = 0; i < 16 / size * size; ++i)
+    order[i] = static_cast<uint8_t>(16 - size - i / size * size + i % size);
+  return order;
+}
+
+// Mirrors rows in moves of kWidth bytes. Each load ends with the elements that
+// are next, and each store starts with them. What a store has to spare is
 // overwritten by the one after it.
 template <int64_t kWidth, typename Move>
-struct RowMirror {
-  // Moves the row's bytes from `at` to `to`, until beyond `last`. Returns where
-  // it stopped.
-  HWY_INLINE int64_t MoveAlong(int64_t at, int64_t last, std::byte* to) const {
-    constexpr int64_t kInLine = kCacheLine / kWidth;
-    const std::byte* const from = in_end - kWidth;
-    for (; at + (kInLine - 1) * step <= last;
-         at += kInLine * step, to += kInLine * step) {
-      __builtin_prefetch(ahead + at * direction);
-      HWY_UNROLL(4)
-      for (int64_t i = 0; i < kInLine; ++i)
-        move(from - at - i * step, to + i * step);
-    }
-    for (; at <= last; at += step, to += step) move(from - at, to);
-    return at;
-  }
-
-  // By way of the first-level cache, so that only whole lines are streamed.
-  HWY_INLINE int64_t StreamAlong(int64_t last) const {
-    constexpr int64_t kPiece = 1024;
-    alignas(kCacheLine) std::array<std::byte, kPiece + 2 * kCacheLine> stage;
-    int64_t at = 0;
-    int64_t written = 0;
-    while (at <= last) {
-      at =
-          MoveAlong(at, std::min(last, written + kPiece), &stage[at - written]);
-      const int64_t whole =
-          at + BytesToLineEnd(out + at + 1) + 1 - kCacheLine - written;
-      StreamBytes(out + written, stage.data(), whole);
-      std::memmove(stage.data(), &stage[whole], kCacheLine);
-      written += whole;
-    }
-    std::memcpy(out + written, stage.data(), at - written);
-    return at;
-  }
-
-  HWY_INLINE void Run(int64_t size, int64_t bytes, bool streaming) const {
-    constexpr int64_t kShortestStreamed = 1024;
-    const int64_t last = bytes - kWidth;
-    int64_t done = 0;
-    if (streaming && bytes >= kShortestStreamed) {
-      done = StreamAlong(last);
-    } else {
-      // Stores of whole elements can be aligned, if the first two overlap.
-      const int64_t head = BytesToLineEnd(out) % kWidth;
-      const int64_t first =
-          step == kWidth && (head & (size - 1)) == 0 ? head : 0;
-      if (first > 0) move(in_end - kWidth, out);
-      done = MoveAlong(first, last, out + first);
-    }
-    if (step == kWidth) return move(in_end - bytes, out + last);
-    for (; done < bytes; done += size)
-      std::memcpy(out + done, in_end - done - size, size);
-  }
-
-  Move move;
-  const std::byte* in_end;
-  std::byte* out;
-  int64_t step;
-  // What to ask for meanwhile, forwards or backwards: the hardware cannot guess
-  // where the next row's reading starts.
-  const std::byte* ahead;
-  int64_t direction;
-};
-
-template <int64_t kWidth, typename Move>
-HWY_INLINE void ReverseEachRow(const Plane& plane, bool streaming, Move move) {
-  constexpr int64_t kLongRow = 64 << 10;
-  constexpr int64_t kAhead = 1024;
+HWY_INLINE void ReverseByMoves(const Plane& plane, Move move) {
   const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
   const int64_t bytes = columns * size;
   const int64_t step = kWidth / size * size;
   for (int64_t r = 0; r < rows; ++r) {
     const std::byte* const in_end = in + r * in_pitch + size;
-    RowMirror<kWidth, Move> row = {
-        move, in_end, out + r * out_pitch, step, in_end + in_pitch - 1, -1};
-    if (bytes >= kLongRow) {
-      row.ahead = in_end - kAhead;
-    } else if (streaming) {  // Main memory is faster forwards.
-      row.ahead -= bytes - 1;
-      row.direction = 1;
+    std::byte* const to = out + r * out_pitch;
+    int64_t at = 0;
+    for (; at + kWidth <= bytes; at += step) {
+      __builtin_prefetch(in_end + in_pitch - at);
+      move(in_end - kWidth - at, to + at);
     }
-    row.Run(size, bytes, streaming);
+    if (step == kWidth) {
+      move(in_end - bytes, to + bytes - kWidth);
+      continue;
+    }
+    for (; at < bytes; at += size)
+      std::memcpy(to + at, in_end - at - size, size);
   }
+}
+
+// Mirrors long rows with aligned stores. An element is kParts lanes, 1 or 3.
+// Reversing the lanes would also swap the outer two of three, so such a vector
+// is first blended from three loads that lie two lanes apart.
+template <int64_t kParts, bool kStreaming>
+void ReverseLongRows(const Plane& plane) {
+  using D = Wide<uint8_t>;
+  constexpr int64_t kWidth = hn::MaxLanes(D());
+  constexpr int64_t kStride = kParts * kCacheLine;
+  const int64_t size = plane.element_size;
+  const int64_t lane = size / kParts;
+  const int64_t reach = size - lane;
+  const int64_t bytes = plane.columns * size;
+  const int64_t last = bytes - kWidth - reach;
+  std::array<std::array<uint8_t, 32 + 3 * kWidth>, 3> is_part = {};
+  for (int64_t i = 0; kParts > 1 && i < size + 3 * kWidth; ++i)
+    is_part[i / lane % 3][i] = 0xFF;
+  alignas(16) const std::array<uint8_t, 16> order = ReversedOrder(lane);
+  const auto indices = hn::LoadDup128(D(), order.data());
+  // `phase` is how far into an element `from` is.
+  const auto mirror = [&is_part, indices, reach](const std::byte* from,
+                                                 int64_t phase) HWY_ATTR {
+    auto lanes = LoadAt(D(), from);
+    if (kParts > 1) {
+      lanes = hn::IfThenElse(hn::MaskFromVec(LoadAt(D(), &is_part[0][phase])),
+                             LoadAt(D(), from + reach), lanes);
+      lanes = hn::IfThenElse(hn::MaskFromVec(LoadAt(D(), &is_part[2][phase])),
+                             LoadAt(D(), from - reach), lanes);
+    }
+    return hn::ReverseBlocks(D(), hn::TableLookupBytes(lanes, indices));
+  };
+  for (int64_t r = 0; r < plane.rows; ++r) {
+    const std::byte* const in =
+        plane.source + r * plane.source_pitch + size - bytes;
+    const std::byte* const next_row = in + plane.source_pitch;
+    std::byte* const out = plane.destination + r * plane.destination_pitch;
+    const auto store_edge = [&](int64_t at, int64_t end) HWY_ATTR {
+      for (; at < end; at += kWidth) {
+        const int64_t start = std::min(at, last);
+        const int64_t from = bytes - kWidth - start;
+        StoreAt(mirror(in + from, kParts > 1 ? from % size : 0), out + start);
+      }
+    };
+    int64_t at = reach + BytesToLineEnd(out + reach) / lane * lane;
+    std::memcpy(out, in + bytes - size, size);
+    store_edge(reach, at);
+    const int64_t phase = (bytes - at - kStride) % size;
+    for (; at + kStride + reach <= bytes; at += kStride) {
+      // The hardware cannot guess where the next row's reading starts.
+      for (int64_t i = 0; i < kStride; i += kCacheLine)
+        __builtin_prefetch(next_row + at + i, /*write=*/0, /*locality=*/2);
+      HWY_UNROLL(6)
+      for (int64_t i = kStride - kWidth; i >= 0; i -= kWidth) {
+        WriteAt<kStreaming>(
+            mirror(in + bytes - at - kStride + i, phase + i % (3 * kWidth)),
+            out + at + kStride - kWidth - i);
+      }
+    }
+    store_edge(at, bytes - reach);
+    std::memcpy(out + bytes - size, in, size);
+  }
+}
+
+bool TryReverseLongRows(const Plane& plane, bool streaming) {
+  constexpr int64_t kLongRow = 1024;
+  const int64_t size = plane.element_size;
+  const int64_t lane = size % 3 == 0 ? size / 3 : size;
+  if (16 % lane != 0 || plane.columns * size < kLongRow) return false;
+  // Otherwise no vector could start a cache line.
+  streaming &=
+      (BytesToLineEnd(plane.destination) | plane.destination_pitch) % lane == 0;
+  if (lane == size) {
+    (streaming ? ReverseLongRows<1, true> : ReverseLongRows<1, false>)(plane);
+  } else {
+    (streaming ? ReverseLongRows<3, true> : ReverseLongRows<3, false>)(plane);
+  }
+  return true;
 }
 #endif  // TW_HAVE_VECTORS
 
@@ -207,33 +228,20 @@ void ShuffleChannelsAnySize(const Plane& plane, int64_t step,
 void ReverseRowsAnySize(const Plane& plane, [[maybe_unused]] bool streaming) {
   const int64_t size = plane.element_size;
 #if TW_HAVE_VECTORS
+  if (TryReverseLongRows(plane, streaming)) return;
   if (size > 16) {
-    return ReverseEachRow<32>(plane, streaming,
-                              [size](const std::byte* from, std::byte* to)
-                                  HWY_ATTR {
-                                    std::memcpy(to, from + 32 - size, 16);
-                                    std::memcpy(to + size - 16, from + 16, 16);
-                                  });
-  }
-  alignas(16) std::array<uint8_t, 16> order = {};
-  for (int64_t i = 0; i < 16 / size * size; ++i) {
-    order[i] = static_cast<uint8_t>(16 - size - i / size * size + i % size);
-  }
-  const auto reverse_with = [&]<typename D>(D d) HWY_ATTR {
-    const auto indices = hn::LoadDup128(d, order.data());
-    ReverseEachRow<hn::MaxLanes(D())>(
-        plane, streaming,
-        [indices](const std::byte* from, std::byte* to) HWY_ATTR {
-          StoreAt(hn::ReverseBlocks(
-                      D(), hn::TableLookupBytes(LoadAt(D(), from), indices)),
-                  to);
+    return ReverseByMoves<32>(
+        plane, [size](const std::byte* from, std::byte* to) HWY_ATTR {
+          std::memcpy(to, from + 32 - size, 16);
+          std::memcpy(to + size - 16, from + 16, 16);
         });
-  };
-  if (16 % size == 0 && plane.columns * size >= 32) {
-    reverse_with(Wide<uint8_t>());
-  } else {
-    reverse_with(Block<uint8_t>());
   }
+  const Block<uint8_t> d;
+  const auto indices = LoadAt(d, ReversedOrder(size).data());
+  ReverseByMoves<16>(
+      plane, [d, indices](const std::byte* from, std::byte* to) HWY_ATTR {
+        StoreAt(hn::TableLookupBytes(LoadAt(d, from), indices), to);
+      });
 #else
   CopyElements(plane.source, plane.destination,
                {plane.rows, plane.source_pitch, plane.destination_pitch},

@@ -19,6 +19,25 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline void AppendValues(
   column.payload.Advance(size);
 }
 
+constexpr int64_t kShortPayload = sizeof(uint64_t);
+
+// The same, for values that lie in a record. Their headers come before them, so
+// a short payload is the end of one word.
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void AppendScanned(
+    const FeatureValues& values, RawColumn& column) {
+  const int64_t size = std::ssize(values.payload);
+  if (size == 0 || size > kShortPayload || column.borrows)
+    return AppendValues(values, column);
+  const auto word =
+      Load<uint64_t>(values.payload.data() + size - kShortPayload);
+  column.count += values.count;
+  char* const out = column.payload.Reserve(kShortPayload);
+  column.payload.Advance(size);
+  // There are more columns than the processor follows by itself.
+  __builtin_prefetch(out + 64, /*rw=*/1);
+  Store(out, word >> (64 - 8 * size));
+}
+
 absl::StatusOr<Tensor> TakeFixedColumn(
     RawColumn& column, int64_t rows, bool is_list, const FeatureSpec& spec,
     FillBudget& budget, const std::shared_ptr<const void>& owner) {
@@ -203,7 +222,7 @@ void ColumnGatherer::ReserveForAllRows() {
          {&column.raw.payload, &column.raw.index.row_bytes()}) {
       const int64_t size = std::min(
           left, bytes->size() * std::min(left, options_.expected_rows - 1));
-      bytes->Reserve(size);
+      if (size > 0) bytes->Reserve(size + kShortPayload);
       left -= size;
     }
   }
@@ -223,7 +242,7 @@ absl::Status ColumnGatherer::Add(std::string_view record) {
     Slot& column = columns[found.id];
     if (found.values.count == column.fixed_count &&
         found.values.dtype == column.raw.dtype) {
-      AppendValues(found.values, column.raw);
+      AppendScanned(found.values, column.raw);
       column.last_row = row;
       ++fixed;
     } else {

@@ -21,7 +21,8 @@ namespace {
 // A quick FitsFloat32, which may miss. `real` is `number` as a double. Its
 // float32 prints back as it if no shorter number rounds to that float32, and no
 // number of its own length is nearer.
-inline bool SurelyFitsFloat32(const PlainNumber& number, double real) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline bool SurelyFitsFloat32(
+    const PlainNumber& number, double real) {
   static constexpr std::array kUnits = {
       1e0,   1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,
       1e-8,  1e-9,  1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15,

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "absl/base/attributes.h"
 #include "core/base/raw_bytes.h"
 #include "io/json/powers_of_ten.h"
 
@@ -52,7 +53,8 @@ inline int TakeMoreDigits(const char* text, int room, uint64_t& value) {
 
 // Returns the end of the number, or null. It stops after 19 digits, and after
 // three of an exponent, so the caller must check what follows.
-inline const char* ReadPlainNumber(const char* text, PlainNumber& number) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(
+    const char* text, PlainNumber& number) {
   number = {0, 0, *text == '-', true};
   text += number.negative ? 1 : 0;
   int count = 1;

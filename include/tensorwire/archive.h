@@ -73,6 +73,8 @@ struct ArchiveReaderOptions {
   // file (see WatchMappedFiles), and a payload is verified only when it is
   // first read.
   Aliasing aliasing = Aliasing::kNever;
+  // How many threads may share the reading of a large payload: see threads.h.
+  int threads = 1;
 };
 
 // Validates the index on open, and touches a payload only when it is read.
@@ -89,6 +91,8 @@ class ArchiveReader {
   // The tensors and composites in file order, without the members of
   // composites.
   std::vector<std::string> names() const;
+  // The members of a composite. Empty for any other name.
+  std::vector<std::string> MembersOf(std::string_view name) const;
   const Metadata& metadata() const;
   std::optional<int64_t> rows() const;  // As it was given to Close.
 

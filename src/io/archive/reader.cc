@@ -3,6 +3,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "core/base/parallel.h"
 #include "core/tensor/string_elements.h"
 #include "io/archive/index.h"
 #include "io/archive/layout.h"
@@ -108,7 +109,7 @@ class ArchiveReader::State {
     TW_ASSIGN_OR_RETURN(
         SharedBytes payload,
         internal::ReadPayloadBytes(file_.Slice(buffer.offset, buffer.size),
-                                   /*threads=*/1, verify ? &crc : nullptr));
+                                   options_.threads, verify ? &crc : nullptr));
     if (verify) TW_RETURN_IF_ERROR(CheckCrcAndPadding(buffer, crc));
     return payload;
   }
@@ -203,6 +204,7 @@ absl::StatusOr<ArchiveReader> ArchiveReader::Open(
 
 absl::StatusOr<ArchiveReader> ArchiveReader::Open(
     InputFile input, const ArchiveReaderOptions& options) {
+  TW_RETURN_IF_ERROR(internal::CheckThreads(options.threads));
   TW_ASSIGN_OR_RETURN(
       internal::RandomAccessFile file,
       internal::RandomAccessFile::Of(std::move(input), options.aliasing));
@@ -218,6 +220,18 @@ std::vector<std::string> ArchiveReader::names() const {
     if (!entry.is_member) names.emplace_back(entry.name);
   }
   return names;
+}
+
+std::vector<std::string> ArchiveReader::MembersOf(std::string_view name) const {
+  const std::vector<StoredEntry>& entries = state_->index().entries;
+  const absl::StatusOr<size_t> head = state_->Find(name);
+  std::vector<std::string> members;
+  if (!head.ok() || entries[*head].buffer_count > 0) return members;
+  for (const StoredEntry& entry : std::span(entries).subspan(*head + 1)) {
+    if (!entry.is_member || entry.role != v1::EntryDescriptor::VALUE) break;
+    members.emplace_back(entry.name);
+  }
+  return members;
 }
 
 const Metadata& ArchiveReader::metadata() const {

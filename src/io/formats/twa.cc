@@ -9,7 +9,8 @@ absl::StatusOr<Document> ReadTwa(Source& source, const ReadOptions& options) {
   TW_ASSIGN_OR_RETURN(
       const ArchiveReader archive,
       ArchiveReader::Open(std::move(input), {.limits = options.limits,
-                                             .aliasing = options.aliasing}));
+                                             .aliasing = options.aliasing,
+                                             .threads = options.threads}));
   const auto entry_named = [&](const std::string& name) {
     return Entry{name, [archive, name] { return archive.Read(name); }};
   };
@@ -19,9 +20,7 @@ absl::StatusOr<Document> ReadTwa(Source& source, const ReadOptions& options) {
   values.entries.reserve(names.size());
   for (const std::string& name : names) {
     Entry& entry = values.entries.emplace_back(entry_named(name));
-    TW_ASSIGN_OR_RETURN(const v1::EntryDescriptor descriptor,
-                        archive.ReadDescriptor(name));
-    for (const std::string& member : descriptor.members()) {
+    for (const std::string& member : archive.MembersOf(name)) {
       entry.members.push_back(entry_named(member));
     }
   }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tensorwire import _native
@@ -32,9 +33,12 @@ class Entries(Mapping[str, "Value"]):
     def __init__(self, path: bytes, *options: Any) -> None:
         self._arguments = (os.path.join(os.getcwdb(), path), *options)
         self._document = _native.Document(path, *options)
-        self._names = self._document.names()
         self._turns = inheritable_turns()
         self._rows = self._document.rows()  # Set for a dataset, also one without features.
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self._document.names()
 
     @property
     def metadata(self) -> dict[str, str]:

@@ -72,6 +72,19 @@ TEST(ArchiveTest, Version1StillOpens) {
   EXPECT_ERROR(archive.Read("nope"), kNotFound, "no entry 'nope'");
 }
 
+TEST(ArchiveTest, MembersAreThoseThatTheDescriptorLists) {
+  for (const char* file :
+       {"formats/version_1.twa", "formats/version_1_1.twa"}) {
+    const ArchiveReader archive = Must(ArchiveReader::Open(DataPath(file)));
+    for (const std::string& name : archive.names()) {
+      const v1::EntryDescriptor descriptor = Must(archive.ReadDescriptor(name));
+      EXPECT_THAT(archive.MembersOf(name),
+                  ::testing::ElementsAreArray(descriptor.members()));
+    }
+    EXPECT_TRUE(archive.MembersOf("nope").empty());
+  }
+}
+
 TEST(ArchiveTest, Version1Point1StillOpens) {
   const ArchiveReader archive =
       Must(ArchiveReader::Open(DataPath("formats/version_1_1.twa")));

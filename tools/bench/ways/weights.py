@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import mmap
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,10 +42,28 @@ def load_checkpoint(prefix: Path) -> Weights:
     return {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()}
 
 
-def empty(folder: Path) -> None:
+def wake_memory(weights: Weights) -> None:
+    """Touches and frees twice their size, before each call of either side.
+
+    A virtual machine may give idle memory back to its host. Whichever side next touches it would
+    wait for the host, several times as long as its own work takes.
+    """
+    size = 2 * sum(weight.nbytes for weight in weights.values())
+    with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[:: mmap.PAGESIZE] = bytes(len(range(0, size, mmap.PAGESIZE)))
+
+
+def loading(weights: Weights, calls: dict[str, Callable[[], Any]]) -> Ways:
+    is_right, reset = partial(holds, weights), partial(wake_memory, weights)
+    return {name: Way(call, is_right, reset) for name, call in calls.items()}
+
+
+def empty(folder: Path, weights: Weights) -> None:
     folder.mkdir(exist_ok=True)
     for file in folder.iterdir():
         file.unlink()
+    wake_memory(weights)
 
 
 def checkpoint_read(scratch: Path, count: str, dims: str, result: str) -> Ways:
@@ -52,8 +71,8 @@ def checkpoint_read(scratch: Path, count: str, dims: str, result: str) -> Ways:
     weights = random_weights(count, dims)
     folder = scratch / f"checkpoint-{count}-{dims}"
     prefix = made_once(folder, lambda new: save_checkpoint(new / "ckpt", weights)) / "ckpt"
-    return judged_by(
-        partial(holds, weights),
+    return loading(
+        weights,
         {
             "tensorwire": lambda: dict(tw.load(prefix, copy=result == "arrays")),
             "TensorFlow": partial(load_checkpoint, prefix),
@@ -68,7 +87,7 @@ def checkpoint_write(scratch: Path, count: str, dims: str) -> Ways:
         "tensorwire": partial(tw.save, f"{prefix}.index", weights, sync=False),
         "TensorFlow": partial(save_checkpoint, prefix, tensors),
     }
-    reset = partial(empty, prefix.parent)
+    reset = partial(empty, prefix.parent, weights)
     return {
         name: Way(call, lambda _: holds(weights, load_checkpoint(prefix)), reset)
         for name, call in calls.items()
@@ -79,8 +98,8 @@ def safetensors_read(scratch: Path, count: str, dims: str) -> Ways:
     weights, name = random_weights(count, dims), "in.safetensors"
     folder = scratch / f"safetensors-{count}-{dims}"
     path = made_once(folder, lambda new: safetensors.numpy.save_file(weights, new / name)) / name
-    return judged_by(
-        partial(holds, weights),
+    return loading(
+        weights,
         {
             "tensorwire": lambda: dict(tw.load(path)),
             "safetensors": partial(safetensors.numpy.load_file, path),
@@ -111,11 +130,11 @@ def archive_write(scratch: Path, count: str, dims: str) -> Ways:
         "tensorwire": Way(
             partial(tw.save, ours, weights, sync=False),
             lambda _: holds(weights, tw.load(ours)),
-            partial(empty, folder),
+            partial(empty, folder, weights),
         ),
         "safetensors": Way(
             partial(safetensors.numpy.save_file, weights, theirs),
             lambda _: holds(weights, safetensors.numpy.load_file(theirs)),
-            partial(empty, folder),
+            partial(empty, folder, weights),
         ),
     }

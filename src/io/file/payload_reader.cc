@@ -1,5 +1,8 @@
 #include "io/file/payload_reader.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <vector>
@@ -30,18 +33,32 @@ uint32_t JoinCrcs(uint32_t first, uint32_t second, int64_t second_size) {
   return first ^ second;
 }
 
+// Has the kernel supply the pages of new memory in one call, not a fault each.
+void MapPagesNow([[maybe_unused]] char* data, [[maybe_unused]] int64_t size) {
+#ifdef __linux__
+  constexpr int64_t kSmallest = 128 << 10;  // Less is mostly memory in use.
+  constexpr int kPopulateWrite = 23;  // Older headers lack MADV_POPULATE_WRITE.
+  if (size < kSmallest) return;
+  const auto address = reinterpret_cast<int64_t>(data);
+  const int64_t skipped = RoundUp(address, getpagesize()) - address;
+  // Only advice: where the kernel declines, the faults serve.
+  madvise(data + skipped, size - skipped, kPopulateWrite);
+#endif
+}
+
 // Fills `copy` from the file, unless it is null. `bytes` are then the file's.
 absl::Status ReadAndSum(const RandomAccessFile& file, char* copy,
                         std::string_view bytes, uint32_t* crc32c) {
   constexpr int64_t kCachedBlock = 256 << 10;
-  const int64_t block = crc32c != nullptr ? kCachedBlock : file.size();
   int64_t at = 0;
   do {  // An empty read, too, finds that the file has changed.
-    const std::string_view part = bytes.substr(at, block);
-    if (copy != nullptr)
+    const std::string_view part = bytes.substr(at, kCachedBlock);
+    if (copy != nullptr) {
+      MapPagesNow(copy + at, std::ssize(part));
       TW_RETURN_IF_ERROR(file.ReadInto(at, std::span(copy + at, part.size())));
+    }
     if (crc32c != nullptr) *crc32c = Crc32c(part, *crc32c);
-    at += block;
+    at += kCachedBlock;
   } while (at < file.size());
   return absl::OkStatus();
 }

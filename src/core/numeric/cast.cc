@@ -71,10 +71,13 @@ class Caster {
 
   absl::Status Write(const TensorView& source,
                      const MutableTensorView& destination) {
-    // Staging a narrower output costs more than streaming it saves.
-    const bool streaming = kernels::OutgrowsCache(source.size_bytes() +
-                                                  destination.size_bytes()) &&
-                           (converter_.can_stream() || to_.size >= from_.size);
+    // An output that must be staged is worth streaming only well beyond the
+    // cache, and not if it is the narrower side.
+    const int64_t bytes = source.size_bytes() + destination.size_bytes();
+    const bool streaming =
+        converter_.can_stream()
+            ? kernels::OutgrowsCache(bytes)
+            : to_.size >= from_.size && kernels::OutgrowsCache(bytes / 3 * 2);
     const bool fit = ForEachRun<std::byte>(
         source, destination, {.channel_axis = channel_axis_},
         [&](const PairedRun<std::byte>& run) {

@@ -90,7 +90,7 @@ TEST(CastTest, ScalesEachChannelBetweenAnyLayouts) {
 }
 
 TEST(CastTest, ALargeOutputIsWholeAtAnyAddress) {
-  const int64_t count = internal::kernels::CachedBytes() / 9 + 77;
+  const int64_t count = internal::kernels::CachedBytes() / 6 + 77;
   const std::vector<std::byte> from = Noise(count);
   const TensorView source =
       Must(TensorView::FromBytes(from, DType::kUInt8, {count}));

@@ -5,9 +5,25 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${TENSORWIRE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tensorwire}
 tensorflow_prefix=$cache/tensorflow
 
-build_packages=(g++ cmake ninja-build pkg-config libabsl-dev libhwy-dev
-  libprotobuf-dev protobuf-compiler libisal-dev zlib1g-dev libzip-dev libsnappy-dev
-  libutfcpp-dev libsimdjson-dev libdragonbox-dev nlohmann-json3-dev libcli11-dev)
+library_packages=(libabsl-dev libhwy-dev libprotobuf-dev libisal-dev zlib1g-dev libzip-dev
+  libsnappy-dev libutfcpp-dev libsimdjson-dev libdragonbox-dev nlohmann-json3-dev libcli11-dev)
+build_packages=(g++ cmake ninja-build pkg-config protobuf-compiler "${library_packages[@]}")
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2 && return 1; }
+}
+
+# Scripts may run side by side, but an installer may not.
+# Usage: in_turn LOCK COMMAND...
+in_turn() {
+  mkdir -p "$cache"
+  (
+    ! command -v flock >/dev/null || flock 9
+    "${@:2}"
+  ) 9>"$cache/$1.lock"
+}
 
 # Usage: need_packages PACKAGE...   (those of the build are always included)
 need_packages() {
@@ -23,15 +39,29 @@ need_packages() {
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || sudo=(sudo)
   echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
-  "${sudo[@]}" apt-get update -qq >&2 </dev/null
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+  in_turn apt "${sudo[@]}" apt-get update -qq >&2 </dev/null
+  in_turn apt "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# apt-get with its state in FOLDER. It needs no root, and leaves the system alone.
+# Usage: private_apt FOLDER ARGUMENT...
+private_apt() {
+  mkdir -p "$1"/{lists,archives}/partial
+  touch "$1/status"
+  apt-get -qq -y -o Dir::State="$1" -o Dir::State::status="$1/status" -o Dir::Cache="$1" \
+    -o APT::Sandbox::User="$(id -un)" "${@:2}" >&2 </dev/null
 }
 
 # Usage: need_environment PREFIX PACKAGE...
 need_environment() {
+  [[ $(cat "$1/.packages" 2>/dev/null) == "${*:2}" ]] || in_turn micromamba install_environment "$@"
+}
+
+install_environment() {
   local prefix=$1 verb=create
   shift
+  # Another script may have installed it meanwhile.
   [[ $(cat "$prefix/.packages" 2>/dev/null) != "$*" ]] || return 0
   if ! command -v micromamba >/dev/null; then
     echo "This needs micromamba, to install from conda-forge: $*" >&2
@@ -46,16 +76,7 @@ need_environment() {
 need_tensorflow() {
   need_environment "$tensorflow_prefix" python=3.12 tensorflow-cpu=2.19.1 \
     'libtensorflow_cc=2.19.1=cpu*' numpy safetensors grpcio pytest dlpack gtest gmock \
-    pip nanobind scikit-build-core auditwheel patchelf dask-core distributed
-}
-
-# Builds in build/python, so that a second time compiles only what has changed.
-# Usage: pip_for_checkout install|wheel PIP_OPTION...
-pip_for_checkout() {
-  PIP_ROOT_USER_ACTION=ignore "$tensorflow_prefix/bin/python" -m pip "$@" --quiet --no-index \
-    --no-deps --no-build-isolation -Cbuild-dir="$root/build/python/cmake" \
-    -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
-    -Ccmake.define.TENSORWIRE_WARNINGS_AS_ERRORS="${TENSORWIRE_WARNINGS_AS_ERRORS:-OFF}" "$root"
+    pip nanobind scikit-build-core
 }
 
 # These libraries pin another protobuf than TensorFlow does.

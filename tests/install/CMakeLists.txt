@@ -7,7 +7,7 @@ if(FROM_GIT)
   FetchContent_Declare(tensorwire GIT_REPOSITORY "${FROM_GIT}" GIT_TAG "${GIT_TAG}")
   FetchContent_MakeAvailable(tensorwire)
 else()
-  find_package(tensorwire 0.2 REQUIRED COMPONENTS ${PART})
+  find_package(tensorwire 0.3 REQUIRED COMPONENTS ${PART})
 endif()
 
 add_executable(consumer consumer.cc)

@@ -3,6 +3,13 @@
 # The kernels use vectors of at most 32 bytes, so a processor with AVX-512 runs
 # the AVX2 code. Highway's x86 targets are bits, and lower is better.
 set(TENSORWIRE_HIGHWAY_TARGETS "HWY_DISABLED_TARGETS=(HWY_AVX2-1)")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  # They need vectors of a known size, so a processor with SVE runs the NEON code.
+  set(TENSORWIRE_HIGHWAY_TARGETS
+    "HWY_DISABLED_TARGETS=(HWY_SVE+HWY_SVE2+HWY_SVE_256+HWY_SVE2_128)")
+  # GCC would fuse a multiplication with an addition, and so round unlike x86.
+  add_compile_options(-ffp-contract=off)
+endif()
 
 # Sets `variable` to every source file below this folder, or below the named ones in it.
 function(tensorwire_sources variable)

@@ -91,7 +91,7 @@ class ArrowElements {
   // The items of these lists. A null list has none.
   ArrowElements Items(std::vector<int64_t>& splits) const {
     std::vector<int64_t> items;
-    splits = {0};
+    splits.assign(1, 0);
     for (const int64_t at : positions_) {
       const auto [first, count] = at == kNull ? Range{} : RangeAt(at);
       items.resize(items.size() + count);

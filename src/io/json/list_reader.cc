@@ -131,7 +131,7 @@ absl::Status ListReader::Read(const JsonToken& first, JsonCursor& cursor) {
 
 void ListReader::OpenRows() {
   levels_.emplace_back(layout_.splits_dtype);
-  index_ = {0};
+  index_.assign(1, 0);
   outer_depth_ = 1;
 }
 

@@ -23,7 +23,7 @@ namespace tensorwire {
 
 using Metadata = std::map<std::string, std::string>;
 
-// One entry on its way into an archive. It shares its tensors.
+// One entry to write to an archive. It shares its tensors.
 struct CompositeWrite {
   std::string name;
   v1::EntryDescriptor descriptor;
@@ -35,14 +35,14 @@ struct CompositeWrite {
 std::vector<CompositeWrite> FlattenComposite(const std::string& name,
                                              const Value& value);
 
-// Writes in one forward pass, so the sink may be a pipe. Keeps its first error.
-// Not thread-safe.
+// Writes in one forward pass, so the sink may be a pipe. After an error, every
+// call returns that error. Not thread-safe.
 class ArchiveWriter {
  public:
-  // The file appears, whole, when Close succeeds.
+  // The file appears only when Close succeeds.
   static absl::StatusOr<ArchiveWriter> Create(const std::string& path,
                                               OutputOptions options = {});
-  // Borrows `sink`.
+  // `sink` must outlive the writer.
   explicit ArchiveWriter(Sink* sink);
   ArchiveWriter(ArchiveWriter&&) noexcept;
   ArchiveWriter& operator=(ArchiveWriter&&) noexcept;
@@ -96,7 +96,7 @@ class ArchiveReader {
   const Metadata& metadata() const;
   std::optional<int64_t> rows() const;  // As it was given to Close.
 
-  // These two take the name of a member too.
+  // These two also take the name of a composite's member, such as "x/values".
   absl::StatusOr<v1::EntryDescriptor> ReadDescriptor(
       std::string_view name) const;
   // The tensors outlive the reader.

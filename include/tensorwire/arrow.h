@@ -90,17 +90,17 @@ struct ArrowLayout {
   std::vector<std::string> order = {};
 };
 
-// A stream of the batches that `next` returns, all of which `layout` has seen.
-// The caller must release `out`.
+// A stream of the batches that `next` returns, each of which must have been
+// added to `layout`. The caller must release `out`.
 absl::Status ExportArrow(ArrowLayout layout, Records::BatchSource next,
                          ArrowArrayStream* out);
-// The same for a table that can be read only once. It is read now, and waits in
+// The same for a table that can be read only once. It is read now, and kept in
 // a temporary file.
 absl::Status ExportArrow(Records table, ArrowArrayStream* out);
 
-// Takes over `stream`, also if it fails. It takes bools, integers, floats,
-// strings and bytes in all their layouts, dictionaries of them, and lists of
-// any of these. Any other type is refused by column name.
+// Takes ownership of `stream`, even if it fails. It accepts bools, integers,
+// floats, strings and bytes in all their layouts, dictionaries of them, and
+// lists of any of these. Any other type is an error that names the column.
 absl::StatusOr<Records> ImportArrow(ArrowArrayStream* stream);
 
 }  // namespace tensorwire

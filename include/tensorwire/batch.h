@@ -2,8 +2,8 @@
 #define TENSORWIRE_BATCH_H_
 
 // Joining and cutting values and Predict calls along their first axis. The
-// functions are thread-safe. Results share the owners of their arguments, or
-// own new memory.
+// functions are thread-safe. A result shares ownership of its arguments'
+// memory, or owns new memory.
 
 #include <chrono>
 #include <cstdint>
@@ -23,25 +23,28 @@
 namespace tensorwire {
 
 struct ConcatOptions {
-  // Lets the other dims differ: they grow to the largest.
+  // If set, the inner dims may differ, and are padded to the largest. If not,
+  // they must be equal.
   bool pad = false;
   // A scalar of the values' dtype. The default is zero, or the empty string.
   std::optional<Tensor> padding = {};
   Limits limits = {};  // Padding counts as fill.
 };
 
-// The values are all dense, all ragged or all sparse, and of one dtype.
+// Joins values along their first axis. They must be all dense, all ragged or
+// all sparse, and have one dtype.
 absl::StatusOr<Value> Concat(const std::vector<Value>& values,
                              const ConcatOptions& options = {});
-// Along a new first axis.
+// Joins values along a new first axis.
 absl::StatusOr<Value> Stack(const std::vector<Value>& values,
                             const ConcatOptions& options = {});
-// Pieces with these numbers of rows. They are views, but for row splits, sparse
-// indices, and sparse values that are out of order.
+// Cuts a value into pieces with these numbers of rows. The pieces share its
+// memory, except for row splits, sparse indices, and sparse values that are out
+// of order.
 absl::StatusOr<std::vector<Value>> Split(const Value& value, Dims row_counts);
 
 struct MergeOptions {
-  int64_t max_rows = 1024;  // A request that has more goes alone.
+  int64_t max_rows = 1024;  // A larger request is sent alone.
   // Pads inputs whose other dims differ, as in ConcatOptions. Set it only if
   // the model ignores the padding.
   bool pad = false;
@@ -51,8 +54,8 @@ struct MergeOptions {
 
 struct RequestBatch {
   PredictRequest request = {};
-  std::vector<size_t> indices = {};      // Of the requests that it stands for.
-  std::vector<int64_t> row_counts = {};  // None, if it could not be merged.
+  std::vector<size_t> indices = {};      // Of the merged requests.
+  std::vector<int64_t> row_counts = {};  // Empty if it was not merged.
 };
 
 struct MergedRequests {
@@ -60,10 +63,11 @@ struct MergedRequests {
   std::map<size_t, absl::Status> refused = {};  // By CheckRequest, by index.
 };
 
-// For requests whose signatures are row-wise: row i of each output comes from
-// row i of the inputs alone. Requests share a batch if they differ only in the
-// inputs whose first dim is open, and if in each output that they ask for, the
-// first dim is open and all the others are fixed.
+// Groups requests into batches. Use it only for row-wise signatures, where row
+// i of each output depends on row i of the inputs alone. Requests share a batch
+// if they differ only in inputs that have a batch dimension (an unknown first
+// dim), and each output that they ask for has a batch dimension and no other
+// unknown dim.
 MergedRequests MergeRequests(const Signatures& signatures,
                              std::span<const PredictRequest> requests,
                              const MergeOptions& options = {});
@@ -77,10 +81,10 @@ struct BatcherOptions {
   // only if row i of each output comes from row i of the inputs alone, and the
   // model keeps no state. By default nothing is merged.
   std::set<std::string> row_wise = {};
-  int max_requests = 64;  // In one batch.
-  int max_calls = 1;      // Batches of one model that the backend has at once.
+  int max_requests = 64;  // The most in one batch.
+  int max_calls = 1;      // Batches of one model that may run at once.
   // How long a request waits for others. By default it does not, and a batch is
-  // whatever arrived while the backend had the last one.
+  // whatever arrived while the last one ran.
   std::chrono::microseconds max_wait = {};
   MergeOptions merge = {};
   // If set, each request of a failed batch is sent again alone, so that one bad
@@ -93,14 +97,14 @@ struct BatcherOptions {
   std::set<std::string> tracing_headers = {"traceparent", "tracestate",
                                            "x-request-id"};
 
-  // Bounds on the calls of one model that wait or are with the backend, and on
-  // the number of models that have such calls. The versions and labels of one
-  // name share them. A call beyond a bound fails at once with
-  // kResourceExhausted.
+  // Limits on the calls of one model that are waiting or running, and on the
+  // number of models that have such calls. The versions and labels of one name
+  // share them. A call over a limit fails at once with kResourceExhausted.
   int max_pending = 512;
   int64_t max_pending_bytes = int64_t{256} << 20;  // One call may be larger.
   int max_models = 64;
-  // Calls of one model that a blocking backend has at once. The others wait.
+  // How many calls of one model a blocking backend runs at once. The others
+  // wait.
   int max_threads = 64;
 };
 
@@ -108,17 +112,17 @@ namespace internal {
 class BatchScheduler;
 }  // namespace internal
 
-// Stands before a backend. It checks each request against its signature, bounds
-// the calls of each model, and merges requests for the `row_wise` signatures.
-// Other requests go straight to the backend, concurrently.
+// A queue in front of a backend. It checks each request against its signature,
+// limits the open calls of each model, and merges requests for the `row_wise`
+// signatures. Other requests go straight to the backend, concurrently.
 //
 // A call ends as soon as its deadline passes or it is cancelled. If it is still
 // queued, the backend never sees it. A batch has the latest deadline of its
-// callers, and is cancelled once they have all gone. An exception of the
+// callers, and is cancelled once they have all gone. An exception from the
 // backend becomes kInternal for the callers of that batch.
 //
 // Thread-safe. It has one thread for timers. A backend that blocks also takes
-// one thread for each call that it has, up to `max_threads` for each model.
+// one thread for each running call, up to `max_threads` for each model.
 class Batcher {
  public:
   Batcher(Signatures signatures, PredictFunction backend,

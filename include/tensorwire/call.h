@@ -1,8 +1,8 @@
 #ifndef TENSORWIRE_CALL_H_
 #define TENSORWIRE_CALL_H_
 
-// What travels with a call besides its request, and the functions that answer
-// one. Nothing here depends on gRPC.
+// A call's deadline, headers and cancellation, and the types of the functions
+// that answer a call. Nothing here depends on gRPC.
 
 #include <chrono>
 #include <functional>
@@ -20,11 +20,12 @@
 
 namespace tensorwire {
 
-// A plain value. Copies share the cancellation.
+// A plain value that is safe to read from many threads. Copies share the
+// cancellation.
 struct CallContext {
   using Clock = std::chrono::system_clock;  // gRPC's.
 
-  // kDeadlineExceeded or kCancelled once nobody waits for the answer.
+  // OK while the caller still waits, and then kDeadlineExceeded or kCancelled.
   absl::Status status() const;
 
   // For a server: adds a header that it has received, with its name in lower
@@ -43,13 +44,14 @@ struct CallContext {
 template <typename Result>
 using Callback = std::function<void(absl::StatusOr<Result>)>;
 
-// It returns at once, and copies the request or the context if it needs them
-// later. Such a copy shares the tensors' memory.
+// An asynchronous call. It must return at once, and copy the request or the
+// context if it needs them later. Such a copy shares the tensors' memory.
 template <typename Request, typename Result>
 using AsyncFunction =
     std::function<void(const Request&, const CallContext&, Callback<Result>)>;
 
-// The three forms of a backend. Each may be called on many threads at once.
+// The three forms of a backend, which is your function that runs the model.
+// Each may be called on many threads at once.
 using PredictFunction =
     std::function<absl::StatusOr<PredictResponse>(const PredictRequest&)>;
 using PredictFunctionWithContext =

@@ -18,14 +18,15 @@
 
 namespace tensorwire {
 
-// What becomes of a value that the dtype cannot hold, such as 300 as int8, 1.5
+// What happens to a value that the dtype cannot hold, such as 300 as int8, 1.5
 // as an integer, or 1e6 as float16. Floats always round to nearest even.
 enum class CastPolicy {
   kRefuse,    // An error that names the first such element.
   kSaturate,  // The nearest value that it can hold. As an integer, NaN is 0.
-  // As tf.cast: integers wrap, fractions are cut off, floats overflow, and all
-  // but 0 is true. A float beyond an integer's range, for which TensorFlow has
-  // no defined result, saturates. Subnormals, which it flushes to 0, are kept.
+  // As tf.cast: integers wrap, fractions are cut off, floats overflow, and any
+  // nonzero value is true. A float beyond an integer's range, for which
+  // TensorFlow has no defined result, saturates. Subnormals, which it flushes
+  // to 0, are kept.
   kTensorFlow,
 };
 
@@ -46,10 +47,10 @@ absl::Status CastInto(const TensorView& source,
                       const MutableTensorView& destination,
                       const CastOptions& options = {});
 
-// The functions of wire.h, converting on the way. Only Encoding::kSmallest, and
-// a typed field that is in several pieces or relies on the fill rule, need a
-// temporary of full size. When a value is refused, `out` or `destination` is
-// partly written.
+// Like the functions of wire.h, but these cast while they encode or decode.
+// Only Encoding::kSmallest, and a typed field that is in several pieces or
+// relies on the fill rule, need a temporary of full size. When a value is
+// refused, `out` or `destination` is partly written.
 absl::StatusOr<std::string> EncodeAs(const TensorView& view, DType dtype,
                                      const CastOptions& cast = {},
                                      const EncodeOptions& options = {});

@@ -1,8 +1,9 @@
 #ifndef TENSORWIRE_CHUNK_H_
 #define TENSORWIRE_CHUNK_H_
 
-// Tensors of any size through messages of any limit. An encoded chunk is a
-// valid TensorProto, with its placement in a field that TensorFlow skips.
+// Sends a tensor of any size as a stream of smaller messages, called chunks. An
+// encoded chunk is a valid TensorProto, with its placement in a field that
+// TensorFlow skips.
 
 #include <cstdint>
 #include <functional>
@@ -31,13 +32,14 @@ struct ChunkPlacement {
                          const ChunkPlacement&) = default;
 };
 
-// Borrows, as its view does.
+// A part of a tensor. It does not own its memory.
 struct Chunk {
   TensorView view;
   ChunkPlacement placement;
 };
 
-// As their namesakes in wire.h, but EncodeTo may allocate. Thread-safe.
+// Like the functions of these names in wire.h, but EncodeTo may allocate.
+// Thread-safe.
 absl::StatusOr<std::string> Encode(const Chunk& chunk,
                                    const EncodeOptions& options = {});
 absl::StatusOr<size_t> EncodedSize(const Chunk& chunk,
@@ -47,7 +49,8 @@ absl::StatusOr<size_t> EncodeTo(const Chunk& chunk, std::span<char> out,
 absl::StatusOr<Segments> EncodeSegments(const Chunk& chunk,
                                         const EncodeOptions& options = {});
 
-// Empty for a TensorProto that is not a chunk. Thread-safe.
+// Reads a chunk's placement without its values. Returns nullopt for a
+// TensorProto that is not a chunk. Thread-safe.
 absl::StatusOr<std::optional<ChunkPlacement>> PeekPlacement(
     std::string_view bytes, const DecodeOptions& options = {});
 
@@ -55,16 +58,17 @@ absl::StatusOr<std::optional<ChunkPlacement>> PeekPlacement(
 // chunk. Not thread-safe.
 class Splitter {
  public:
-  // `chunk` positions of `axis` at a time; from the end if it is negative. The
-  // last chunk may be short.
+  // Cuts along `axis` into chunks of length |chunk|, starting from the end if
+  // `chunk` is negative. The last chunk may be short.
   static absl::StatusOr<Splitter> AlongAxis(TensorView whole, int axis,
                                             int64_t chunk);
-  // In row-major order, so that no chunk encoded with `options` has more than
-  // `max_bytes`.
+  // Cuts in row-major order, so that no chunk encoded with `options` has more
+  // than `max_bytes`.
   static absl::StatusOr<Splitter> ByBudget(TensorView whole, int64_t max_bytes,
                                            const EncodeOptions& options = {});
 
-  // Empty after the last chunk. Fails if one element is over the budget.
+  // Returns nullopt after the last chunk. Fails if one element is over the
+  // budget.
   absl::StatusOr<std::optional<Chunk>> Next();
 
  private:
@@ -85,8 +89,9 @@ class Splitter {
 struct AssemblerOptions {
   bool lenient = false;
   Limits limits = {};  // max_expanded_bytes bounds the whole tensor.
-  // Gives the memory for the whole, aligned to 64 bytes; say a mapped file.
-  // The default is the heap, where the characters of strings always are.
+  // Allocates the assembled tensor, aligned to 64 bytes, for example in a
+  // mapped file. If unset, it is on the heap. The characters of strings always
+  // are.
   std::function<absl::StatusOr<std::shared_ptr<char>>(int64_t size)> allocate =
       nullptr;
 };
@@ -103,8 +108,9 @@ class Assembler {
   // Keeps no reference to `bytes`. A refused chunk leaves the others in place.
   absl::Status Add(std::string_view bytes);
 
-  // The row-major whole. Fails, naming what is missing, unless the stream is
-  // whole; more chunks may be added after that.
+  // Returns the assembled tensor, which is row-major and keeps its memory
+  // alive. If chunks are missing, the error names them, and you can still add
+  // them.
   absl::StatusOr<Tensor> Finish() const;
 
  private:

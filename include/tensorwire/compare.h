@@ -23,18 +23,18 @@ struct Tolerance {
   bool nan_equals_nan = true;
 };
 
-// Empty if the two have one dtype and shape, and values within the tolerance.
-// Otherwise a report: how many elements differ, the first few with their
-// indices, and the largest errors.
+// Returns nullopt if the two have the same dtype and shape, and values within
+// the tolerance. Otherwise a report: how many elements differ, the first few
+// with their indices, and the largest errors.
 std::optional<std::string> FindDifference(const TensorView& actual,
                                           const TensorView& expected,
                                           const Tolerance& tolerance = {});
 
 struct Summary {
-  // Memory that the values need: characters for strings.
+  // The size of the values. For strings it counts their characters.
   int64_t bytes = 0;
-  // Printed numbers, so that int64 stays exact. NaNs are left out. Empty when
-  // there are no values, or the dtype has no order.
+  // The range, as text so that an int64 stays exact. NaNs are left out. Empty
+  // when there are no values, or the dtype has no order.
   std::string min;
   std::string max;
   int64_t nan_count = 0;

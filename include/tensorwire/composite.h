@@ -33,7 +33,7 @@ using NamedTensors = std::map<std::string, Tensor>;
 using NamedValues = std::map<std::string, Value>;
 
 struct DenseOptions {
-  // A scalar that stands where there is no value. The default is zero.
+  // The scalar for positions that have no value. The default is zero.
   std::optional<Tensor> padding = {};
   Limits limits = {};
 };
@@ -57,8 +57,8 @@ struct IndexedSlicesParts {
   std::optional<Tensor> dense_shape;
 };
 
-// A TypeSpec with its flat components. Every factory validates, and names the
-// component and the position at fault.
+// A TypeSpec with its flat components. Every factory validates its arguments,
+// and an error names the component and the position.
 class Composite {
  public:
   static absl::StatusOr<Composite> Make(TypeSpec spec,
@@ -183,6 +183,8 @@ absl::StatusOr<Composite> Composite::RaggedFromRows(const Rows& rows) {
 }
 
 ValueSpec SpecOf(const Value& value);
+// Flatten gives a value's tensors, and Unflatten rebuilds the value from them
+// and its spec.
 std::vector<Tensor> Flatten(const Value& value);
 absl::StatusOr<Value> Unflatten(const ValueSpec& spec,
                                 std::vector<Tensor> components);
@@ -228,15 +230,17 @@ enum class CompositeForm {
   kSparseVariants,  // serialize_sparse, as variant[3].
 };
 
-// Encode the result to send it.
+// Packs a composite into one tensor, which you can then Encode.
 absl::StatusOr<Tensor> SerializeComposite(
     const Composite& composite, CompositeForm form = CompositeForm::kVariant);
 
-// Reads any of the forms. A result that aliases shares the owner of `tensor`.
+// Reads any of the forms. With `aliasing`, the result keeps the memory of
+// `tensor` alive.
 absl::StatusOr<Composite> DeserializeComposite(
     const Tensor& tensor, const DecodeOptions& options = {});
 
-// The form that a tensor announces. The sparse forms announce nothing.
+// Recognizes a serialized composite. The two sparse forms cannot be recognized,
+// and give nullopt.
 std::optional<CompositeForm> DetectCompositeForm(const TensorView& view);
 
 }  // namespace tensorwire

@@ -41,18 +41,19 @@ struct Entry {
   std::string name;
   std::function<absl::StatusOr<Column>()> load;
   std::vector<Entry> members = {};  // Parts that have names of their own.
-  std::optional<CompositeForm> form = {};  // In which a TensorProto held it.
-  int64_t filled = 0;  // Elements that its TensorProto left to the fill rule.
-  // Set if an index tells it, so that a listing need not load the value.
+  std::optional<CompositeForm> form = {};  // How it was serialized.
+  int64_t filled = 0;  // Elements that its TensorProto left out.
+  // Set if the file's index has it, so that a listing need not load the value.
   std::optional<TensorSpec> spec = {};
   // Its key in its file. Set if `name` is short for that, as in a checkpoint,
   // and for an entry that was chosen by name.
   std::string full_name = {};
-  // What its author called a checkpoint's variable, if the file tells. If
-  // several were called so, it is "NAME@KEY".
+  // The name that the author gave a checkpoint's variable, if the file records
+  // it. If several variables share a name, it is "NAME@KEY".
   std::string variable = {};
   Role role = Role::kData;
-  // More keys under which a checkpoint has this value, and is written with it.
+  // Other keys under which a checkpoint stores this value. They are written
+  // again with it.
   std::vector<std::string> copies = {};
 };
 
@@ -88,7 +89,7 @@ class EntryIndex {
   std::map<std::string_view, const Entry*> entries_;
 };
 
-// Any message but TensorProto, which is a value.
+// Any protobuf message except a TensorProto, which opens as Values.
 struct Message {
   static Message Of(std::shared_ptr<const google::protobuf::Message> parsed);
 
@@ -97,7 +98,7 @@ struct Message {
   // message can be inspected and compared, but not written again.
   std::shared_ptr<const google::protobuf::Message> parsed = {};
   Values values = {};  // Its tensors.
-  // What it was read from. Empty if it was not read.
+  // The bytes that it was read from, if any.
   SharedBytes bytes = {};
   MessageFormat encoding = MessageFormat::kBinary;
 };
@@ -105,10 +106,10 @@ struct Message {
 // A SavedModel, or a server's reply that describes one.
 struct StoredModel {
   Model model;
-  Message message;          // That has the signatures.
+  Message message;          // The message with the signatures.
   std::string folder = {};  // Empty for a lone file.
-  // kNotFound if there are none. The signatures are of use even if these are
-  // damaged.
+  // kNotFound if there are none. If they are damaged, this holds the error, and
+  // the signatures can still be used.
   absl::StatusOr<Values> variables =
       absl::NotFoundError("the model has no variables");
 };
@@ -119,10 +120,10 @@ class Records {
  public:
   using BatchSource = std::function<absl::StatusOr<std::optional<Table>>()>;
 
-  // A dataset of the batches that `next` returns before it returns none. A
+  // A dataset of the batches that `next` returns, until it returns nullopt. A
   // column must keep its kind: integers, floats or strings.
   static Records OfBatches(BatchSource next, const Limits& limits = {});
-  // A dataset of one table. To be written, it needs no temporary file.
+  // A dataset of one table. Writing it needs no temporary file.
   static Records OfTable(Table table, const Limits& limits = {});
 
   explicit Records(std::unique_ptr<internal::RecordSource> source);
@@ -130,15 +131,15 @@ class Records {
   Records& operator=(Records&&) noexcept;
   ~Records();
 
-  // The next record, valid until the next call; empty at the end. The rows of
+  // The next record, valid until the next call; nullopt at the end. The rows of
   // JSON Lines come as Examples.
   absl::StatusOr<std::optional<std::string_view>> Next() const;
 
   // Whether the records are the rows of a table, as Examples are.
   bool is_table() const;
 
-  // The next rows of that table; empty at the end. A batch has only the columns
-  // that its rows have. For batches of one layout, use ExampleReader.
+  // The next rows of that table; nullopt at the end. A batch has only the
+  // columns that its rows have. For batches of one layout, use ExampleReader.
   absl::StatusOr<std::optional<Table>> NextBatch() const;
 
   internal::RecordSource& source() const { return *source_; }

@@ -15,8 +15,9 @@ namespace tensorwire {
 // memory, such as a broadcast view, is refused.
 //
 // The characters of strings are copied into the Buffer that `destination`
-// views. Other memory cannot own characters, and is refused. With `strings` set
-// to alias, any destination is accepted, and borrows the source's characters.
+// views. Other memory cannot own characters, and is refused. If `strings` is
+// not kNever, any destination is accepted, and its strings point to the
+// source's characters.
 absl::Status Copy(const TensorView& source,
                   const MutableTensorView& destination,
                   Aliasing strings = Aliasing::kNever);

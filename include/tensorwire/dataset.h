@@ -21,7 +21,7 @@
 
 namespace tensorwire {
 
-// An array that each record keeps inside a feature of one string.
+// Describes an array that each record stores as the bytes of a string feature.
 struct StoredArray {
   enum class Form {
     kTensor,  // A TensorProto, as from tf.io.serialize_tensor.
@@ -29,8 +29,8 @@ struct StoredArray {
   };
 
   Form form = Form::kTensor;
-  // Of one record's array. Only the first dim may be unknown, and the column
-  // is then ragged.
+  // The dtype and shape of one record's array. Only the first dim may be
+  // unknown, and the column is then ragged.
   TensorSpec spec = {};
 };
 using StoredArrays = std::map<std::string, StoredArray>;
@@ -46,13 +46,15 @@ struct Share {
 };
 
 struct ExampleReaderOptions {
-  // Without one, the files are first read through to infer it, so that every
-  // batch has the same columns and shapes. A pipe cannot be.
+  // The features to read. If unset, all the files are read first to infer them,
+  // so that every batch has the same columns and shapes. That is not possible
+  // for a pipe.
   std::optional<ExampleSpec> spec = {};
   int64_t batch_size = 1024;
   // Its callbacks run inside Open and Next, on the caller's thread.
   RecordReaderOptions records = {};
-  // The spec must have each of these as one string.
+  // Features to unpack as arrays. `spec` must list each of them as a scalar
+  // string.
   StoredArrays arrays = {};
 
   // If positive, the files come in a random order, and each row is drawn from
@@ -61,8 +63,8 @@ struct ExampleReaderOptions {
   // These two fix that order, on every platform. All ranks need the same.
   uint64_t seed = 0;
   uint64_t epoch = 0;
-  // This rank's run of the rows. Every row belongs to one rank, and two runs
-  // differ in length by 1 at most.
+  // This rank's contiguous part of the rows. Every row belongs to one rank, and
+  // the parts differ in length by at most 1.
   Share shard = {};
   // If set, there is no short batch, and all ranks have equally many batches.
   bool drop_remainder = false;
@@ -71,10 +73,10 @@ struct ExampleReaderOptions {
   // For processes that take turns with one rank's batches: this one gives the
   // batch first_batch + index, and then every count-th.
   Share worker = {};
-  // From CountRecords. If empty, a reader of one rank among several first reads
-  // the files through to count.
+  // The result of CountRecords. If it is empty and there are several ranks, the
+  // reader first reads all the files to count their records.
   std::vector<int64_t> record_counts = {};
-  // With more than 1, these read and parse ahead, by one batch each and no
+  // With more than 1, threads read and parse ahead, by one batch each and no
   // further than 32 MiB. The batches are the same. A pipe is not read ahead.
   int threads = 1;
   // Opens the file at this position in `paths`, which are then only names. It
@@ -83,7 +85,7 @@ struct ExampleReaderOptions {
   std::function<absl::StatusOr<InputFile>(size_t)> open = nullptr;
 };
 
-// How many records each file has. It reads them through.
+// How many records each file has. This reads all the files. Thread-safe.
 absl::StatusOr<std::vector<int64_t>> CountRecords(
     const std::vector<std::string>& paths,
     const ExampleReaderOptions& options = {});
@@ -92,8 +94,8 @@ absl::StatusOr<std::vector<int64_t>> CountRecords(
 // The options must be ones that ExampleReader takes.
 int64_t CountBatchesOfRank(int64_t rows, const ExampleReaderOptions& options);
 
-// One epoch, in the memory of a batch and the shuffle buffer. Not thread-safe;
-// the batches own their memory.
+// Reads one epoch, and holds only a batch and the shuffle buffer in memory. Not
+// thread-safe; the batches own their memory.
 class ExampleReader {
  public:
   // TFRecord files, compressed or not. FindShards expands a pattern.
@@ -105,13 +107,13 @@ class ExampleReader {
   ExampleReader& operator=(ExampleReader&&) noexcept;
   ~ExampleReader();
 
-  // The next batch, of which only the last is short; empty at the end. An error
-  // names the file, the record and the feature, and every later call repeats
-  // it.
+  // The next batch, or nullopt at the end. Only the last batch can be short. An
+  // error names the file, the record and the feature, and every later call
+  // repeats it.
   absl::StatusOr<std::optional<Table>> Next();
 
   const ExampleSpec& spec() const;
-  // The first_batch with which another reader goes on from here.
+  // Pass this as `first_batch` to resume from here with another reader.
   int64_t position() const;
 
  private:
@@ -146,7 +148,7 @@ class ExampleDataset {
 };
 
 // A stream of any bytes, for WriteDocument to write as TFRecord. `next` returns
-// none at the end, and its result must stay valid until its next call.
+// nullopt at the end, and its result must stay valid until its next call.
 absl::StatusOr<Records> RecordsOfBytes(
     std::function<absl::StatusOr<std::optional<std::string_view>>()> next);
 

@@ -93,7 +93,7 @@ struct DLPackOptions {
   // Row-major data at a looser alignment is copied, because TensorFlow aborts
   // on it. At most 64.
   int alignment = 64;
-  // If set, you vouch that the consumer never writes to the memory, so it is
+  // If set, you promise that the consumer never writes to the memory, so it is
   // shared. Otherwise a DLManagedTensor, which cannot say that it is read-only,
   // gets a copy.
   bool consumer_only_reads = false;
@@ -171,7 +171,8 @@ absl::StatusOr<Managed*> ToDLPack(Tensor tensor,
   return internal::ExportDLPack<Managed>(std::move(tensor), shared);
 }
 
-// Hands the memory over without a copy. The consumer may write to it.
+// Transfers ownership of the memory without a copy. The consumer may write to
+// it.
 template <typename Managed = DLManagedTensor>
 absl::StatusOr<Managed*> ToDLPack(Buffer buffer) {
   TW_RETURN_IF_ERROR(internal::CheckDLPackHas(buffer.view().dtype()));

@@ -1,9 +1,9 @@
 #ifndef TENSORWIRE_DOCUMENT_H_
 #define TENSORWIRE_DOCUMENT_H_
 
-// Any supported file, read and written through one table of formats. The
-// functions are thread-safe; a Document is for one thread at a time. Whatever
-// reads the records of a Document uses them up.
+// Reads and writes a file of any supported format. The functions are
+// thread-safe; a Document is for one thread at a time. A Document keeps its
+// file alive. Its records, if it has any, can be read only once.
 
 #include <cstdint>
 #include <functional>
@@ -49,8 +49,8 @@ struct Document {
   }
   const Records* records() const { return std::get_if<Records>(&content); }
 
-  // The only value, also that of a stream's only record or column. Fails,
-  // listing the names, if there are others.
+  // The document's only value, which may be a stream's only record or column.
+  // Fails, listing the names, if there are others.
   absl::StatusOr<Value> OnlyValue() const;
 
   Content content;
@@ -65,21 +65,22 @@ struct Document {
 // What the entries of a checkpoint are called.
 enum class Names {
   kKeys,       // By their place among the saved objects, as in "variables/7".
-  kVariables,  // As their author did, as in "hidden/kernel", and each once.
+  kVariables,  // By variable name, as in "hidden/kernel", without copies.
 };
 
 struct ReadOptions {
   std::string format = {};  // The default goes by content, then by extension.
   std::string type = {};    // Of a message. The default is TensorProto, or else
                             // the one type that fits.
-  // For `values` JSON, which has no types of its own. Without these it reads as
-  // bool, int64, float64 or string, and as ragged if its rows differ in length.
-  // A spec overrules the dtype, and the value must fit it. A sparse one also
-  // reads serialize_sparse's result. The dtype also names one that .npy lacks.
+  // The type of plain JSON, which does not record one. If both are unset, it
+  // reads as bool, int64, float64 or string, and as ragged if its rows differ
+  // in length. `spec` overrides `dtype`, and the value must fit it. With a
+  // sparse spec, the result of serialize_sparse is read too. `dtype` also gives
+  // the type of a .npy file of raw bytes, such as bfloat16.
   std::optional<DType> dtype = {};
   std::optional<ValueSpec> spec = {};
-  // These narrow the document to one record, one entry or one MetaGraph. A lone
-  // value, which has no name of its own, is given `name`.
+  // These select one record, one entry or one MetaGraph. A lone value, which
+  // has no name of its own, is given `name`.
   std::optional<int64_t> index = {};
   std::optional<std::string> name = {};
   std::vector<std::string> tags = {};
@@ -95,7 +96,8 @@ struct ReadOptions {
   std::function<void(int64_t)> on_progress = nullptr;
   // As in RecordReaderOptions: if set, damaged records are skipped.
   std::function<void(const absl::Status&)> on_damage = nullptr;
-  // For JSON Lines: the dtypes of the features that it names.
+  // For JSON Lines: gives the dtypes of the features that it lists. The others
+  // are inferred.
   std::optional<ExampleSpec> features = {};
   // Keeps the entries whose names fit one of these shell patterns, or contain
   // one. If empty, all are kept.
@@ -109,18 +111,20 @@ struct ReadOptions {
   // Called with each warning, such as that an event file is still being
   // written. If unset, warnings are dropped.
   std::function<void(std::string_view)> on_note = nullptr;
-  // Called with Document::doubt, if that is set. It also serves the functions
-  // that open files without returning their documents.
+  // Called with Document::doubt, if that is set. Use it with the functions that
+  // open files but do not return their documents.
   std::function<void(const absl::Status&)> on_doubt = nullptr;
   // How many threads may read, inflate and parse: see threads.h.
   int threads = 1;
 };
 
-// `path` may be a folder, the prefix of a checkpoint, a pattern for the shards
-// of a dataset, or "-".
+// Opens a file. Entries and records are read when you ask for them. `path` may
+// also be a folder, the prefix of a checkpoint, a pattern for the shards of a
+// dataset, or "-".
 absl::StatusOr<Document> ReadDocument(const std::string& path,
                                       const ReadOptions& options = {});
-// `file_name` only lends its extension and its stem.
+// `file_name` is not opened. It gives the extension, and the name of a single
+// value.
 absl::StatusOr<Document> ReadDocument(InputFile input,
                                       const std::string& file_name,
                                       const ReadOptions& options = {});
@@ -136,14 +140,14 @@ struct NamedFile {
 absl::StatusOr<Values> ReadNamedFiles(std::span<const NamedFile> files,
                                       const ReadOptions& options = {});
 
-// The document's values. Of a stream, they are its columns, or else its records
-// as entries "0", "1" and so on, which wait in a temporary file. The entries of
-// Document::logs come last.
+// The document's values. For a stream they are its columns, or else its records
+// as entries "0", "1" and so on, and are kept in a temporary file. The entries
+// of Document::logs come last.
 absl::StatusOr<Values> AsEntries(const Document& document,
                                  const Limits& limits = {});
 
-// The same entries or columns as `dtype`. Of several, a float dtype changes
-// only the floats.
+// Casts the entries or columns to `dtype`. If there are several, a float dtype
+// changes only the floats.
 absl::StatusOr<Document> CastEntries(Document document, DType dtype);
 
 struct WriteOptions {
@@ -159,17 +163,19 @@ struct WriteOptions {
   Limits limits = {};
   OutputOptions output = {};
   // Called for each loss that is allowed: metadata that is left out, and
-  // fractions that are rounded for an Example. If unset, nothing says so.
+  // fractions that are rounded for an Example. If unset, these notes are
+  // dropped.
   std::function<void(std::string_view)> on_omission = nullptr;
   // How many threads may encode and compress: see threads.h.
   int threads = 1;
 };
 
-// What the format cannot hold is refused by entry name and reason. A path such
-// as "train@4.tfrecord" writes that many shards, all or none.
+// Writes the whole file or nothing. If the format cannot hold an entry, the
+// error names it and says why. A path such as "train@4.tfrecord" writes that
+// many shards, all or none.
 absl::Status WriteDocument(const Document& document, const std::string& path,
                            const WriteOptions& options = {});
-// `options.format` must be set, and not to one of several files.
+// `options.format` must be set, to a format that is a single file.
 absl::Status WriteDocument(const Document& document, Sink* sink,
                            const WriteOptions& options);
 

@@ -78,11 +78,12 @@ struct DTypeInfo {
 // The dtypes that a tensor can have, in numeric order.
 std::span<const DTypeInfo> AllDTypes();
 
-// Any number that is not in AllDTypes() gives the row of kInvalid.
+// A dtype that is not in AllDTypes() gives the info of kInvalid. The result
+// lives as long as the program.
 const DTypeInfo& GetDTypeInfo(DType dtype);
 
-// NumPy's spelling. Numbers that only metadata carries print as "float32_ref"
-// or "dtype(33)".
+// NumPy's name for the dtype. A number that no tensor can have prints as
+// "float32_ref" or "dtype(33)".
 std::string ToString(DType dtype);
 
 // Accepts "float32" and "DT_FLOAT".
@@ -97,7 +98,7 @@ absl::StatusOr<DType> DTypeFromNumber(int32_t number);
 template <typename T>
 inline constexpr DType kCustomDType = DType::kInvalid;
 
-// The dtype of a C++ type. Without a type for it, reach a dtype with
+// The dtype of a C++ type. To view a dtype that has no C++ type, use
 // TensorView::Reinterpret.
 template <typename T>
 consteval DType DTypeOf() {

@@ -15,8 +15,8 @@
 
 namespace tensorwire {
 
-// It owns its memory, needs its files no more, and is safe to share between
-// threads.
+// The table. It owns its memory, no longer needs its files, and is safe to
+// share between threads.
 struct Scalars {
   // Two strings, an int64, a float64 and a `value_dtype`.
   static constexpr std::array<std::string_view, 5> kColumns = {
@@ -28,13 +28,15 @@ struct Scalars {
   // Each call gives all the rows, in batches: sorted by run and tag, and then
   // as they were logged.
   std::function<Records()> read = nullptr;
-  // By run and by name. Every run is there, and the top one is ".".
+  // The hyperparameters, by run and by name. Every run is listed, and the top
+  // one is ".".
   std::map<std::string, std::map<std::string, Tensor>> hparams = {};
 };
 
-// Of event files that ReadDocument has opened, alone or beside weights. Its
-// `match` chooses among "RUN/TAG", and its `on_note` is told of the tags that
-// are not scalars. This uses the document's records up.
+// Reads the scalars of event files that ReadDocument has opened, alone or
+// beside weights. That call's `match` selects among "RUN/TAG", and its
+// `on_note` is called about tags that are not scalars. This consumes the
+// document's records.
 absl::StatusOr<Scalars> ReadScalars(const Document& document);
 
 }  // namespace tensorwire

@@ -1,9 +1,9 @@
 #ifndef TENSORWIRE_EXAMPLE_H_
 #define TENSORWIRE_EXAMPLE_H_
 
-// Batches of serialized tf.train.Examples and SequenceExamples, to and from
-// columns, with no generated message between. The functions are thread-safe,
-// and their results own their memory unless an option says otherwise.
+// Converts batches of serialized tf.train.Examples and SequenceExamples to and
+// from columns, without generated classes. The functions are thread-safe, and
+// their results own their memory unless an option says otherwise.
 
 #include <functional>
 #include <optional>
@@ -20,12 +20,12 @@
 namespace tensorwire {
 
 struct ExampleOptions {
-  // Other features are skipped unread. Without a spec every feature is read: as
-  // [N] if each record has one value, as [N, n] if each has n, and otherwise as
-  // ragged. A feature list is then ragged [N, (steps), (n)].
+  // The features to read. Others are skipped. If unset, every feature is read:
+  // as [N] if each record has one value, as [N, n] if each has n, and otherwise
+  // as ragged. A feature list is then ragged [N, (steps), (n)].
   std::optional<ExampleSpec> spec = {};
-  // With any but kNever, strings borrow from the records, or share the owner of
-  // a tensor of records.
+  // Unless it is kNever, strings point into the records, which must outlive the
+  // result. A Tensor of records is kept alive by the result.
   Aliasing aliasing = Aliasing::kNever;
   Limits limits = {};  // Defaults and padding count as fill.
 };
@@ -40,16 +40,16 @@ absl::StatusOr<Table> ParseExamples(const Tensor& records,
                                     const ExampleOptions& options = {});
 
 struct EncodeExamplesOptions {
-  // Called for each column of float64 that was rounded. If unset, nothing says
-  // so.
+  // Called for each column of float64 that was rounded. If unset, these notes
+  // are dropped.
   std::function<void(std::string_view)> on_note = nullptr;
 };
 
-// string[N]: a record for each row, byte for byte as deterministic protobuf
-// writes it. Columns are dense, ragged, or sparse [N, n] in row-major order.
-// One with two ragged dims is a feature list, and makes the records
-// SequenceExamples. Integers and bools become int64, and floats float32. A
-// float64 that would move by 1 or more is refused: cast it first.
+// Returns string[N], with a serialized record for each row, byte for byte as
+// deterministic protobuf writes it. Columns are dense, ragged, or sparse [N, n]
+// in row-major order. One with two ragged dims is a feature list, and makes the
+// records SequenceExamples. Integers and bools become int64, and floats
+// float32. A float64 that would move by 1 or more is refused: cast it first.
 absl::StatusOr<Tensor> EncodeExamples(
     const Table& table, const EncodeExamplesOptions& options = {});
 // The same for columns in which every row is present.

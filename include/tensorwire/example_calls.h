@@ -3,7 +3,8 @@
 
 // TensorFlow Serving's Classify, Regress and MultiInference calls, whose input
 // is Examples. Those stay serialized; example.h reads and writes them. Every
-// function is thread-safe.
+// function is thread-safe, and its result owns or shares its memory unless you
+// set `aliasing`.
 
 #include <optional>
 #include <span>
@@ -18,12 +19,12 @@ namespace tensorwire {
 
 struct ExampleInput {
   Tensor examples = {};  // string[N]
-  // An Example whose features each of the others has too, unless it has its
-  // own.
+  // A serialized Example whose features are added to each Example that lacks
+  // them.
   std::optional<std::string> context = {};
 };
 
-// Of Classify or of Regress: the two have the same fields.
+// A Classify or a Regress request. The two have the same fields.
 struct ExampleRequest {
   ModelSpec model_spec = {};
   ExampleInput input = {};
@@ -43,7 +44,8 @@ absl::StatusOr<std::string> EncodeExampleRequest(const ExampleRequest& request);
 absl::StatusOr<std::string> EncodeMultiInferenceRequest(
     const MultiInferenceRequest& request);
 
-// The Examples are not looked into. A result that aliases borrows `bytes`.
+// These do not parse the Examples. With `aliasing`, `bytes` must outlive the
+// result.
 absl::StatusOr<ExampleRequest> DecodeExampleRequest(
     std::string_view bytes, const DecodeOptions& options = {});
 absl::StatusOr<MultiInferenceRequest> DecodeMultiInferenceRequest(
@@ -54,9 +56,9 @@ absl::StatusOr<MultiInferenceRequest> DecodeMultiInferenceRequest(
 absl::StatusOr<Tensor> MergeContext(const ExampleInput& input,
                                     const Limits& limits = kServerLimits);
 
-// Between a model's outputs and the result in a reply. Classify has "scores" as
-// float32[N, k], "classes" as string[N, k], or both. Regress has "outputs" as
-// float32[N] or [N, 1].
+// These convert between a model's outputs and the result in a reply. Classify
+// has "scores" as float32[N, k], "classes" as string[N, k], or both. Regress
+// has "outputs" as float32[N] or [N, 1].
 absl::StatusOr<v1::ClassificationResult> ToClassificationResult(
     const NamedTensors& outputs);
 absl::StatusOr<v1::RegressionResult> ToRegressionResult(
@@ -64,8 +66,8 @@ absl::StatusOr<v1::RegressionResult> ToRegressionResult(
 absl::StatusOr<NamedTensors> FromProto(const v1::ClassificationResult& result);
 absl::StatusOr<NamedTensors> FromProto(const v1::RegressionResult& result);
 
-// Holds a request's Examples against Parameter::examples. CheckRequest, which
-// takes strings as they are, does not. An input without a parse spec passes.
+// Parses a request's Examples, and checks them against Parameter::examples,
+// which CheckRequest does not do. An input without a parse spec passes.
 absl::Status CheckExamples(const Signatures& signatures,
                            const PredictRequest& request,
                            const Limits& limits = {});

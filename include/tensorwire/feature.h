@@ -31,9 +31,8 @@ struct FeatureSpec {
 
   Kind kind = Kind::kRagged;
   DType dtype = DType::kFloat32;  // Or int64, or string.
-  // For kFixed: of one record's values, or of one step's in a feature list.
-  // With an unknown first dim, as in FixedLenSequenceFeature, records are
-  // padded.
+  // For kFixed: the shape in one record, or in one step of a feature list. With
+  // an unknown first dim, as in FixedLenSequenceFeature, records are padded.
   PartialShape shape = {};
   // For kFixed: what a record without the feature gets. Where records or steps
   // are padded it is the scalar padding, and allows a feature list to be

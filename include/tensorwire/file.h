@@ -24,9 +24,12 @@ class RandomAccessFile;
 class RegularFile;
 }  // namespace internal
 
+// A buffered stream of bytes from a file, a pipe, memory or a function. It owns
+// its file, and is move-only.
 class InputFile {
  public:
-  // Fills the start of a buffer and returns how much; 0 at the end.
+  // Fills the start of a buffer, and returns the number of bytes, or 0 at the
+  // end.
   using Reader = std::function<absl::StatusOr<size_t>(std::span<char>)>;
   // Gives memory of at least this size.
   using Allocator =
@@ -43,7 +46,7 @@ class InputFile {
   // The next bytes: at least `size` of them, unless the input ends first. They
   // are valid until the next Peek.
   absl::StatusOr<std::string_view> Peek(size_t size);
-  // Moves past bytes that Peek has shown.
+  // Consumes bytes that Peek has returned.
   void Skip(size_t size);
   int64_t position() const { return position_; }
   // The bytes that the last Peek showed stay valid while the result lives.
@@ -53,8 +56,8 @@ class InputFile {
   // If so, a read never waits for another program.
   bool is_regular_file() const { return file_ != nullptr; }
 
-  // All that remains. By default the result is a copy, which lies in a
-  // temporary file if the input is a long pipe or has over 2 GiB. With any
+  // Reads the rest of the input. By default the result is a copy, which lies in
+  // a temporary file if the input is a long pipe or has over 2 GiB. With any
   // other `aliasing` a regular file is mapped: see WatchMappedFiles.
   absl::StatusOr<SharedBytes> ReadAll(Aliasing aliasing = Aliasing::kNever) &&;
 
@@ -106,7 +109,7 @@ class StringSink final : public Sink {
   std::string bytes_;
 };
 
-// What an OutputFile is about to do.
+// The step that an OutputFile is about to take.
 struct OutputEvent {
   enum class Kind { kWrite, kSync, kRename };
 
@@ -116,17 +119,18 @@ struct OutputEvent {
 
 struct OutputOptions {
   bool sync = true;  // Commit waits until the bytes are on the disk.
-  // False replaces whatever has the name, even a link or a pipe.
+  // If false, whatever is at the path is replaced, even a link or a pipe.
   bool follow_links = true;
-  // An error from it fails the operation: use it to show progress, to cancel,
-  // or in tests.
+  // If set, it is called before each step, for example to show progress. If it
+  // returns an error, the operation fails with it.
   std::function<absl::Status(const OutputEvent&)> observer = nullptr;
 };
 
 // Writes to a temporary file, which Commit renames to the path. Until then any
 // old file is untouched, also if the process is killed. It gets the mode and,
 // where that is allowed, the owner of the old file. A pipe, a device, or a
-// descriptor such as /dev/fd/3 is written directly. Keeps its first error.
+// descriptor such as /dev/fd/3 is written directly. After an error, every call
+// returns that error.
 class OutputFile final : public Sink {
  public:
   static absl::StatusOr<std::unique_ptr<OutputFile>> Create(

@@ -30,7 +30,8 @@
 namespace tensorwire {
 
 // Only a call that fails with UNAVAILABLE is sent again, and only within its
-// deadline. The model may have run already, so this suits one without state.
+// deadline. The model may have run already, so retry only a model that keeps no
+// state.
 struct RetryOptions {
   int max_attempts = 1;  // With the first. gRPC makes 5 at most.
   // The longest pause before the second attempt. It doubles for each next one.
@@ -71,7 +72,7 @@ struct PredictionClientOptions {
 // memory.
 //
 // Copies of a client share its calls. The last one to be destroyed cancels them
-// and waits for their callbacks, so do not destroy it in one.
+// and waits for their callbacks, so do not destroy it inside a callback.
 class PredictionClient {
  public:
   explicit PredictionClient(const std::shared_ptr<grpc::Channel>& channel,
@@ -148,8 +149,8 @@ class PredictionClient {
     return WaitForSignatures(model, context, nullptr);
   }
 
-  // With gRPC's own context, as for call credentials. If it has no deadline, it
-  // gets the client's timeout.
+  // These take gRPC's own context, for example for call credentials. If it has
+  // no deadline, it gets the client's timeout.
   absl::StatusOr<PredictResponse> Predict(const PredictRequest& request,
                                           grpc::ClientContext* context) {
     return Wait<PredictResponse>(PredictMethod(), PredictCall(request), {},

@@ -2,7 +2,7 @@
 #define TENSORWIRE_JSON_H_
 
 // Values as plain JSON: nested lists for a dense or a ragged value, and an
-// object for a sparse one. docs/command.md has the details. The functions are
+// object for a sparse one. docs/formats.md has the details. The functions are
 // thread-safe, keep no reference to their arguments, and build no tree.
 
 #include <optional>
@@ -16,10 +16,10 @@
 namespace tensorwire {
 
 struct FromJsonOptions {
-  // Without either, values read as bool, int64, uint64, float64, complex128 or
-  // string, and as ragged if their rows differ in length.
+  // If this and `spec` are unset, values read as bool, int64, uint64, float64,
+  // complex128 or string, and as ragged if their rows differ in length.
   std::optional<DType> dtype = {};
-  // Overrules the dtype. The value must fit.
+  // Overrides `dtype`. The value must fit it.
   std::optional<ValueSpec> spec = {};
   Limits limits = {};
 };
@@ -33,8 +33,8 @@ struct ToJsonOptions {
   Limits limits = {};
 };
 
-// One line, without its end. A float gets the fewest digits that read back as
-// it.
+// Writes one line, without a newline. A float gets the fewest digits that parse
+// back to the same value.
 absl::Status WriteJson(const TensorView& view, Sink* sink,
                        const ToJsonOptions& options = {});
 absl::Status WriteJson(const Composite& composite, Sink* sink,

@@ -8,15 +8,16 @@ namespace tensorwire {
 struct ServerLimits;
 
 // Bounds on what untrusted input may cost. Sizes are checked before memory is
-// taken, and input past a limit gives absl::StatusCode::kResourceExhausted.
+// allocated, and input over a limit gives absl::StatusCode::kResourceExhausted.
 // The defaults suit files. A plain value: copy it freely.
 struct Limits {
   friend bool operator==(const Limits&, const Limits&) = default;
   // NOLINTNEXTLINE(google-explicit-constructor): only their defaults differ.
   constexpr operator ServerLimits() const;
 
-  // Elements that the input does not carry: those that the fill rule repeats,
-  // or that a dense form adds to a sparse or ragged value.
+  // Elements that are not in the input and have to be made up, called "fill"
+  // elsewhere: the repeats of a TensorProto's last value, defaults, and
+  // padding.
   int64_t max_fill_bytes = int64_t{256} << 20;
 
   // Levels of nested messages or JSON containers.

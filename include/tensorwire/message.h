@@ -1,8 +1,9 @@
 #ifndef TENSORWIRE_MESSAGE_H_
 #define TENSORWIRE_MESSAGE_H_
 
-// Any generated message as binary, text or JSON, and to and from its native
-// type. Every function is thread-safe and keeps no reference to its arguments.
+// Reads and writes any generated message as binary, text or JSON, and converts
+// it to and from its native type, such as Tensor or Signature. Every function
+// is thread-safe and keeps no reference to its arguments.
 
 #include <memory>
 #include <string>

@@ -61,12 +61,13 @@ struct ModelServerOptions {
   // gives the status and metadata of these. If not, the Predict function
   // decides which models exist, and the server describes none.
   std::vector<ServedModel> models = {};
-  // If set, these give the status and the metadata instead, as in a proxy.
+  // If set, these answer GetModelStatus and GetModelMetadata instead, as a
+  // proxy needs.
   AsyncFunction<ModelSpec, v1::GetModelStatusResponse> get_model_status = {};
   AsyncFunction<ModelSpec, v1::GetModelMetadataResponse> get_model_metadata =
       {};
 
-  // The bounds of each model's queue, and which signatures are merged.
+  // The limits of each model's queue, and which signatures are merged.
   BatcherOptions batching = {};
   // Called with each successful Predict before its caller gets the response, on
   // many threads. It must not block for long, or throw.
@@ -92,7 +93,7 @@ class ModelServer {
         options_(std::move(options)),
         batcher_(signatures_, std::move(predict), options_.batching) {}
 
-  // As those of a Batcher.
+  // See Batcher::status and Batcher::Shutdown.
   absl::Status status() const { return batcher_.status(); }
   void Shutdown(std::chrono::milliseconds drain) {
     closing_ = true;
@@ -117,9 +118,10 @@ class ModelServer {
   void GetModelStatus(const ModelSpec& model, const CallContext& context,
                       Callback<v1::GetModelStatusResponse> done);
 
-  // Any of them in serialized form, by its gRPC name, such as
-  // "/tensorflow.serving.PredictionService/Predict". It also takes the calls of
-  // the Open Inference Protocol, which it answers with the methods above.
+  // Answers any of those calls in serialized form. `method` is its gRPC name,
+  // such as "/tensorflow.serving.PredictionService/Predict". It also takes the
+  // calls of the Open Inference Protocol, which it answers with the methods
+  // above.
   void Answer(std::string_view method, std::span<const SharedBytes> request,
               const CallContext& context, Callback<Segments> done);
 

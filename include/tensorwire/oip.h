@@ -51,8 +51,8 @@ absl::StatusOr<Segments> EncodeOipSegments(
 absl::StatusOr<Segments> EncodeOipSegments(
     const PredictResponse& response, OipContents contents = OipContents::kRaw);
 
-// Either kind of contents. A model_version that is no number becomes the label.
-// There is no fill rule, and `lenient` has no effect.
+// These read raw or typed contents. A model_version that is not a number
+// becomes the label. There is no fill rule, and `lenient` has no effect.
 absl::StatusOr<PredictRequest> DecodeOipRequest(
     std::string_view bytes, const RequestDecodeOptions& options = {});
 absl::StatusOr<PredictRequest> DecodeOipRequest(
@@ -63,7 +63,7 @@ absl::StatusOr<PredictResponse> DecodeOipResponse(
 absl::StatusOr<PredictResponse> DecodeOipResponse(
     std::span<const SharedBytes> pieces, const DecodeOptions& options = {});
 
-// A result that aliases a temporary string takes it over.
+// With `aliasing`, the result takes ownership of the temporary string.
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<PredictRequest> DecodeOipRequest(
     Temporary&& bytes, const RequestDecodeOptions& options = {}) {

@@ -51,13 +51,13 @@ absl::StatusOr<Segments> EncodeOnnxSegments(const Tensor& tensor,
 // An error starts with the tensor's name, if it has one.
 // DecodeOptions::lenient is about TensorFlow, and changes nothing here.
 
-// A result that aliases borrows `bytes`.
+// With `aliasing`, `bytes` must outlive the result.
 absl::StatusOr<Tensor> DecodeOnnx(std::string_view bytes,
                                   const DecodeOptions& options = {});
-// A result that aliases shares the owner of `message`.
+// With `aliasing`, the result keeps `message` alive.
 absl::StatusOr<Tensor> DecodeOnnx(const SharedBytes& message,
                                   const DecodeOptions& options = {});
-// A result that aliases a temporary string takes it over.
+// With `aliasing`, the result takes ownership of the temporary string.
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<Tensor> DecodeOnnx(Temporary&& bytes,
                                   const DecodeOptions& options = {}) {
@@ -69,12 +69,13 @@ absl::Status DecodeOnnxInto(std::string_view bytes,
                             const MutableTensorView& destination,
                             const DecodeOptions& options = {});
 
-// The name, dtype and shape, wherever the values are and however many.
+// Reads only the name, dtype and shape. The values are not checked.
 absl::StatusOr<TensorSpec> PeekOnnxSpec(std::string_view bytes,
                                         const DecodeOptions& options = {});
 
 // Whether a message, or its first bytes, has the fields of ONNX's TensorProto.
-// It may still be faulty. No TensorProto that Decode accepts by default has.
+// It may still be faulty. It is false for any TensorProto that Decode accepts
+// by default.
 bool IsOnnxTensor(std::string_view head);
 
 // These take your own onnx::TensorProto, of the full or the lite runtime.
@@ -91,14 +92,15 @@ absl::Status ToProto(const TensorView& view, Message* message,
   return absl::OkStatus();
 }
 
-// By the same rules as DecodeOnnx. A result that aliases borrows `message`.
+// By the same rules as DecodeOnnx. With `aliasing`, `message` must outlive the
+// result.
 template <internal::OnnxMessage Message>
 absl::StatusOr<Tensor> FromProto(const Message& message,
                                  const DecodeOptions& options = {}) {
   return internal::DecodeOnnxMessage(message, nullptr, options);
 }
 
-// A result that aliases a temporary message takes it over.
+// With `aliasing`, the result takes ownership of the temporary message.
 template <internal::OnnxMessage Temporary>
   requires(!std::is_const_v<Temporary> && !std::is_reference_v<Temporary>)
 absl::StatusOr<Tensor> FromProto(Temporary&& message,

@@ -18,11 +18,12 @@ struct PredictionLog {
   v1::LogMetadata metadata = {};
 };
 
-// The segments share the owners of the tensors.
+// The segments share ownership of the tensors' memory.
 absl::StatusOr<Segments> EncodeLog(const PredictionLog& log,
                                    const EncodeOptions& options = {});
 
-// Fails for the log of another call. A result that aliases borrows `bytes`.
+// Fails unless the log is of a Predict call. With `aliasing`, `bytes` must
+// outlive the result.
 absl::StatusOr<PredictionLog> DecodeLog(std::string_view bytes,
                                         const DecodeOptions& options = {});
 

@@ -1,8 +1,9 @@
 #ifndef TENSORWIRE_PROTO_H_
 #define TENSORWIRE_PROTO_H_
 
-// Between native types and generated messages. Every function is thread-safe,
-// and its result owns its contents unless DecodeOptions::aliasing says not.
+// Converts between tensorwire's types and generated messages. Every function is
+// thread-safe, and its result owns its memory unless you set
+// DecodeOptions::aliasing.
 
 #include <concepts>
 #include <memory>
@@ -113,14 +114,15 @@ absl::Status ToProto(const TensorView& view, Message* message,
   return internal::FillTensorMessage(view, aliases, options, *message);
 }
 
-// Decodes by the same rules as Decode. A result that aliases borrows `message`.
+// Decodes by the same rules as Decode. With `aliasing`, `message` must outlive
+// the result.
 template <internal::TensorMessage Message>
 absl::StatusOr<Tensor> FromProto(const Message& message,
                                  DecodeOptions options = {}) {
   return internal::DecodeMessage(message, nullptr, options);
 }
 
-// A result that aliases a temporary message takes it over.
+// With `aliasing`, the result takes ownership of the temporary message.
 template <internal::TensorMessage Temporary>
   requires(!std::is_const_v<Temporary>)
 absl::StatusOr<Tensor> FromProto(Temporary&& message,
@@ -163,10 +165,11 @@ absl::Status Describe(const TensorView& view, Message* description,
   return ConvertMessage(Describe(view, options), description);
 }
 
-// Reports a dtype that no value can have.
+// Fails for a dtype that no tensor can have.
 absl::StatusOr<TensorSpec> FromProto(const v1::TensorDescription& description);
 
-// The size counts against Limits::max_fill_bytes.
+// Allocates zeros of the described dtype and shape. The size counts against
+// Limits::max_fill_bytes.
 absl::StatusOr<Buffer> ZerosLike(const v1::TensorDescription& description,
                                  const Limits& limits = {});
 template <internal::DescriptionMessage Message>

@@ -14,23 +14,24 @@
 namespace tensorwire {
 
 struct RecordAppenderOptions {
-  // Flush waits for the disk. Without it, records survive a kill of the
-  // process, but not a crash of the machine.
+  // If set, Flush waits for the disk. If not, flushed records survive a kill of
+  // the process, but not a crash of the machine.
   bool sync = true;
 };
 
 // An uncompressed TFRecord that grows in place, as a log does. Thread-safe.
 class RecordAppender {
  public:
-  // Makes the file, or reads it through and drops an unfinished last record.
+  // Creates the file, or reads all of it and drops an unfinished last record.
   // Refuses any other damage, without changing the file, and a file that
   // another appender has open.
   static absl::StatusOr<std::unique_ptr<RecordAppender>> Open(
       const std::string& path, const RecordAppenderOptions& options = {});
   ~RecordAppender();  // Flushes, but cannot report a failure.
 
-  // After a failure, as of a full disk, the file stays whole. A Write that
-  // fails drops its own record; the others wait for a Flush that succeeds.
+  // After a failure, such as a full disk, the file stays valid. The record is
+  // copied. A Write that fails drops its own record; the others wait for a
+  // Flush that succeeds.
   absl::Status Write(std::string_view record);
   absl::Status Write(std::span<const SharedBytes> pieces);
   absl::Status Flush();

@@ -1,9 +1,9 @@
 #ifndef TENSORWIRE_REMEDY_H_
 #define TENSORWIRE_REMEDY_H_
 
-// What the caller could change to get past an error, as data on its status. A
-// program words it in its own terms, as the command does with flags. Plain
-// values, and thread-safe.
+// A suggested fix for an error, carried as data on its status. A program can
+// present it in its own terms; the command names a flag. Remedies are plain
+// values, and RemediesOf is thread-safe.
 
 #include <string>
 #include <vector>
@@ -39,7 +39,8 @@ struct Remedy {
   std::vector<std::string> choices = {};  // Values to try, if any are known.
 };
 
-// Empty for most errors. Annotate keeps them.
+// The remedies that `status` carries. Most errors have none. Annotate keeps
+// them.
 std::vector<Remedy> RemediesOf(const absl::Status& status);
 
 }  // namespace tensorwire

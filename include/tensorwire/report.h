@@ -2,7 +2,8 @@
 #define TENSORWIRE_REPORT_H_
 
 // Summaries, comparisons and checks of whole documents. The functions are
-// thread-safe, and use up a stream of records.
+// thread-safe, and keep no reference to their arguments. They consume a
+// document that is a stream of records.
 
 #include <functional>
 #include <string>
@@ -15,28 +16,30 @@
 namespace tensorwire {
 
 struct SummaryOptions {
-  std::string path = {};  // What to call the document.
+  std::string path = {};  // The document's name in the summary.
   bool json = false;      // Otherwise text that is safe on a terminal.
-  // Words an error that the summary shows. The default is its message.
+  // Formats an error that the summary shows. If unset, its message is shown.
   std::function<std::string(const absl::Status&)> explain = nullptr;
-  // Entries that have a spec are listed by it alone if they are a model's, or
-  // come to over 64 MiB. This reads their values too.
+  // If set, the values of all entries are read. If not, a model's variables,
+  // and entries of over 64 MiB in total, are listed from the file's index
+  // alone.
   bool read_values = false;
-  // As in ReadOptions, and for the rows of tables.
+  // As ReadOptions::match. It also selects the rows of the summary's tables.
   std::vector<std::string> match = {};
   Limits limits = {};
 };
 
-// Reads one entry or record at a time. A fault in one does not stop the
-// summary; the first is returned at its end.
+// Reads one entry or record at a time. An error in one does not stop the
+// summary; the first error is returned at the end.
 absl::Status WriteSummary(const Document& document, Sink* sink,
                           const SummaryOptions& options = {});
 
 struct Difference {
   std::string where;  // Such as "record 2: 'x'"; empty for a lone value.
   std::string description;
-  bool breaking = true;  // False for a change that a model's callers survive.
-  // Of two models or graphs: "signatures", "weights", "assets" or "graph".
+  bool breaking = true;  // False if a model's callers keep working.
+  // For two models or graphs, it is "signatures", "weights", "assets" or
+  // "graph".
   std::string part = {};
 };
 
@@ -45,7 +48,7 @@ std::string ToString(const Difference& difference);
 
 struct CompareOptions {
   Tolerance tolerance = {};
-  // What to call each document.
+  // The documents' names in the report.
   std::string actual_name = "the first";
   std::string expected_name = "the second";
   // If either is set, only those parts of two models are compared. By default
@@ -57,25 +60,26 @@ struct CompareOptions {
   std::function<void(std::string_view)> on_unchecked = nullptr;
 };
 
-// Values by name, messages by field, and streams record by record. Of two
-// models, graphs or checkpoints, `actual` is the old one, and of their weights
-// new NaNs and the largest errors come first.
+// Compares values by name, messages by field, and streams record by record, and
+// calls `report` with each difference. For two models, graphs or checkpoints,
+// pass the old one as `actual`. Among weights, new NaNs and the largest errors
+// are reported first.
 absl::Status CompareDocuments(const Document& actual, const Document& expected,
                               absl::FunctionRef<void(const Difference&)> report,
                               const CompareOptions& options = {});
 
-// The answer of a check. What keeps a check from answering, such as a missing
-// file or a limit, is the error of its function instead.
+// The result of a check. If the check could not be made, for example because of
+// a missing file or a limit, its function returns an error instead.
 struct CheckReport {
-  absl::Status fault;        // OK for a yes.
+  absl::Status fault;        // OK if the check passed.
   std::string subject = {};  // What passed, such as "6 entries".
   std::vector<std::string> warnings = {};
   std::vector<std::string> unchecked = {};  // What was not looked at.
 };
 
 // Reads all of a file, and verifies the checksums that it has. A model must
-// also have the variables and assets that it loads, and a sound warmup file. Of
-// any other folder, it reads every model, checkpoint and event file.
+// also have the variables and assets that it loads, and its warmup file must be
+// valid. In any other folder, it reads every model, checkpoint and event file.
 absl::StatusOr<CheckReport> VerifyFile(const std::string& path,
                                        const ReadOptions& options = {});
 

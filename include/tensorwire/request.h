@@ -1,8 +1,8 @@
 #ifndef TENSORWIRE_REQUEST_H_
 #define TENSORWIRE_REQUEST_H_
 
-// Requests and warmup files, made from files and held against a model. The
-// functions are thread-safe. Tensors keep their files alive.
+// Makes requests and warmup files from files, and checks them against a model.
+// The functions are thread-safe. Tensors keep their files alive.
 
 #include <cstdint>
 #include <functional>
@@ -18,8 +18,9 @@
 
 namespace tensorwire {
 
-// From a SavedModel, by `options.tags`; or from a server's reply to
-// GetModelMetadata, in binary, text, JSON or the layout of Serving's REST API.
+// Reads the signatures of a SavedModel, chosen by `options.tags`, or of a
+// server's reply to GetModelMetadata, in binary, text, JSON or the layout of
+// Serving's REST API.
 absl::StatusOr<Signatures> ReadSignatures(const std::string& path,
                                           const ReadOptions& options = {});
 
@@ -29,7 +30,7 @@ absl::StatusOr<NamedTensors> ReadInputs(const Signature& signature,
                                         std::span<const NamedFile> files,
                                         const ReadOptions& options = {});
 
-// In any format that holds a message.
+// These write a request in any format that holds a message.
 absl::Status WriteRequest(const PredictRequest& request,
                           const std::string& path,
                           const WriteOptions& options = {});
@@ -57,7 +58,7 @@ absl::Status WriteWarmupFile(const Signatures& signatures,
                              const std::string& path,
                              const WarmupFileOptions& options = {});
 
-// What `tensorwire request` is told.
+// The arguments of the command `tensorwire request`.
 struct RequestPlan {
   enum class Call { kPredict, kClassify, kRegress };
 
@@ -67,10 +68,12 @@ struct RequestPlan {
   std::string body = {};  // If set, the file of a REST body with more inputs.
   bool flat = false;      // Whether inputs are named by raw signature keys.
   bool fill = false;      // Whether missing inputs are made up by FillInputs.
-  // With `fill`: one request for each. Only a warmup file holds several.
+  // With `fill`, one request is made for each size. Only a warmup file can hold
+  // several.
   std::vector<int64_t> batch_sizes = {};
   std::vector<std::string> output_filter = {};
-  // Whether to write a warmup file. A path with its name implies that.
+  // Whether to write a warmup file. A file named tf_serving_warmup_requests
+  // always is one.
   bool warmup = false;
   bool append = false;  // As in WarmupFileOptions.
   // Called with each warning. If unset, warnings are dropped.
@@ -85,12 +88,13 @@ absl::Status MakeRequestFile(const Signatures& signatures,
                              const ReadOptions& read = {},
                              const WriteOptions& write = {});
 
-// `path` holds a request or a REST body, or is a warmup file; or it is a file
-// or a pattern of Examples, which are held against the default signature.
+// Checks a request, a REST body, a warmup file, or a file or pattern of
+// Examples against a model. Examples are checked against the default signature.
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              const std::string& path,
                                              const ReadOptions& options = {});
-// `file_name` only lends its extension, and names the input in errors.
+// `file_name` is not opened. It gives the extension, and names the input in
+// errors.
 absl::StatusOr<CheckReport> CheckRequestFile(const Signatures& signatures,
                                              InputFile input,
                                              const std::string& file_name,

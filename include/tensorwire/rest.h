@@ -23,16 +23,18 @@ enum class RestForm {
 
 struct RestRequest {
   PredictRequest request = {};
-  RestForm form = RestForm::kRows;  // The reply takes the same.
+  RestForm form = RestForm::kRows;  // Reply in the same form.
 };
 
-// Typed by the signature that the body names, and checked against it. Beyond
-// Serving, it takes a ragged input as nested lists, and every dtype.
+// Reads the body of a Predict call. The signature that it names gives the
+// dtypes, and the inputs are checked against it. Unlike Serving, it also takes
+// a ragged input as nested lists, and every dtype.
 absl::StatusOr<RestRequest> ReadRestRequest(std::string_view json,
                                             const Signatures& signatures,
                                             const ServerLimits& limits = {});
 
-// The body of Classify or Regress. A parse spec gives the features' dtypes.
+// Reads the body of Classify or Regress. The model's parse ops give the
+// features' dtypes.
 absl::StatusOr<ExampleRequest> ReadRestExamples(
     std::string_view json, const Signatures& signatures,
     const ServerLimits& limits = {});
@@ -43,14 +45,15 @@ absl::Status CheckServingAccepts(std::string_view json,
                                  const Signatures& signatures,
                                  const Limits& limits = {});
 
-// The reply to any of the three calls. That of Classify gives "classes" and
-// "scores", and that of Regress "outputs". An error's body gives kUnknown with
-// the server's words.
+// Reads the reply to Predict, Classify or Regress. Classify gives "classes" and
+// "scores", and Regress gives "outputs". An error reply gives kUnknown with the
+// server's message.
 absl::StatusOr<NamedTensors> ReadRestReply(std::string_view json,
                                            const Signature& signature,
                                            const Limits& limits = {});
 
-// Rows need one batch size in all tensors. A body has no output filter.
+// These write a body. kRows needs the same batch size in all tensors. A body
+// has no output filter.
 absl::StatusOr<std::string> ToRestJson(const PredictRequest& request,
                                        RestForm form,
                                        const Limits& limits = {});
@@ -62,7 +65,7 @@ std::string ToRestJson(const v1::ClassificationResult& result);
 std::string ToRestJson(const v1::RegressionResult& result);
 std::string ToRestJson(const absl::Status& error);
 
-// 200 for OK, 400 for kInvalidArgument, 413 for input past a limit, and so on.
+// 200 for OK, 400 for kInvalidArgument, 413 for input over a limit, and so on.
 int HttpStatusOf(const absl::Status& status);
 
 // What an HTTP server has received. The views need last only until AnswerRest

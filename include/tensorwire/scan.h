@@ -2,8 +2,9 @@
 #define TENSORWIRE_SCAN_H_
 
 // Runs a step function over a stream, a few frames at a time, carrying state
-// between the steps and stitching their outputs together. The mappings are
-// plain values; proto.h converts them to messages.
+// between the steps and stitching their outputs together. An "outer" input or
+// output belongs to the whole scan, and its "slot" is its position. The
+// mappings are plain values; proto.h converts them to messages.
 
 #include <cstdint>
 #include <functional>
@@ -55,7 +56,7 @@ struct InputMapping {
   int64_t chunk = 1;
 };
 
-// What becomes of one output of each step.
+// What happens to one output of each step.
 struct OutputMapping {
   bool invisible() const { return !full_slot && !last_value_slot; }
   // This mapping with its hint resolved to a number.
@@ -104,9 +105,10 @@ absl::StatusOr<std::vector<Tensor>> RunScan(const ScanPlan& plan,
                                             std::span<const Tensor> inputs,
                                             const StepFunction& step);
 
-// RunScan for scanned inputs that arrive in pieces, which must walk forwards.
-// It copies a piece that has no owner. Other inputs, and the results of steps,
-// are kept as they are. It keeps its first error, and is not thread-safe.
+// Like RunScan, for scanned inputs that arrive in pieces. Their `chunk` must be
+// positive. It copies a piece that has no owner. Other inputs, and the results
+// of steps, are kept as they are. After an error, every call returns that
+// error. Not thread-safe.
 class Scanner {
  public:
   // `inputs` are by slot, and hold the first piece of each scanned input, which

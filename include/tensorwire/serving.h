@@ -1,9 +1,10 @@
 #ifndef TENSORWIRE_SERVING_H_
 #define TENSORWIRE_SERVING_H_
 
-// TensorFlow Serving's Predict call, for clients and for servers. Tensors go
-// through the wire codec: one copy into a flat buffer, and none into segments.
-// Every function is thread-safe.
+// TensorFlow Serving's Predict call, for clients and for servers. Encoding
+// copies each tensor once into a string or a buffer, and not at all into
+// Segments. Every function is thread-safe. A decoded message owns its memory
+// unless you set `aliasing`.
 
 #include <array>
 #include <concepts>
@@ -73,8 +74,8 @@ struct PredictResponse {
 std::string ToString(const PredictRequest& request);
 std::string ToString(const PredictResponse& response);
 
-// As their namesakes in wire.h, but EncodeTo allocates for more than four
-// tensors or for long names.
+// Like the functions of these names in wire.h, but EncodeTo allocates for more
+// than four tensors or for long names.
 absl::StatusOr<std::string> Encode(const PredictRequest& request,
                                    const EncodeOptions& options = {});
 absl::StatusOr<std::string> Encode(const PredictResponse& response,
@@ -101,9 +102,9 @@ struct RequestDecodeOptions {
   ServerLimits limits = {};
 };
 
-// From one buffer, which a result that aliases borrows; or from pieces cut
-// anywhere, as gRPC delivers them, whose owners it shares. A tensor that
-// straddles pieces is copied once.
+// These decode one buffer, or pieces that are cut anywhere, as gRPC delivers
+// them. With `aliasing`, a buffer must outlive the result, while pieces are
+// kept alive by it. A tensor that spans pieces is copied once.
 absl::StatusOr<PredictRequest> DecodeRequest(
     std::string_view bytes, const RequestDecodeOptions& options = {});
 absl::StatusOr<PredictRequest> DecodeRequest(
@@ -114,7 +115,7 @@ absl::StatusOr<PredictResponse> DecodeResponse(
 absl::StatusOr<PredictResponse> DecodeResponse(
     std::span<const SharedBytes> pieces, const DecodeOptions& options = {});
 
-// A result that aliases a temporary string takes it over.
+// With `aliasing`, the result takes ownership of the temporary string.
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<PredictRequest> DecodeRequest(
     Temporary&& bytes, const RequestDecodeOptions& options = {}) {
@@ -128,8 +129,8 @@ absl::StatusOr<PredictResponse> DecodeResponse(
                         options);
 }
 
-// With options that also serve other decoders. If their limits were never
-// changed, those of a server apply.
+// Takes the DecodeOptions of other decoders. If their limits are the defaults,
+// kServerLimits apply instead.
 template <typename Bytes, std::same_as<DecodeOptions> Options>
 absl::StatusOr<PredictRequest> DecodeRequest(Bytes&& bytes,
                                              const Options& options) {
@@ -162,8 +163,8 @@ v1::GetModelMetadataResponse MakeModelMetadata(const ModelSpec& model,
 absl::StatusOr<Signatures> FromProto(
     const v1::GetModelMetadataResponse& response, const Limits& limits = {});
 
-// By parameter path, or by first signature key. A name that could mean two
-// inputs is refused. The result points into `signature`.
+// Finds an input by its parameter path, or by its first signature key. A name
+// that could mean two inputs is refused. The result points into `signature`.
 absl::StatusOr<const Parameter*> FindInput(const Signature& signature,
                                            std::string_view name);
 void FindInput(const Signature&&, std::string_view) = delete;
@@ -176,10 +177,11 @@ void FindInput(const Signature&&, std::string_view) = delete;
 absl::StatusOr<NamedTensors> BindInputs(const Signature& signature,
                                         const NamedValues& values);
 
-// `given`, by key, with zeros for the missing inputs: for warming a model up.
-// One without an open first dim keeps its default, unless all have one. An open
-// first dim is `batch_size`, and any other 1. A given batch of one is repeated.
-// Without a size, the given inputs set it.
+// Returns the tensors of `given`, by key, plus zeros for the missing inputs,
+// for example to warm a model up. A missing input that has a default and no
+// batch dimension is left out, unless all inputs have defaults. The batch
+// dimension gets `batch_size`, or else the size in `given`, and other unknown
+// dims get 1. A given batch of one is repeated.
 absl::StatusOr<NamedTensors> FillInputs(const Signature& signature,
                                         const NamedTensors& given,
                                         std::optional<int64_t> batch_size = {},

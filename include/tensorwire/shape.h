@@ -21,7 +21,8 @@ inline constexpr int kMaxRank = 254;
 inline constexpr int64_t kUnknownDim = -1;
 
 // A borrowed list of dims, strides or indices: a std::span that also takes a
-// braced list. Use it for parameters only, as the list dies with the call.
+// braced list. Use it only for parameters, because a braced list is destroyed
+// when the call returns.
 class Dims : public std::span<const int64_t> {
  public:
   Dims() = default;
@@ -91,7 +92,8 @@ class PartialShape {
 
   // Whether some concrete shape fits both.
   bool IsCompatibleWith(const PartialShape& other) const;
-  // All that the two shapes know together. Fails if they are incompatible.
+  // The shape with every dim that either one knows. Fails if they are
+  // incompatible.
   absl::StatusOr<PartialShape> Merge(const PartialShape& other) const;
 
   friend bool operator==(const PartialShape&, const PartialShape&) = default;

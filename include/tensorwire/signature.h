@@ -35,7 +35,7 @@ absl::StatusOr<v1::TensorInfo> ToTensorInfo(
 absl::StatusOr<ValueSpec> FromProto(const v1::TensorInfo& info,
                                     const Limits& limits = {});
 
-// One input or output, as its author meant it.
+// One input or output, as it was declared before TensorFlow flattened it.
 struct Parameter {
   std::string name;  // A path such as "feats.ids", or else the signature key.
   ValueSpec spec;    // An unknown dtype keeps its number.
@@ -46,13 +46,14 @@ struct Parameter {
   // False if its TensorInfo is coo_sparse or composite_tensor, which TensorFlow
   // Serving can neither feed nor fetch.
   bool servable = true;
-  // For a string input that the model parses as Examples: what all its parsers
-  // together read of them.
+  // For a string input that the model parses as Examples: the features that its
+  // parse ops read.
   std::optional<ExampleSpec> examples = {};
-  // What a record must fit as well, where `examples` cannot say it: two parsers
-  // disagree about a feature, or the model computes the feature's default.
+  // More specs that each record must fit. They are needed when two parse ops
+  // disagree about a feature, or the model computes a feature's default.
   std::vector<ExampleSpec> further_examples = {};
-  // The parsers that are not in either, each with its node and the reason.
+  // The parse ops that neither of the two covers, each with its node and the
+  // reason.
   std::vector<std::string> unread_parsers = {};
 };
 
@@ -103,9 +104,9 @@ struct Model {
                                      MessageFormat format,
                                      const ModelOptions& options = {});
 
-  // The MetaGraph with exactly these tags. Without any: the one tagged exactly
-  // "serve", or else the only one. {""} selects the one without tags. The
-  // result points into this model.
+  // The MetaGraph with exactly these tags. With no tags, it is the one tagged
+  // exactly "serve", or else the only one. {""} selects the one without tags.
+  // The result points into this model.
   absl::StatusOr<const MetaGraph*> Select(
       std::vector<std::string> tags = {}) const&;
   void Select(std::vector<std::string> = {}) const&& = delete;

@@ -10,16 +10,17 @@
 
 namespace tensorwire {
 
-// What is known of a dense tensor without its values. A plain value that is
-// safe to read from many threads.
+// The dtype, shape and name of a dense tensor, without its values. A plain
+// value that is safe to read from many threads.
 struct TensorSpec {
   DType dtype = DType::kInvalid;
   PartialShape shape = PartialShape::UnknownRank();
   std::string name = {};
 
-  // Whether some tensor fits both. Names play no part.
+  // Whether some tensor fits both. Names are ignored.
   bool IsCompatibleWith(const TensorSpec& other) const;
-  // All that the two specs know together, under the first name that is set.
+  // The spec with every dim that either one knows, and the first name that is
+  // set. Fails if they are incompatible.
   absl::StatusOr<TensorSpec> Merge(const TensorSpec& other) const;
 
   friend bool operator==(const TensorSpec&, const TensorSpec&) = default;

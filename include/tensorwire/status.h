@@ -12,8 +12,8 @@
 //   kUnimplemented       valid in its format, but not supported
 //   kFailedPrecondition  a writer is used after Close, or never closed
 //   kAborted             the input changed while it was being read
-// Other failures of the system have abseil's code for their errno. remedy.h
-// says what could get past an error.
+// Other failures of the system have abseil's code for their errno. An error can
+// also carry a suggested fix: see remedy.h.
 
 #include <string>
 #include <string_view>
@@ -40,10 +40,12 @@ std::string Printable(std::string_view text);
 
 }  // namespace tensorwire
 
+// Returns the status from the enclosing function, unless it is OK.
 #define TW_RETURN_IF_ERROR(expression) \
   TW_INTERNAL_RETURN(TW_INTERNAL_NAME(__COUNTER__), expression)
 
-// TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(bytes));
+// Assigns the value of a StatusOr, or returns its error from the enclosing
+// function: TW_ASSIGN_OR_RETURN(Tensor tensor, Decode(bytes));
 #define TW_ASSIGN_OR_RETURN(target, ...) \
   TW_INTERNAL_ASSIGN(TW_INTERNAL_NAME(__COUNTER__), target, __VA_ARGS__)
 

@@ -1,7 +1,7 @@
 #ifndef TENSORWIRE_TABLE_H_
 #define TENSORWIRE_TABLE_H_
 
-// Columns of equal length that know which rows they have. These are plain
+// Columns of equal length, in which some rows may be missing. These are plain
 // values: they share their tensors, and are safe to read from many threads.
 
 #include <cstdint>
@@ -15,8 +15,8 @@
 
 namespace tensorwire {
 
-// A dense, ragged or sparse value with a row for each record, and a record of
-// which rows are present. Used as a plain Value, it shows a missing row as an
+// A dense, ragged or sparse value with a row for each record, and a mask of the
+// rows that are present. Used as a plain Value, it shows a missing row as an
 // empty one.
 struct Column : Value {
   Column() = default;

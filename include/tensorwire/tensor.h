@@ -50,7 +50,7 @@ class Buffer {
  public:
   // Numbers are zero and strings are empty.
   static absl::StatusOr<Buffer> Zeros(DType dtype, Dims dims);
-  // For memory that is about to be overwritten whole.
+  // Use this if you will overwrite every element.
   static absl::StatusOr<Buffer> Uninitialized(DType dtype, Dims dims);
 
   Buffer(Buffer&&) = default;
@@ -66,7 +66,7 @@ class Buffer {
   // Sets the string at a row-major position to a copy of `text`.
   absl::Status SetString(int64_t position, std::string_view text);
 
-  // Hands the elements to a tensor, without a copy. The characters of strings
+  // Moves the elements into a tensor, without a copy. The characters of strings
   // are copied, so the tensor also owns those that were aliased.
   absl::StatusOr<Tensor> Freeze() &&;
 
@@ -134,7 +134,7 @@ class Tensor {
   const Shape& shape() const { return view_.shape(); }
   TensorSpec spec() const { return view_.spec(); }
 
-  // As those of a view, but the results share the memory's owner.
+  // Like the methods of TensorView, but each result keeps the memory alive.
   absl::StatusOr<Tensor> Slice(int axis, int64_t begin, int64_t end,
                                int64_t step = 1) const {
     return Share(view_.Slice(axis, begin, end, step));

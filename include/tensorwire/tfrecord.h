@@ -32,14 +32,15 @@ struct RecordReaderOptions {
   Limits limits = {};
   // Called after each record or block with the number of bytes read so far.
   std::function<void(int64_t)> on_progress = nullptr;
-  // If set, the reader goes on past damage to the next whole record, and this
-  // hears of each loss. Damaged compression ends the stream. A file in which no
-  // record is whole is still an error.
+  // If set, the reader skips damaged records, and calls this for each loss.
+  // Damaged compression ends the stream, and a file without any intact record
+  // is still an error. If unset, any damage is an error.
   std::function<void(const absl::Status&)> on_damage = nullptr;
-  // If set, a file that stops inside a record, as one does that is still being
-  // written, ends before that record, and this hears of it.
+  // If set, a file may stop inside a record, as it does while it is being
+  // written. The stream then ends before that record, and this is called with a
+  // warning. If unset, that counts as damage.
   std::function<void(std::string_view)> on_unfinished = nullptr;
-  // Starts each error about the input of Open. If empty, nothing does.
+  // The input's name, which starts each error message. It may be empty.
   std::string name = {};
   // The stream ends after this many records. If unset, all are read.
   std::optional<int64_t> head = {};
@@ -55,8 +56,8 @@ struct RecordBlock {
   std::shared_ptr<const void> owner;  // Keeps them valid.
 };
 
-// Streams records, in the memory of the largest one, and verifies every
-// checksum.
+// Streams records, and verifies every checksum. It owns its input, and needs
+// about as much memory as the largest record.
 class RecordReader {
  public:
   // Detects the compression.
@@ -68,14 +69,14 @@ class RecordReader {
   static RecordReader OfShards(std::vector<std::string> paths,
                                const RecordReaderOptions& options = {});
 
-  // The next record, valid until the next call; empty at the end. Damage is a
+  // The next record, valid until the next call; nullopt at the end. Damage is a
   // kDataLoss that gives the record's number and byte offset (after
   // decompression), and every later call repeats it.
   absl::StatusOr<std::optional<std::string_view>> Next();
 
-  // The next record, and the whole ones that were read from the file with it.
-  // It has none at the end. Faults come as from Next, after the records before
-  // them.
+  // The next record, and the complete ones that were read from the file with
+  // it. The block is empty at the end. Errors are as for Next, and come after
+  // the records before them.
   absl::StatusOr<RecordBlock> NextBlock();
 
   // The first of the coming records for which `wanted` is true, among those
@@ -121,9 +122,9 @@ class RecordReader {
 };
 
 // The files that a pattern such as "train-*" matches, in the order of their
-// names. It fails for none, and with kDataLoss if it would have matched a
-// missing shard of a set such as "train-00000-of-00004". Any other path stands
-// for itself.
+// names. It fails if there are none, and with kDataLoss if it would have
+// matched a missing shard of a set such as "train-00000-of-00004". Any other
+// path is returned as it is.
 //
 // "train@4.gz" stands for "train-00000-of-00004.gz" and the next three. A
 // folder stands for its TFRecord files, and fails if they are of several
@@ -142,7 +143,8 @@ struct RecordWriterOptions {
   int threads = 1;
 };
 
-// Borrows its sink, and keeps its first error.
+// Writes TFRecord to a sink, which must outlive it. After an error, every call
+// returns that error.
 class RecordWriter {
  public:
   explicit RecordWriter(Sink* sink, const RecordWriterOptions& options = {});
@@ -173,7 +175,8 @@ inline bool IsWarmupPath(std::string_view path) {
   return path.substr(path.rfind('/') + 1) == "tf_serving_warmup_requests";
 }
 
-// An uncompressed TFRecord of PredictionLogs, 1000 at most.
+// Writes a warmup file: an uncompressed TFRecord of at most 1000
+// PredictionLogs.
 absl::Status WriteWarmup(std::span<const PredictRequest> requests, Sink* sink,
                          const EncodeOptions& options = {});
 

@@ -1,13 +1,13 @@
 #ifndef TENSORWIRE_THREADS_H_
 #define TENSORWIRE_THREADS_H_
 
-// An option named `threads` says how many threads may work on a call, the
-// caller's among them. With 1, the default, none is started. Results do not
+// An option named `threads` says how many threads may work on a call, including
+// the caller's. With 1, the default, no thread is started. Results do not
 // depend on the number, and callbacks run on the caller's thread.
 //
 // The threads end with the call, or with the reader or writer that has them. A
-// fork waits for the piece of work that each has in hand, and the child can go
-// on using its copy of that reader or writer.
+// fork waits for each thread to finish its current piece of work, and the child
+// can keep using its copy of that reader or writer.
 
 namespace tensorwire {
 

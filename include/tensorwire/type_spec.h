@@ -83,17 +83,18 @@ class TypeSpec {
   const v1::TypeSpecProto& proto() const { return state_->proto; }
 
   // The flat components in order, named such as "values" or "row_splits_0".
-  // Empty for a class that defines them in Python.
+  // Unset for a class that defines them only in Python.
   const std::optional<std::vector<TensorSpec>>& components() const {
     return state_->components;
   }
 
   // Whether some value fits both.
   bool IsCompatibleWith(const TypeSpec& other) const;
-  // All that the two specs know together. Fails if they are incompatible.
+  // The spec with everything that either one knows. Fails if they are
+  // incompatible.
   absl::StatusOr<TypeSpec> Merge(const TypeSpec& other) const;
 
-  // By meaning: what a writer may leave out of the message plays no part.
+  // Compares by meaning, ignoring what a writer may leave out of the message.
   friend bool operator==(const TypeSpec& a, const TypeSpec& b) {
     return a.Canonical() == b.Canonical();
   }

@@ -1,7 +1,7 @@
 #ifndef TENSORWIRE_VARIABLES_H_
 #define TENSORWIRE_VARIABLES_H_
 
-// Changing the variables of a checkpoint or a SavedModel where it lies.
+// Changes the variables of a checkpoint or a SavedModel in place.
 
 #include <map>
 #include <string>
@@ -12,15 +12,16 @@
 namespace tensorwire {
 
 struct UpdateOptions {
-  Names names = Names::kKeys;  // By which the new values go.
+  Names names = Names::kKeys;  // How the new values are named.
   Limits limits = {};
   OutputOptions output = {};
 };
 
-// Gives some variables new values, and so every copy that Keras keeps of them.
-// Another dtype or shape is refused. Readers see the old checkpoint or the new
-// one, which has one shard. A model loses its fingerprint.pb, which would
-// identify the old weights. Nobody else may write to `path` meanwhile.
+// Gives some variables new values, including every copy that Keras keeps of
+// them. Another dtype or shape is refused. Readers see the old checkpoint or
+// the new one, which has one shard. A model loses its fingerprint.pb, which
+// would identify the old weights. No other thread or process may write to
+// `path` meanwhile. Keeps no reference to `values`.
 absl::Status UpdateVariables(const std::string& path,
                              const std::map<std::string, Tensor>& values,
                              const UpdateOptions& options = {});

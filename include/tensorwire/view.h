@@ -30,7 +30,7 @@ class StringStore;
 //
 // A view borrows: the memory, and the characters of string elements, must
 // outlive it and every view made from it. A view is safe to read from many
-// threads; writes to the memory are the caller's to order. Only the view of a
+// threads; the caller must synchronize writes to the memory. Only the view of a
 // temporary Tensor, which would dangle at once, keeps its memory alive.
 //
 //   std::vector<uint8_t> pixels(480 * 640 * 3);
@@ -108,8 +108,8 @@ class BasicTensorView {
   // Whether every element is aligned as its C++ type needs.
   bool is_aligned() const;
 
-  // Other views of the same memory, each made in O(rank). A negative axis
-  // counts from the end.
+  // The next methods return other views of the same memory, in O(rank) time. A
+  // negative axis counts from the end.
 
   // Positions begin, begin + step, ... below `end`. `step` is positive.
   absl::StatusOr<BasicTensorView> Slice(int axis, int64_t begin, int64_t end,
@@ -117,7 +117,7 @@ class BasicTensorView {
   // Axis i of the result is axis axes[i] of this view.
   absl::StatusOr<BasicTensorView> Permute(Dims axes) const;
   absl::StatusOr<BasicTensorView> Reverse(int axis) const;
-  // By NumPy's rules.
+  // Broadcasts to `dims` by NumPy's rules.
   absl::StatusOr<BasicTensorView> Broadcast(Dims dims) const;
   // Keeps row-major order; one dim may be -1. Fails if no strides can express
   // the result.

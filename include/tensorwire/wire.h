@@ -1,10 +1,12 @@
 #ifndef TENSORWIRE_WIRE_H_
 #define TENSORWIRE_WIRE_H_
 
-// Serialized TensorProtos, read and written without a generated message.
-// Every function is thread-safe and keeps no reference to its arguments, unless
-// it says that its result borrows. If another thread changes numbers while they
-// are encoded, the result is a well-formed message or a kAborted error.
+// Serialized TensorProtos, read and written without a generated message. Every
+// function is thread-safe and keeps no reference to its arguments, unless it
+// says that its result borrows. To "borrow" or "alias" is to point into memory
+// without copying it. Borrowed memory must outlive the result. If another
+// thread changes numbers while they are encoded, the result is a well-formed
+// message or a kAborted error.
 
 #include <concepts>
 #include <cstddef>
@@ -38,7 +40,8 @@ struct EncodeOptions {
   int payload_alignment = 1;
 };
 
-// A message of 2 GiB or more is refused; see chunk.h and archive.h.
+// Serializes a tensor as a TensorProto. A message of 2 GiB or more is refused;
+// see chunk.h and archive.h.
 absl::StatusOr<std::string> Encode(const TensorView& view,
                                    const EncodeOptions& options = {});
 
@@ -55,9 +58,9 @@ absl::StatusOr<size_t> EncodeTo(const TensorView& view, std::span<char> out,
 // Pieces that make up one message in order, for writev or gRPC slices.
 using Segments = std::vector<SharedBytes>;
 
-// Elements that are contiguous, and go into the message as they are, are not
-// copied. Their segment borrows from a view, and shares the owner of a tensor.
-// Strings and varints are always written anew.
+// Like Encode, but contiguous elements that need no conversion are not copied.
+// Their segment borrows from a view, or shares ownership with a tensor. Strings
+// and varints are always copied.
 absl::StatusOr<Segments> EncodeSegments(const TensorView& view,
                                         const EncodeOptions& options = {});
 absl::StatusOr<Segments> EncodeSegments(const Tensor& tensor,
@@ -81,34 +84,36 @@ inline SharedBytes KeepIfAliased(std::string& temporary,
 }
 }  // namespace internal
 
-// A result that aliases borrows `bytes`.
+// Parses a serialized TensorProto. By default the result owns its memory. With
+// `aliasing` it may point into `bytes`, which must then outlive it.
 absl::StatusOr<Tensor> Decode(std::string_view bytes,
                               const DecodeOptions& options = {});
-// A result that aliases shares the owner of `message`.
+// With `aliasing`, the result keeps `message` alive.
 absl::StatusOr<Tensor> Decode(const SharedBytes& message,
                               const DecodeOptions& options = {});
 
-// From pieces that are cut anywhere. Several are copied once.
+// For a message in pieces, which may be cut anywhere. If there are several,
+// they are copied once.
 absl::StatusOr<Tensor> Decode(std::span<const SharedBytes> pieces,
                               const DecodeOptions& options = {});
 
-// A result that aliases a temporary string takes it over.
+// With `aliasing`, the result takes ownership of the temporary string.
 template <std::same_as<std::string> Temporary>
 absl::StatusOr<Tensor> Decode(Temporary&& bytes,
                               const DecodeOptions& options = {}) {
   return Decode(internal::KeepIfAliased(bytes, options), options);
 }
 
-// Decodes into any layout of the message's dtype and shape. Strings follow the
-// rule of Copy: a Buffer keeps their characters, and other memory takes them
-// only with `aliasing`, as views of `bytes`. On failure `destination` is
-// untouched, except that an integer out of range is only found while the values
-// are written.
+// Decodes into memory of any layout, which must have the message's dtype and
+// shape. Strings follow the rule of Copy: a Buffer keeps their characters, and
+// other memory takes them only with `aliasing`, as views of `bytes`. On failure
+// `destination` is untouched, except that an integer out of range is only found
+// while the values are written.
 absl::Status DecodeInto(std::string_view bytes,
                         const MutableTensorView& destination,
                         const DecodeOptions& options = {});
 
-// The dtype and shape. The payload is neither read nor checked.
+// Reads only the dtype and shape. The payload is neither read nor checked.
 absl::StatusOr<TensorSpec> PeekSpec(std::string_view bytes,
                                     const DecodeOptions& options = {});
 

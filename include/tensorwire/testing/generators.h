@@ -1,8 +1,8 @@
 #ifndef TENSORWIRE_TESTING_GENERATORS_H_
 #define TENSORWIRE_TESTING_GENERATORS_H_
 
-// Test inputs. The results own their memory. Arguments that make no tensor
-// throw std::invalid_argument, which fails the running test with the cause.
+// Test inputs. The results own their memory. Invalid arguments throw
+// std::invalid_argument, which fails the running test with the cause.
 
 #include <cstdint>
 #include <initializer_list>
@@ -63,8 +63,8 @@ class Generator {
   Composite NextComposite();
   Value NextValue(const ValueSpec& spec);
 
-  // A value for every input, ready for BindInputs. Open first dims all get one
-  // size, as a batch has.
+  // A value for every input, ready for BindInputs. All batch dimensions get the
+  // same size.
   NamedValues NextInputs(const Signature& signature);
 
   // string[count]: records that parse with `spec`. A feature that may be absent

@@ -7,7 +7,7 @@
 // Both sides may be a view, Buffer, Tensor, Composite or Value; a TensorProto
 // of ours, TensorFlow's or ONNX's, generated or as bytes; or a StatusOr of one
 // of these. A serialized composite stands for the composite. An error, or bytes
-// that are no tensor, fail the test even under Not().
+// that are not a tensor, fail the test even under Not().
 //
 //   EXPECT_THAT(response.outputs().at("y"),
 //               TensorNear(Literal<float>({2}, {0.5, 1}), {.absolute = 1e-6}));

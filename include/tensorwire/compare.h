@@ -47,12 +47,6 @@ Summary Summarize(const TensorView& view);
 // "float32[2, 3] {1, 2, 3, 4, 5, 6}", cut short if there are many elements.
 std::string ToString(const TensorView& view);
 
-namespace internal {
-// The first `count` elements in row-major order, printed and safe on a
-// terminal.
-std::vector<std::string> Preview(const TensorView& view, int64_t count = 8);
-}  // namespace internal
-
 }  // namespace tensorwire
 
 #endif  // TENSORWIRE_COMPARE_H_

@@ -49,10 +49,6 @@ class InputFile {
   // Consumes bytes that Peek has returned.
   void Skip(size_t size);
   int64_t position() const { return position_; }
-  // The bytes that the last Peek showed stay valid while the result lives.
-  std::shared_ptr<const void> Keep();
-  // Where its buffers come from. If unset, from the heap.
-  void set_allocator(Allocator allocate) { allocate_ = std::move(allocate); }
   // If so, a read never waits for another program.
   bool is_regular_file() const { return file_ != nullptr; }
 
@@ -65,7 +61,13 @@ class InputFile {
   InputFile& operator=(InputFile&&) = default;
 
  private:
+  friend class RecordReader;
   friend class internal::RandomAccessFile;
+
+  // The bytes that the last Peek showed stay valid while the result lives.
+  std::shared_ptr<const void> Keep();
+  // Where its buffers come from. If unset, from the heap.
+  void set_allocator(Allocator allocate) { allocate_ = std::move(allocate); }
 
   Reader reader_;  // Null once the input has ended.
   std::shared_ptr<const internal::RegularFile> file_;  // Null for other inputs.

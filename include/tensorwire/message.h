@@ -85,13 +85,6 @@ absl::StatusOr<typename Row::Native> FromProto(
 absl::Status ConvertMessage(const google::protobuf::Message& from,
                             google::protobuf::Message* to);
 
-namespace internal {
-// An empty message of one of our schemas, such as "TensorInfo". The name may
-// have our package or TensorFlow's.
-absl::StatusOr<std::unique_ptr<google::protobuf::Message>> NewMessage(
-    std::string_view type_name);
-}  // namespace internal
-
 }  // namespace tensorwire
 
 #endif  // TENSORWIRE_MESSAGE_H_

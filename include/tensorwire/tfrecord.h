@@ -24,6 +24,7 @@ namespace tensorwire {
 namespace internal {
 class Inflater;
 class Deflater;
+class RecordTypeFinder;
 }  // namespace internal
 
 enum class Compression { kNone, kGzip, kZlib };
@@ -79,12 +80,6 @@ class RecordReader {
   // the records before them.
   absl::StatusOr<RecordBlock> NextBlock();
 
-  // The first of the coming records for which `wanted` is true, among those
-  // that start in the next MiB of the file that is open. Next still gives them
-  // all. It is valid until the reader is used.
-  absl::StatusOr<std::optional<std::string_view>> FindAhead(
-      absl::FunctionRef<bool(std::string_view)> wanted);
-
   Compression compression() const {
     return compression_;
   }  // Of the file that is being read.
@@ -96,11 +91,18 @@ class RecordReader {
   std::string Where() const;
 
  private:
+  friend class internal::RecordTypeFinder;
+
   using Record = absl::StatusOr<std::optional<std::string_view>>;
 
   explicit RecordReader(RecordReaderOptions options)
       : options_(std::move(options)) {}
 
+  // The first of the coming records for which `wanted` is true, among those
+  // that start in the next MiB of the file that is open. Next still gives them
+  // all. It is valid until the reader is used.
+  absl::StatusOr<std::optional<std::string_view>> FindAhead(
+      absl::FunctionRef<bool(std::string_view)> wanted);
   absl::Status Start(InputFile input);
   absl::Status StartNextShard();
   Record ReadRecord();

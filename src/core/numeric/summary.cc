@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "core/copy/paired_runs.h"
 #include "core/numeric/converter.h"
+#include "core/numeric/preview.h"
 #include "core/numeric/scalar.h"
 #include "core/tensor/integer_type.h"
 #include "core/tensor/layout.h"

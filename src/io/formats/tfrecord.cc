@@ -17,7 +17,6 @@
 #include "proto/message/reflection.h"
 
 namespace tensorwire::internal {
-namespace {
 
 // Finds the type of a stream by its first record that tells one.
 class RecordTypeFinder {
@@ -71,6 +70,8 @@ class RecordTypeFinder {
   bool saw_blank_ = false;
   bool saw_other_ = false;
 };
+
+namespace {
 
 bool MayBeGrowing(std::string_view head, const ReadOptions& options) {
   RecordTypeFinder finder(options);

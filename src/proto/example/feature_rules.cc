@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/errors.h"
+#include "core/numeric/preview.h"
 #include "core/tensor/layout.h"
 #include "tensorwire/compare.h"
 

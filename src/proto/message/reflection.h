@@ -4,10 +4,12 @@
 // Work on messages of any type.
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "core/wire/wire_format.h"
 #include "google/protobuf/message.h"
 
@@ -23,6 +25,11 @@ absl::Status FindFault(WireReader reader,
 // The type of that full name, or else ours for it. Null if there is none.
 const google::protobuf::Descriptor* FindTypeInAnyPackage(
     const std::string& name);
+
+// An empty message of one of our schemas, such as "TensorInfo". The name may
+// have our package or TensorFlow's.
+absl::StatusOr<std::unique_ptr<google::protobuf::Message>> NewMessage(
+    std::string_view type_name);
 
 // Binary, with maps in the order of their keys. The message is below 2 GiB.
 std::string Deterministic(const google::protobuf::Message& message);

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/every_target.h"
+#include "core/numeric/preview.h"
 #include "tensorwire/copy.h"
 #include "tensorwire/json.h"
 #include "test_helpers.h"

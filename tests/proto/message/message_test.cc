@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "google/protobuf/struct.pb.h"
+#include "proto/message/reflection.h"
 #include "test_helpers.h"
 
 namespace tensorwire::testing {

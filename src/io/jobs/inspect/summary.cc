@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_replace.h"
+#include "core/numeric/preview.h"
 #include "io/document/entries.h"
 #include "io/document/message_type.h"
 #include "io/document/record_source.h"

@@ -171,31 +171,41 @@ void ReverseLongRows(const Plane& plane) {
   for (int64_t r = 0; r < plane.rows; ++r) {
     const std::byte* const in =
         plane.source + r * plane.source_pitch + size - bytes;
-    const std::byte* const next_row = in + plane.source_pitch;
     std::byte* const out = plane.destination + r * plane.destination_pitch;
-    const auto store_edge = [&](int64_t at, int64_t end) HWY_ATTR {
-      for (; at < end; at += kWidth) {
+    const auto store_edge = [&](int64_t at, int64_t stop) HWY_ATTR {
+      for (; at < stop; at += kWidth) {
         const int64_t start = std::min(at, last);
         const int64_t from = bytes - kWidth - start;
         StoreAt(mirror(in + from, kParts > 1 ? from % size : 0), out + start);
       }
     };
-    int64_t at = reach + BytesToLineEnd(out + reach) / lane * lane;
+    const int64_t at = reach + BytesToLineEnd(out + reach) / lane * lane;
     std::memcpy(out, in + bytes - size, size);
     store_edge(reach, at);
     const int64_t phase = (bytes - at - kStride) % size;
-    for (; at + kStride + reach <= bytes; at += kStride) {
-      // The hardware cannot guess where the next row's reading starts.
-      for (int64_t i = 0; i < kStride; i += kCacheLine)
-        __builtin_prefetch(next_row + at + i, /*write=*/0, /*locality=*/2);
-      HWY_UNROLL(6)
-      for (int64_t i = kStride - kWidth; i >= 0; i -= kWidth) {
-        WriteAt<kStreaming>(
-            mirror(in + bytes - at - kStride + i, phase + i % (3 * kWidth)),
-            out + at + kStride - kWidth - i);
+    const int64_t end = at + (bytes - reach - at) / kStride * kStride;
+    const auto move = [&](int64_t to, int64_t i) HWY_ATTR {
+      WriteAt<kStreaming>(
+          mirror(in + bytes - to - kStride + i, phase + i % (3 * kWidth)),
+          out + to + kStride - kWidth - i);
+    };
+    if constexpr (kStreaming) {
+      // The hardware fetches best forwards, and a streamed line needs no fetch.
+      for (int64_t to = end - kStride; to >= at; to -= kStride) {
+        HWY_UNROLL(6)
+        for (int64_t i = 0; i < kStride; i += kWidth) move(to, i);
+      }
+    } else {
+      for (int64_t to = at; to < end; to += kStride) {
+        // The hardware cannot guess where the next row's reading starts.
+        for (int64_t i = 0; i < kStride; i += kCacheLine)
+          __builtin_prefetch(in + plane.source_pitch + to + i, /*write=*/0,
+                             /*locality=*/2);
+        HWY_UNROLL(6)
+        for (int64_t i = kStride - kWidth; i >= 0; i -= kWidth) move(to, i);
       }
     }
-    store_edge(at, bytes - reach);
+    store_edge(end, bytes - reach);
     std::memcpy(out + bytes - size, in, size);
   }
 }

@@ -72,12 +72,10 @@ class Caster {
   absl::Status Write(const TensorView& source,
                      const MutableTensorView& destination) {
     // An output that must be staged is worth streaming only well beyond the
-    // cache, and not if it is the narrower side.
+    // cache.
     const int64_t bytes = source.size_bytes() + destination.size_bytes();
     const bool streaming =
-        converter_.can_stream()
-            ? kernels::OutgrowsCache(bytes)
-            : to_.size >= from_.size && kernels::OutgrowsCache(bytes / 3 * 2);
+        kernels::OutgrowsCache(converter_.can_stream() ? bytes : bytes / 3 * 2);
     const bool fit = ForEachRun<std::byte>(
         source, destination, {.channel_axis = channel_axis_},
         [&](const PairedRun<std::byte>& run) {
@@ -179,6 +177,12 @@ class Caster {
         continue;
       }
       if (!scaled_) count = std::min(count, kStagedBlock);
+      // The hardware's own prefetching stops at the end of each page.
+      constexpr int64_t kBytesAhead = 2048;
+      const int64_t left = (run.count - start) * from_.size - kBytesAhead;
+      for (int64_t at = 0; at < std::min(count * from_.size, left);
+           at += kCacheLine)
+        __builtin_prefetch(in + kBytesAhead + at);
       if (!Convert(in, staged_.data(), run.channels, start, count))
         return false;
       kernels::StreamBytes(out, staged_.data(), count * to_.size);

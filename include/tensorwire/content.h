@@ -6,11 +6,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -86,7 +86,7 @@ class EntryIndex {
   const Entry* Find(std::string_view name) const;
 
  private:
-  std::map<std::string_view, const Entry*> entries_;
+  std::unordered_map<std::string_view, const Entry*> entries_;
 };
 
 // Any protobuf message except a TensorProto, which opens as Values.

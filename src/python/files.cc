@@ -36,6 +36,13 @@ void SaveDocument(const nb::bytes& path, const Document& document,
     Call(Import("warnings", "warn"), NameObject(what), nb::none(), 2);
 }
 
+// AsEntries, without its copy of what may be many thousands of entries.
+absl::StatusOr<Values> TakeEntries(Document document, const Limits& limits) {
+  auto* const values = std::get_if<Values>(&document.content);
+  if (values != nullptr && !document.logs) return std::move(*values);
+  return AsEntries(document, limits);
+}
+
 // For one thread at a time. Entries, in Python, holds the lock.
 class OpenDocument {
  public:
@@ -61,9 +68,9 @@ class OpenDocument {
         .threads = threads};
     values_ = OrRaise(
         WithoutGil([&]() -> absl::StatusOr<Values> {
-          TW_ASSIGN_OR_RETURN(const Document read,
-                              ReadDocument(path_, options));
-          TW_ASSIGN_OR_RETURN(Values values, AsEntries(read, options.limits));
+          TW_ASSIGN_OR_RETURN(Document read, ReadDocument(path_, options));
+          TW_ASSIGN_OR_RETURN(Values values,
+                              TakeEntries(std::move(read), options.limits));
           if (!options.dtype) return values;
           TW_ASSIGN_OR_RETURN(const Document cast,
                               CastEntries(std::move(values), *options.dtype));

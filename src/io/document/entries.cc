@@ -166,6 +166,7 @@ absl::StatusOr<Column> Values::OnlyValue() const {
 }
 
 EntryIndex::EntryIndex(const Values& values) {
+  entries_.reserve(values.entries.size() + values.extras.size());
   // The first entry to claim a name has it.
   for (const auto* entries : {&values.entries, &values.extras}) {
     for (const Entry& entry : *entries) entries_.emplace(entry.name, &entry);

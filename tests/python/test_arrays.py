@@ -115,3 +115,24 @@ def test_a_summary_of_integers_is_not_rounded():
 @pytest.mark.parametrize("values", [np.float32([]), ["a"], [1j]])
 def test_values_without_an_order_have_no_range(values):
     assert tw.summarize(values) == tw.Summary(None, None, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("value", "keywords"),
+    [
+        (1700000000123456789, {"offset": -1700000000000000000}),
+        (2**53 + 1, {"scale": 1}),
+        (-(2**53) - 1, {"scale": 1}),
+        (2**53, {"offset": 1}),
+        (2**52 + 1, {"scale": 3}),
+        (0, {"offset": 2**53 + 1}),
+    ],
+)
+def test_scaling_refuses_to_round_an_integer(value, keywords):
+    with pytest.raises(ValueError, match="would round"):
+        tw.cast(np.int64([0, value]), "int64", **keywords)
+
+
+def test_large_integers_are_scaled_where_that_is_exact():
+    values = [0, -7, 2**60, -(2**61)]
+    assert tw.cast(np.int64(values), scale=2).tolist() == [2 * value for value in values]

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <optional>
 
 #include "core/base/errors.h"
 #include "core/base/memory.h"
+#include "core/base/raw_bytes.h"
 #include "core/base/values_changed.h"
 #include "core/copy/paired_runs.h"
 #include "core/copy/strided_copy.h"
@@ -57,6 +59,35 @@ int64_t BlockOfPixels(const Channels& channels) {
                                   : Converter::kBlock / unit * unit;
 }
 
+// Whether float64 arithmetic could pass off a rounded integer as the result.
+bool MustScaleExactly(const DTypeInfo& from, const DTypeInfo& to,
+                      const CastOptions& options) {
+  const auto is_integer = [](const DTypeInfo& info) {
+    return info.kind == DTypeKind::kSigned || info.kind == DTypeKind::kUnsigned;
+  };
+  return options.policy == CastPolicy::kRefuse && IsScaled(options) &&
+         is_integer(from) && is_integer(to) && (from.size == 8 || to.size == 8);
+}
+
+// Whether float64 loses no whole unit of value * scale + offset.
+bool ScalesExactly(const Scalar& integer, double scale, double offset) {
+  constexpr double kFirstGap = 0x1p53;
+  const auto* const as_signed = std::get_if<int64_t>(&integer);
+  const uint64_t bits = as_signed != nullptr ? static_cast<uint64_t>(*as_signed)
+                                             : std::get<uint64_t>(integer);
+  const bool negative = as_signed != nullptr && *as_signed < 0;
+  const uint64_t magnitude = negative ? 0 - bits : bits;
+  if (std::countl_zero(magnitude) + std::countr_zero(magnitude) < 64 - 53)
+    return false;
+  const double value = static_cast<double>(magnitude) * (negative ? -1 : 1);
+  const double product = value * scale;
+  if (std::abs(product) >= kFirstGap && std::fma(value, scale, -product) != 0)
+    return false;
+  const double sum = product + offset;
+  return std::abs(sum) < kFirstGap ||
+         (sum - product == offset && sum - offset == product);
+}
+
 class Caster {
  public:
   Caster(DType from, DType to, const CastOptions& options, int channel_axis)
@@ -67,7 +98,8 @@ class Caster {
         to_(GetDTypeInfo(to)),
         converter_(from, to, options.policy, IsScaled(options)),
         channel_axis_(channel_axis),
-        scaled_(IsScaled(options)) {}
+        scaled_(IsScaled(options)),
+        exact_(MustScaleExactly(from_, to_, options)) {}
 
   absl::Status Write(const TensorView& source,
                      const MutableTensorView& destination) {
@@ -112,13 +144,30 @@ class Caster {
   // `count` elements, which are `start` into a run with those channels.
   bool Convert(const std::byte* in, std::byte* out, const Channels& channels,
                int64_t start, int64_t count, bool streaming = false) {
+    if (exact_) {
+      rounded_ = !AllScaleExactly(in, channels, start, count);
+      if (rounded_) return false;
+    }
     return converter_.Convert(
         in, out, count,
         scaled_ ? scales_.Spread(channels, start, count) : nullptr,
         scaled_ ? offsets_.Spread(channels, start, count) : nullptr, streaming);
   }
 
-  // The same, but it keeps the position, and the value that is refused.
+  bool AllScaleExactly(const std::byte* in, const Channels& channels,
+                       int64_t start, int64_t count) {
+    const std::byte* const scales = scales_.Spread(channels, start, count);
+    const std::byte* const offsets = offsets_.Spread(channels, start, count);
+    for (int64_t i = 0; i < count; ++i) {
+      if (!ScalesExactly(LoadScalar(from_.dtype, in + i * from_.size),
+                         Load<double>(scales + i * sizeof(double)),
+                         Load<double>(offsets + i * sizeof(double))))
+        return false;
+    }
+    return true;
+  }
+
+  // As Convert, but it keeps the position, and the value that is refused.
   bool ConvertNext(const std::byte* in, std::byte* out,
                    const Channels& channels, int64_t start, int64_t count) {
     if (Convert(in, out, channels, start, count)) {
@@ -149,6 +198,13 @@ class Caster {
       return absl::OkStatus();
     }
     if (!misfit_) return ValuesChanged();
+    if (rounded_) {
+      return Invalid("element ",
+                     ListToString(Unravel(position_, view.shape().dims())),
+                     ": the scale and the offset are applied in float64, which "
+                     "would round the result for ",
+                     FormatScalar(*misfit_, DType::kFloat64));
+    }
     return Invalid(
         "element ", ListToString(Unravel(position_, view.shape().dims())), ": ",
         to_.dtype, " cannot hold ", FormatScalar(*misfit_, DType::kFloat64),
@@ -201,6 +257,8 @@ class Caster {
   std::optional<Scalar> misfit_;
   int channel_axis_;
   bool scaled_;
+  bool exact_;
+  bool rounded_ = false;  // Why the last block was refused.
 };
 
 absl::Status CheckCastable(DType from, DType to, bool scaled) {

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MAX_RANK = 254
 
 
-def _channel_numbers(value: float | Iterable[float] | None, name: str) -> list[float]:
+def _channel_numbers(value: float | Iterable[float] | None, name: str, exact: bool) -> list[float]:
     if value is None:
         return []
     plain = value.tolist() if hasattr(value, "tolist") else value
@@ -28,6 +28,9 @@ def _channel_numbers(value: float | Iterable[float] | None, name: str) -> list[f
         raise wrong_type(name, "a number or a list of numbers", value)
     if not items:
         raise ValueError(f"{name} must have one number, or one for each channel")
+    for item in items:
+        if exact and isinstance(item, numbers.Integral) and float(item) != int(item):
+            raise ValueError(f"the {name} is applied as a float, which would round {item}")
     return [float(item) for item in items]
 
 
@@ -52,12 +55,16 @@ def cast(
         out: A writable NumPy array of numbers, of the same shape and any layout. It may overlap
             `array`. If a value is refused, `out` is partly written.
         scale: Each value becomes value * scale + offset. One number, or one for each channel.
+            The arithmetic is in float32, or in float64 if either dtype has values that float32
+            lacks. Between integer dtypes, "refuse" also refuses an element or a result beyond
+            2**53 that float64 would round. It always refuses such an int as a scale or an offset.
         offset: See `scale`.
         channel_axis: The axis of `array` that a list of scales or offsets runs along.
         policy: For a value that the dtype cannot hold, such as 300 as int8, 1.5 as an integer or
             1e6 as float16. "refuse" raises a ValueError that names the first one. "saturate" takes
             the nearest value that it can hold, and 0 for a NaN as an integer. "tensorflow" does as
-            tf.cast: integers wrap, fractions are cut off and floats overflow.
+            tf.cast: integers wrap, fractions are cut off and floats overflow. A float beyond an
+            integer's range saturates, where the result of tf.cast is undefined.
 
     Returns:
         `out`, or a new array in row-major order.
@@ -74,8 +81,10 @@ def cast(
         raise ValueError(f"channel_axis is {channel_axis}, and no array has such an axis")
     if is_plain(array) and (dtype is not None or out is not None):
         array = exact_array(array)  # Not float32, which would round twice.
-    scales, offsets = _channel_numbers(scale, "scale"), _channel_numbers(offset, "offset")
-    return _native.cast(array, dtype, out, text(policy, "policy"), scales, offsets, channel_axis)
+    exact = text(policy, "policy") == "refuse"
+    scales = _channel_numbers(scale, "scale", exact)
+    offsets = _channel_numbers(offset, "offset", exact)
+    return _native.cast(array, dtype, out, policy, scales, offsets, channel_axis)
 
 
 @dataclass(frozen=True)

@@ -58,3 +58,13 @@ def test_a_reply_has_the_form_that_is_asked_for():
 def test_rows_need_one_batch_size():
     with pytest.raises(ValueError, match="only a REST body in columns"):
         tw.to_rest_reply({"a": [1, 2], "b": [1]})
+
+
+def test_a_dict_is_refused_as_a_whole():
+    with pytest.raises(TypeError, match="value must be one array"):
+        tw.to_json({"x": [1]})
+
+
+def test_uneven_lists_point_to_ragged():
+    with pytest.raises(ValueError, match=r"Ragged\.from_list"):
+        tw.to_json([[1, 2], [3]])

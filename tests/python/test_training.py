@@ -279,3 +279,16 @@ def test_a_record_whose_length_looks_like_json_is_read():
     record = b"x" * int.from_bytes(b'{"', "little")
     tw.write_records("raw", [record])
     assert list(tw.read_records("raw")) == [record]
+
+
+@pytest.mark.parametrize("name", ["z.parquet", "z.H5", "z@2.arrow", "z.avro.gz"])
+def test_the_name_of_a_foreign_format_is_refused(tmp_path, name):
+    with pytest.raises(ValueError, match="does not write"):
+        tw.write_examples(tmp_path / name, {"id": [1]})
+    assert not list(tmp_path.glob("z*"))
+
+
+def test_to_torch_refuses_a_start_beyond_the_epoch(tmp_path):
+    tw.write_examples(tmp_path / "rows.data", {"id": [1, 2, 3]})
+    with pytest.raises(ValueError, match="start is 3, but an epoch has 2 batches"):
+        tw.read_examples(tmp_path / "rows.data", batch_size=2).to_torch(epoch=0, start=3)

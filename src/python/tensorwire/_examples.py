@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeGuard
 
 from tensorwire import _columns, _native
 from tensorwire._arguments import thread_count, wrong_type
 from tensorwire._features import Features
+from tensorwire._other_formats import refuse_foreign_name
 from tensorwire._parser import parser_of
 from tensorwire._reader import Batches, ExampleReader
 from tensorwire._sources import File, compression_number, target_of
@@ -76,7 +78,8 @@ def write_examples(
     Args:
         path: Its extension chooses the format, as in save, and ".gz" compresses. Any other name
             gives a TFRecord file of Examples, and so does a binary file object, which stays open.
-            "NAME@N" writes N shards.
+            "NAME@N" writes N shards. The extension of a well-known format that tensorwire does not
+            write, such as ".parquet" or ".h5", is a ValueError.
         batches: Columns as for encode_examples, or an iterable of them, or anything with
             __arrow_c_stream__.
         compression: "none", "gzip" or "zlib". The default goes by the extension of a path.
@@ -89,6 +92,8 @@ def write_examples(
     """
     target, packing = target_of(path), compression_number(compression)
     threads = thread_count(threads)
+    if isinstance(target, bytes):
+        refuse_foreign_name(os.fsdecode(target))
     source = batches._reader if isinstance(batches, Batches) else batches
     if isinstance(source, ExampleReader) and isinstance(target, bytes):
         for pattern in source._sources.patterns:

@@ -29,6 +29,8 @@ def to_json(value: ValueLike, **limits: int) -> bytes:
         >>> tw.to_json(np.array([[0.1, 2]], np.float32))
         b'[[0.1, 2.0]]'
     """
+    if isinstance(value, Mapping):
+        raise wrong_type("value", "one array, a Ragged or a Sparse", value)
     return _native.to_json(value, limits)
 
 
@@ -41,6 +43,7 @@ def from_json(
         data: The text.
         dtype: Each number is rounded to it once, and one that does not fit is a ValueError. The
             default is bool, int64, uint64, float64, complex128 or strings, as the values need.
+            Text with only "NaN", "Infinity" and "-Infinity" is strings, unless this names a float.
         **limits: Such as max_depth.
 
     Returns:

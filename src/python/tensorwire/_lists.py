@@ -84,7 +84,14 @@ def _widest_array(value: Any, dtype: str | None) -> Array:
         return np.asarray(value, object)
     if is_string_tensor(first):
         return np.asarray(_with_plain_strings(value), object)
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+        raise ValueError(
+            "the lists differ in length or depth; for ragged rows, use Ragged.from_list"
+        ) from None
     if array.dtype.kind in "SU":
         return np.asarray(value, object)
     wants_integers = dtype is not None and "int" in dtype

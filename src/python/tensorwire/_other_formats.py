@@ -1,4 +1,4 @@
-"""Files that load reads, and that a reader of records would call damaged."""
+"""Files and names of other formats, which must not be taken for TFRecords."""
 
 from __future__ import annotations
 
@@ -13,6 +13,20 @@ _STARTS = {
     "a .npz file or another ZIP archive": rb"PK\x03\x04[^\0]",
     "JSON or JSON Lines": rb'(\xef\xbb\xbf)?\s*\{\s*["}][^\0]*\Z',
 }
+
+_FOREIGN_NAME = re.compile(
+    r"\.(parquet|pq|arrows?|feather|ipc|orc|avro|h5|hdf5?|keras|pt|pth|pkl|pickle|onnx|gguf|tflite"
+    r"|xlsx?|sqlite3?|duckdb|lance|tar|tgz|zip|zst|bz2|xz|lz4)(\.gz|\.zlib|\.zz)?(@\d+)?\Z",
+    re.IGNORECASE,
+)
+
+
+def refuse_foreign_name(path: str) -> None:
+    if found := _FOREIGN_NAME.search(path):
+        raise ValueError(
+            f"{path!r} names a .{found[1]} file, a format that tensorwire does not write; "
+            "for a TFRecord file, use a name such as 'data.tfrecord'"
+        )
 
 
 def _head_of(path: str) -> bytes:

@@ -222,12 +222,15 @@ class ExampleReader:
 
         Args:
             epoch: The epoch to resume. The reader is set to it, as by set_epoch.
-            start: How many batches to skip, in that epoch only. It needs `epoch`.
+            start: How many batches to skip, in that epoch only. It needs `epoch`, and may be at
+                most len(reader).
 
         Returns:
             An IterableDataset of the batches.
         """
         start = integer(start, "start", 0)
+        if epoch is not None and start > 0 and self._sources.can_repeat() and start > len(self):
+            raise ValueError(f"start is {start}, but an epoch has {len(self)} batches")
         if epoch is not None:
             self.set_epoch(epoch)
         elif start > 0:

@@ -85,7 +85,8 @@ class Ragged(Rows):
     Args:
         values: The values of all rows, one row after another.
         row_splits: Where each row starts, and where the last ends. For several ragged dims, a list
-            of such vectors from the outermost inwards.
+            of such vectors from the outermost inwards. The attribute is always a tuple of vectors,
+            so with one ragged dim the vector is `row_splits[0]`.
         present: A bool for each row, False if it is missing. A missing row must be empty.
 
     Examples:

@@ -123,11 +123,12 @@ class OpenModel {
     }));
   }
 
-  std::vector<std::string> CheckFile(const nb::bytes& path) const {
+  std::vector<std::string> CheckFile(const nb::bytes& path, int threads) const {
+    ReadOptions options = {.limits = limits_, .on_progress = SignalWatch()};
+    options.threads = threads;
     const std::string file = PathOf(path);
-    return RemarksOrRaise(WithoutGil([&] {
-      return CheckRequestFile(signatures_, file, {.limits = limits_});
-    }));
+    return RemarksOrRaise(WithoutGil(
+        [&] { return CheckRequestFile(signatures_, file, options); }));
   }
 
   // With batch sizes, each dict of inputs gives a filled request for each.

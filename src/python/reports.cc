@@ -49,6 +49,7 @@ nb::tuple DiffFiles(const nb::bytes& first_path, const nb::bytes& second_path,
   read.tags = nb::cast<std::vector<std::string>>(keywords["tags"]);
   read.match = nb::cast<std::vector<std::string>>(keywords["match"]);
   read.lenient = nb::cast<bool>(keywords["lenient"]);
+  read.threads = nb::cast<int>(keywords["threads"]);
   read.on_damage = OnDamage(nb::cast<bool>(keywords["skip_damaged"]));
 
   const std::string first = PathOf(first_path);
@@ -87,8 +88,9 @@ nb::tuple DiffFiles(const nb::bytes& first_path, const nb::bytes& second_path,
 // Returns whether it passed, the subject, the faults as lines of one string,
 // the warnings, and what was not checked.
 nb::tuple VerifyPath(const nb::bytes& path, const std::string& format,
-                     const nb::dict& limits) {
-  const ReadOptions options = ReportingOptions(format, limits);
+                     int threads, const nb::dict& limits) {
+  ReadOptions options = ReportingOptions(format, limits);
+  options.threads = threads;
   const std::string file = PathOf(path);
   const CheckReport report =
       OrRaise(WithoutGil([&] { return VerifyFile(file, options); }),

@@ -87,6 +87,14 @@ class DatasetTest(CommandTest):
         self.call(f"check {MODEL} short.jsonl", 1, "line 3: feature 'box'")
         self.call("check data/models/with_default a-0.tfrecord", 1, "not warmup records")
 
+    def test_a_dataset_without_records_does_not_pass(self):
+        for number in range(2):
+            self.write(f"empty-{number}.tfrecord.gz", gzip.compress(b""))
+        self.call(f"check {MODEL} empty-*", 1, "no records")
+
+    def test_check_takes_threads(self):
+        self.call(f"check {MODEL} a-0.tfrecord --threads 3", says="OK, 2 Examples")
+
     def test_a_logged_classify_call_is_no_sequence_example(self):
         self.call(f"request {MODEL} inputs=rows.jsonl --model-name m --call classify --warmup -o w")
         self.call("inspect w", says="PredictionLog")

@@ -67,6 +67,18 @@ class DiffTest(GateTest):
         self.model("new", scale="[1.5, NaN]")
         self.call("diff old new --fail-on breaking", 1, "breaking: weight 'scale': 1 new NaN")
 
+    def test_a_new_infinity_is_breaking(self):
+        self.model("new", scale="[1.5, Infinity]")
+        report = self.call("diff old new --fail-on breaking", 1, "'scale': 1 new infinity")
+        self.assertNotIn(b"relative error", report)
+
+    def test_an_infinity_is_new_only_in_a_new_place(self):
+        self.model("masked", scale="[1.5, -Infinity]")
+        self.model("retrained", scale="[2.5, -Infinity]")
+        self.model("moved", scale="[-Infinity, 1.5]")
+        self.call("diff masked retrained --fail-on breaking")
+        self.call("diff masked moved --fail-on breaking", 1, "1 new infinity")
+
     def test_another_op(self):
         self.model("new", op="Sub")
         self.call("diff old new", 1, ["node 'y'", "Mul", "Sub"])
@@ -131,6 +143,17 @@ class VerifyTest(GateTest):
     def test_an_empty_asset_is_named(self):
         self.model("m", words="")
         self.call("verify m", says="warning: 'assets/words.txt' is empty")
+
+    def test_an_empty_vocabulary_fails(self):
+        self.model("m", words="")
+        table = """node { name: "table" op: "HashTableV2" }
+            node { name: "path" op: "VarHandleOp" }
+            node { name: "set" op: "AssignVariableOp" input: "path" input: "words" }
+            node { name: "get" op: "ReadVariableOp" input: "path" }
+            node { name: "fill" op: "InitializeTableFromTextFileV2" input: "table" input: "get" }"""
+        graph = (SAVED_MODEL % "Mul").replace("graph_def {", "graph_def {" + table)
+        self.write("m/saved_model.pbtxt", graph)
+        self.call("verify m", 1, "'assets/words.txt' is empty, and the model fills a table")
 
     def test_a_lone_file_is_not_the_model(self):
         self.model("m")
@@ -223,7 +246,11 @@ class CheckTest(GateTest):
 
     def test_an_empty_file_checks_no_request(self):
         self.write("none.tfrecord", "")
-        self.call(f"{self.CHECK} none.tfrecord", says="not checked: any request")
+        self.call(f"{self.CHECK} none.tfrecord", 1, "no records")
+
+    def test_serving_accepts_an_empty_warmup_file(self):
+        self.write("tf_serving_warmup_requests", b"")
+        self.call(f"{self.CHECK} tf_serving_warmup_requests", says="not checked: any request")
 
     def test_a_sound_multi_inference(self):
         self.check_multi_inference(["name: 'm'"], 0, "OK")

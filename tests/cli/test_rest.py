@@ -26,6 +26,11 @@ class RestTest(CommandTest):
         written = self.call(f"{request} --inputs body.json --to rest-rows -o -")
         self.assertEqual(json.loads(written)["examples"], [{"box": [1, 2]}])
 
+    def test_only_a_body_needs_no_model_name(self):
+        self.call(f"request {MODEL} --fill zeros --to rest-columns -o body.json")
+        self.call("request data/models/classifier --fill zeros --call classify --to rest-rows -o -")
+        self.call(f"request {MODEL} --fill zeros -o r.pb", 2, "--model-name")
+
     def test_proto3_json_is_no_rest_body(self):
         self.assertIn(b"PredictRequest", self.call("inspect data/formats/request.json"))
         self.write("reply.json", '{"outputs": {"y": {"dtype": "DT_INT32", "intVal": [7]}}}')

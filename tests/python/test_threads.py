@@ -7,6 +7,7 @@ import threading
 import numpy as np
 import pytest
 import tensorflow as tf
+from conftest import DATA
 
 import tensorwire as tw
 
@@ -125,3 +126,24 @@ def test_long_strings_come_back_whole(tmp_path):
     tw.write_examples(tmp_path / "a", {"image": strings})
     batches = tw.read_examples(tmp_path / "a", batch_size=5, threads=2)
     assert [one for batch in batches for one in batch["image"]] == strings
+
+
+def test_ctrl_c_ends_the_check_of_a_dataset(tmp_path, ctrl_c_soon):
+    tw.write_examples(tmp_path / "a0.gz", {"box": np.zeros((100_000, 2), np.float32)})
+    for number in range(1, 2000):
+        (tmp_path / f"a{number}.gz").hardlink_to(tmp_path / "a0.gz")
+    # A check that ran to the end would raise a ValueError here.
+    tw.write_examples(tmp_path / "az.gz", {"box": [1]})
+    model = tw.Model(DATA / "models/classifier")
+    ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt) as raised:
+        model.check(tmp_path / "a*", threads=2)
+    assert raised.value.__context__ is None
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_gates_take_threads(tmp_path, threads):
+    path = tmp_path / "a.gz"
+    tw.write_examples(path, {"id": [1, 2]})
+    assert tw.verify(path, threads=threads).ok
+    assert tw.diff(path, path, threads=threads).ok

@@ -99,7 +99,9 @@ class Comparison {
       report += Cat("\n  ", found_.nan_count, " of them by a NaN, first at ",
                     IndexOf(first_nan_));
     }
-    if (found_.largest_absolute > 0) {
+    if (std::isinf(found_.largest_absolute)) {
+      report += "\n  largest absolute error inf";
+    } else if (found_.largest_absolute > 0) {
       absl::StrAppendFormat(
           &report, "\n  largest absolute error %g, largest relative error %g",
           found_.largest_absolute, found_.largest_relative);

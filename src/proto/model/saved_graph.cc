@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/base/errors.h"
 #include "core/codec/tensor_scan.h"
 #include "proto/message/message_text.h"
@@ -65,6 +66,38 @@ absl::StatusOr<SharedBytes> SavedModelInBinary(const SharedBytes& file,
   return SharedBytes::FromString(model.SerializeAsString());
 }
 
+// For a node, a variable or a function's argument, the nodes whose value it
+// takes on unchanged.
+using ValueSources =
+    absl::flat_hash_map<const GraphNode*, std::vector<const GraphNode*>>;
+
+// Also adds to `paths` the nodes that name the text file of a table.
+void AddValueSources(LinkedGraph& graph, const LinkedBody& body,
+                     ValueSources& sources,
+                     std::vector<const GraphNode*>& paths) {
+  for (const GraphNode& node : body.nodes()) {
+    std::vector<const GraphNode*> inputs;
+    for (const std::string_view input : DataInputs(node))
+      inputs.push_back(body.Find(input));
+    if (inputs.empty()) continue;
+    if (KeepsItsElements(node.op) || node.op == "ReadVariableOp") {
+      sources[&node].push_back(inputs[0]);
+    } else if (node.op.ends_with("PartitionedCall")) {
+      const LinkedBody* const callee =
+          graph.FindFunction(node.Attribute("f").func().name());
+      if (callee == nullptr) continue;
+      const size_t count = std::min(inputs.size(), callee->arguments().size());
+      for (size_t i = 0; i < count; ++i)
+        sources[&callee->arguments()[i]].push_back(inputs[i]);
+    } else if (inputs.size() == 2 && inputs[0] != nullptr) {
+      if (node.op == "AssignVariableOp")
+        sources[inputs[0]].push_back(inputs[1]);
+      if (node.op.starts_with("InitializeTableFromTextFile"))
+        paths.push_back(inputs[1]);
+    }
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<SavedGraph>> ReadSavedGraphs(const SharedBytes& file,
@@ -109,6 +142,31 @@ std::map<std::string, std::string> AssetTensors(const SavedGraph& graph) {
       tensors.emplace(asset.filename(), asset.tensor_info().name());
   }
   return tensors;
+}
+
+absl::StatusOr<std::set<std::string>> TableAssets(const SavedGraph& graph,
+                                                  const Limits& limits) {
+  TW_ASSIGN_OR_RETURN(LinkedGraph linked,
+                      LinkedGraph::Open(graph.graph_def.bytes, limits));
+  ValueSources sources;
+  std::vector<const GraphNode*> pending;
+  AddValueSources(linked, linked.top(), sources, pending);
+  for (const GraphBody& body : linked.bodies()) {
+    if (const LinkedBody* function = linked.FindFunction(body.function_name))
+      AddValueSources(linked, *function, sources, pending);
+  }
+  absl::flat_hash_set<const GraphNode*> paths;
+  while (!pending.empty()) {
+    const GraphNode* const node = pending.back();
+    pending.pop_back();
+    if (node == nullptr || !paths.insert(node).second) continue;
+    for (const GraphNode* source : sources[node]) pending.push_back(source);
+  }
+  std::set<std::string> files;
+  for (const auto& [file, tensor] : AssetTensors(graph)) {
+    if (paths.contains(linked.top().Find(tensor))) files.insert(file);
+  }
+  return files;
 }
 
 }  // namespace tensorwire::internal

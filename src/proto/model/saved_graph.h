@@ -31,6 +31,10 @@ absl::StatusOr<std::vector<SavedGraph>> ReadSavedGraphs(const SharedBytes& file,
 // The tensor that is fed the path of each file in the folder "assets".
 std::map<std::string, std::string> AssetTensors(const SavedGraph& graph);
 
+// Those of the files from which a lookup table is filled, line by line.
+absl::StatusOr<std::set<std::string>> TableAssets(const SavedGraph& graph,
+                                                  const Limits& limits);
+
 // The tensors that loading the model reads from its checkpoint, by key. A shape
 // that the graph does not show has an unknown rank.
 absl::StatusOr<std::map<std::string, TensorSpec>> RestoredTensors(

@@ -8,7 +8,7 @@ namespace {
 
 WeightChange WithNewNans(int64_t count, WeightChange change) {
   if (count <= 0) return change;
-  return {WeightChange::Kind::kNewNan,
+  return {WeightChange::Kind::kNotFinite,
           Cat(Counted(count, "new NaN"), "; ", change.description)};
 }
 

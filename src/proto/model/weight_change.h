@@ -12,7 +12,7 @@ namespace tensorwire::internal {
 
 struct WeightChange {
   // In the order in which they are reported.
-  enum class Kind { kNewNan, kStructure, kValues };
+  enum class Kind { kNotFinite, kStructure, kValues };
 
   Kind kind;
   std::string description;

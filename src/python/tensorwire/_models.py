@@ -16,6 +16,7 @@ from tensorwire._arguments import (
     named,
     tag_list,
     texts,
+    thread_count,
     wrong_type,
 )
 from tensorwire._requests import example_input, model_spec
@@ -144,13 +145,14 @@ class Model:
         self._model = native
         self.signatures = {row[0]: Signature(native, *row) for row in native.signatures()}
 
-    def check(self, request: Message | bytes | Path) -> None:
+    def check(self, request: Message | bytes | Path, *, threads: int | None = None) -> None:
         """Checks a request, a REST body, a warmup file or a dataset against the model.
 
         A mismatch is a ValueError. Anything that could not be checked is a warning.
 
         Args:
             request: A message, its bytes, a path, or a pattern for the shards of a dataset.
+            threads: How many read a dataset; by default one for each core.
 
         Examples:
             >>> tw.Model("tests/data/models/classifier").check("examples/rows.jsonl")
@@ -158,7 +160,7 @@ class Model:
         if hasattr(request, "SerializeToString"):
             request = request.SerializeToString()
         if isinstance(request, str | PathLike):
-            remarks = self._model.check_file(encode_path(request, "request"))
+            remarks = self._model.check_file(encode_path(request, "request"), thread_count(threads))
         else:
             remarks = self._model.check(bytes(message_view(request, "request")))
         for remark in remarks:

@@ -8,7 +8,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from tensorwire import _native
-from tensorwire._arguments import Path, encode_path, integer, non_negative, tag_list, text, texts
+from tensorwire._arguments import (
+    Path,
+    encode_path,
+    integer,
+    non_negative,
+    tag_list,
+    text,
+    texts,
+    thread_count,
+)
 
 if TYPE_CHECKING:
     from tensorwire._types import DTypeLike
@@ -134,6 +143,7 @@ def diff(
     dtype: DTypeLike | None = None,
     lenient: bool = False,
     skip_damaged: bool = False,
+    threads: int | None = None,
     **limits: int,
 ) -> DiffReport:
     """Compares two files, or two versions of a model, as the command does.
@@ -155,6 +165,7 @@ def diff(
         dtype: As in load.
         lenient: As in load.
         skip_damaged: As in load.
+        threads: As in load.
         **limits: Such as max_fill_bytes.
 
     Returns:
@@ -182,6 +193,7 @@ def diff(
         "dtype": dtype,
         "lenient": bool(lenient),
         "skip_damaged": bool(skip_damaged),
+        "threads": thread_count(threads),
     }
     paths = encode_path(first, "first"), encode_path(second, "second")
     rows, unchecked = _native.diff(*paths, keywords, limits)
@@ -192,12 +204,15 @@ def diff(
     return DiffReport(not fails, differences, unchecked)
 
 
-def verify(path: Path, *, format: str = "", **limits: int) -> VerifyReport:
+def verify(
+    path: Path, *, format: str = "", threads: int | None = None, **limits: int
+) -> VerifyReport:
     """Looks for damage in a file, a model or a run's folder, as the command does.
 
     Args:
         path: A file, a folder, or a pattern of shards.
         format: As in load.
+        threads: As in load.
         **limits: Such as max_message_bytes.
 
     Returns:
@@ -208,7 +223,7 @@ def verify(path: Path, *, format: str = "", **limits: int) -> VerifyReport:
         >>> tw.verify("weights.twa").ok
         True
     """
-    arguments = encode_path(path), text(format, "format"), limits
+    arguments = encode_path(path), text(format, "format"), thread_count(threads), limits
     ok, subject, fault, warnings, unchecked = _native.verify(*arguments)
     faults = tuple(line for line in fault.split("\n") if line)
     return VerifyReport(os.fsdecode(path), ok, subject, faults, warnings, unchecked)

@@ -14,7 +14,7 @@ class CheckCommand final : public Command {
                     "A SavedModel, or a server's reply to GetModelMetadata"),
          Positional("FILE", &path_,
                     "A request, a REST body, a warmup file, or a dataset"),
-         FromFlag(), LenientFlag(), TagsFlag(), JsonFlag()});
+         FromFlag(), LenientFlag(), TagsFlag(), ThreadsFlag(), JsonFlag()});
   }
 
   absl::StatusOr<Verdict> Run() override {

@@ -1,6 +1,7 @@
 #include "tensorwire/request.h"
 
 #include <filesystem>
+#include <optional>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -15,7 +16,7 @@ class RequestCommand final : public Command {
       : Command({"request",
                  "Write a request or a warmup file",
                  {"my_model/ image=cat.npy --model-name m -o request.pb",
-                  "my_model/ jpeg=@cat.jpg --model-name m --to rest-rows -o "
+                  "my_model/ jpeg=@cat.jpg --to rest-rows -o "
                   "body.json",
                   "my_model/ --fill zeros --batch 1,8 --model-name m --warmup "
                   "-o warmup"}}) {
@@ -34,8 +35,9 @@ class RequestCommand final : public Command {
           [this](const std::string& sizes) { return ParseBatchSizes(sizes); },
           "Write one request for each batch size, such as 1,8", "SIZES",
           Flag::kNone, "--fill"},
-         {"--model-name", &model.name, "The model's name on the server", "TEXT",
-          Flag::kRequired},
+         {"--model-name", &model_name_,
+          "The model's name on the server; required, except for a REST body",
+          "TEXT"},
          {"-o,--output", &output_, "The file to write", "OUT", Flag::kRequired},
          {"--model-version", &model.version,
           "The model's version (default: the latest)", "INT"},
@@ -61,6 +63,9 @@ class RequestCommand final : public Command {
   }
 
   absl::StatusOr<Verdict> Run() override {
+    if (!model_name_ && !WritesRestBody())
+      return absl::InvalidArgumentError("--model-name is required");
+    plan_.model_spec.name = model_name_.value_or("");
     if (plan_.batch_sizes.size() > 1 && !plan_.warmup && !IsWarmupPath(output_))
       return absl::InvalidArgumentError("several batch sizes need --warmup");
     TW_ASSIGN_OR_RETURN(const Signatures signatures,
@@ -79,6 +84,12 @@ class RequestCommand final : public Command {
   }
 
  private:
+  bool WritesRestBody() const {
+    const absl::StatusOr<FormatInfo> format = FormatInfoOf(write_.format);
+    return format.ok() && format->name.starts_with("rest-") && !plan_.warmup &&
+           !IsWarmupPath(output_);
+  }
+
   absl::Status ParseBatchSizes(const std::string& sizes) {
     plan_.batch_sizes.clear();
     for (const auto word : absl::StrSplit(sizes, ',')) {
@@ -90,6 +101,7 @@ class RequestCommand final : public Command {
   }
 
   std::string model_;
+  std::optional<std::string> model_name_;
   std::vector<std::string> inputs_;
   std::string output_;
   RequestPlan plan_;

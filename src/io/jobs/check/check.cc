@@ -35,6 +35,10 @@ absl::Status UnframedLog() {
       "file needs");
 }
 
+absl::Status NothingToCheck() {
+  return Invalid("it has no records, so nothing was checked");
+}
+
 // Each Check function returns what passed, such as "3 Examples".
 class FileCheck {
  public:
@@ -44,7 +48,9 @@ class FileCheck {
               .aliasing = options.aliasing,
               .lenient = options.lenient,
               .limits = options.limits,
-              .on_progress = options.on_progress} {}
+              .on_progress = options.on_progress} {
+    read_.threads = options.threads;
+  }
 
   absl::StatusOr<CheckReport> Run(Source source, const std::string& name) {
     const absl::StatusOr<std::string> subject =
@@ -127,8 +133,12 @@ class FileCheck {
     TW_ASSIGN_OR_RETURN(const Document stream,
                         ReadSource(std::move(source), read_, ""));
     RecordSource& records = stream.records()->source();
-    if (records.batches() == nullptr)
-      return CheckWarmupStream(*records.stored());
+    if (records.batches() == nullptr) {
+      TW_ASSIGN_OR_RETURN(std::string subject,
+                          CheckWarmupStream(*records.stored()));
+      if (records.stored()->records_read() == 0) return NothingToCheck();
+      return subject;
+    }
     TW_RETURN_IF_ERROR(input.status());
     NoteWhatDatasetSkips(**input, StartChecker(Route::kDirect).remarks());
     ExampleChecker checker(**input, read_.limits);
@@ -137,6 +147,7 @@ class FileCheck {
       ++count;
       return checker.Check(record);
     }));
+    if (count == 0) return NothingToCheck();
     return Counted(count, "Example");
   }
 

@@ -1,15 +1,49 @@
 #include "io/jobs/diff/weights.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <tuple>
 #include <vector>
 
+#include "core/copy/paired_runs.h"
+#include "core/numeric/scalar.h"
 #include "io/document/entries.h"
 #include "proto/model/weight_change.h"
 
 namespace tensorwire::internal {
 namespace {
+
+bool IsInfiniteElement(DType dtype, const std::byte* element) {
+  const Scalar value = LoadScalar(dtype, element);
+  if (const auto* complex = std::get_if<std::complex<double>>(&value))
+    return std::isinf(complex->real()) || std::isinf(complex->imag());
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr && std::isinf(*real);
+}
+
+// Only for variables: in a graph, an infinite constant is a usual mask or
+// bound. `before` is null for a weight that was added.
+WeightChange WithNewInfinities(const TensorView* before,
+                               const TensorView& after, WeightChange change) {
+  int64_t count = Summarize(after).infinite_count;
+  if (count > 0 && before != nullptr && before->spec() == after.spec()) {
+    const DTypeInfo& info = GetDTypeInfo(after.dtype());
+    count = 0;
+    ForEachRun<const std::byte>(*before, after, {}, [&](const auto& run) {
+      for (int64_t at = 0; at < run.count * info.size; at += info.size) {
+        if (IsInfiniteElement(info.dtype, run.target + at) &&
+            !IsInfiniteElement(info.dtype, run.source + at))
+          ++count;
+      }
+      return true;
+    });
+  }
+  if (count == 0) return change;
+  return {WeightChange::Kind::kNotFinite,
+          Cat(Counted(count, "new infinity", "new infinities"), "; ",
+              change.description)};
+}
 
 absl::StatusOr<std::optional<WeightChange>> CompareWeight(
     const Entry* before, const Entry* after, const Findings& findings) {
@@ -18,10 +52,16 @@ absl::StatusOr<std::optional<WeightChange>> CompareWeight(
                         "removed: " + findings.OnlyIn(true)};
   }
   TW_ASSIGN_OR_RETURN(const Tensor second, LoadDense(*after, "a model"));
-  if (before == nullptr)
-    return NewWeight(second, "added: " + findings.OnlyIn(false));
+  if (before == nullptr) {
+    return WithNewInfinities(
+        nullptr, second, NewWeight(second, "added: " + findings.OnlyIn(false)));
+  }
   TW_ASSIGN_OR_RETURN(const Tensor first, LoadDense(*before, "a model"));
-  return FindWeightChange(first, second, findings.options.tolerance);
+  const TensorView old = first.view();
+  std::optional<WeightChange> change =
+      FindWeightChange(old, second, findings.options.tolerance);
+  if (!change) return change;
+  return WithNewInfinities(&old, second, *std::move(change));
 }
 
 }  // namespace
@@ -51,8 +91,8 @@ absl::Status CompareWeights(std::span<const Entry> before,
   for (const auto& [name, change] : changes) {
     findings.report(owner == WeightsOf::kModel
                         ? Difference{"weight " + Quote(name),
-                                     change.description, change.kind == kNewNan,
-                                     "weights"}
+                                     change.description,
+                                     change.kind == kNotFinite, "weights"}
                         : Difference{Quote(name), change.description,
                                      change.kind != kValues});
   }

@@ -80,6 +80,32 @@ absl::Status VerifyWarmup(const ModelParts& model, const ReadOptions& options,
   return absl::OkStatus();
 }
 
+// TensorFlow refuses to fill a table from an empty file.
+absl::Status VerifyEmptyAssets(const ModelParts& model,
+                               std::set<std::string> assets,
+                               const Limits& limits, Faults& faults,
+                               CheckReport& report) {
+  std::erase_if(assets, [&](const std::string& name) {
+    std::error_code ignored;
+    return !std::filesystem::is_empty(model.folder / "assets" / name, ignored);
+  });
+  if (assets.empty()) return absl::OkStatus();
+  std::set<std::string> tables;
+  for (const SavedGraph& graph : model.graphs) {
+    TW_ASSIGN_OR_RETURN(std::set<std::string> more, TableAssets(graph, limits));
+    tables.merge(more);
+  }
+  for (const std::string& name : assets) {
+    const std::string line = Quote("assets/" + name) + " is empty";
+    if (tables.contains(name)) {
+      faults.Add(line, ", and the model fills a table from it");
+    } else {
+      report.warnings.push_back(line);
+    }
+  }
+  return absl::OkStatus();
+}
+
 // What loading the model needs, beyond the variables that are there being
 // sound.
 absl::Status VerifyModel(const StoredModel& stored, const ReadOptions& options,
@@ -106,11 +132,8 @@ absl::Status VerifyModel(const StoredModel& stored, const ReadOptions& options,
   for (const std::string& file : model.MissingAssets())
     faults.Add(Quote(file), " is missing, and the model loads it");
   TW_ASSIGN_OR_RETURN(const auto assets, FilesBelow(model.folder / "assets"));
-  for (const std::string& name : assets) {
-    if (std::error_code ignored;
-        std::filesystem::is_empty(model.folder / "assets" / name, ignored))
-      report.warnings.push_back(Quote("assets/" + name) + " is empty");
-  }
+  TW_RETURN_IF_ERROR(
+      VerifyEmptyAssets(model, assets, options.limits, faults, report));
   if (!assets.empty())
     report.unchecked.emplace_back(
         "what the assets hold: they have no checksums");

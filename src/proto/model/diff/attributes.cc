@@ -32,7 +32,8 @@ absl::StatusOr<Tensor> DecodeInPlace(std::string_view proto, Limits limits) {
 }
 
 GraphChange AsGraphChange(const WeightChange& change) {
-  return {"", change.description, change.kind == WeightChange::Kind::kNewNan};
+  return {"", change.description,
+          change.kind == WeightChange::Kind::kNotFinite};
 }
 
 std::optional<GraphChange> CompareConstants(std::string_view before,

@@ -35,6 +35,7 @@ struct CastOptions {
   // A real value becomes value * scale + offset. Each list is empty, or has one
   // number, or one for each position of `channel_axis`. The arithmetic is that
   // of float32, or of float64 if either dtype has values that float32 lacks.
+  // Between integer dtypes, kRefuse also refuses a result that it would round.
   std::vector<double> scale = {};
   std::vector<double> offset = {};
   int channel_axis = -1;  // From the end if negative.

@@ -187,7 +187,7 @@ def from_proto(
         return _native.decode(message.SerializeToString(), True, False, limits, True)
     name, data = _type_among(message, _TYPES), message.SerializeToString()
     if name == "TensorProto":
-        return decode(data, copy=True, lenient=lenient, **limits)
+        return decode(data, copy=True, lenient=lenient, format="pb", **limits)
     if name in _MODEL_TYPES:
         return Model._of(_native.Model.parse(data, name, limits))
     if name == "SignatureDef":

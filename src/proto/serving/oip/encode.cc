@@ -58,9 +58,9 @@ absl::Status AppendOipParameters(int number, const OipParameters& parameters,
 
 const OipParameters& ParametersOfTensor(
     const std::map<std::string, OipParameters>& all, const std::string& name) {
-  static const auto* const kNone = new OipParameters;
+  static const OipParameters kNone;  // Empty, so destroying it does nothing.
   const auto found = all.find(name);
-  return found != all.end() ? found->second : *kNone;
+  return found != all.end() ? found->second : kNone;
 }
 
 // Proto3 leaves an empty field out. Every field here has a tag of one byte.

@@ -65,7 +65,8 @@ class ScalarBatches final : public BatchReader {
           std::min(lacking, std::ssize(series.points) - next_point_);
       TW_RETURN_IF_ERROR(AppendPoints(series, count, columns));
       lacking -= count;
-      if ((next_point_ += count) < std::ssize(series.points)) continue;
+      next_point_ += count;
+      if (next_point_ < std::ssize(series.points)) continue;
       next_point_ = 0;
       ++next_series_;
     }

@@ -57,7 +57,7 @@ absl::StatusOr<std::optional<WeightChange>> CompareWeight(
         nullptr, second, NewWeight(second, "added: " + findings.OnlyIn(false)));
   }
   TW_ASSIGN_OR_RETURN(const Tensor first, LoadDense(*before, "a model"));
-  const TensorView old = first.view();
+  const TensorView& old = first.view();
   std::optional<WeightChange> change =
       FindWeightChange(old, second, findings.options.tolerance);
   if (!change) return change;

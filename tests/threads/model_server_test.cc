@@ -86,6 +86,14 @@ TEST_F(ModelServerTest, AServerThatListsNoModelDescribesNone) {
                kNotFound, "not served");
 }
 
+TEST_F(ModelServerTest, ASignatureWithoutADefinitionIsNotDescribedAsEmpty) {
+  Signatures signatures = RowSignatures();
+  signatures.at("serving_default").definition.Clear();
+  ModelServer server(signatures, ScoreByLength, {.models = {{"m"}}});
+  EXPECT_ERROR(CallAndWait(server, &ModelServer::GetModelMetadata, {"m"}),
+               kFailedPrecondition, "no definition");
+}
+
 TEST_F(ModelServerTest, MetadataNeedsTheFieldSignatureDef) {
   const auto ask = [&](const std::string& fields) {
     return AnswerBytes(rows_, internal::kModelMetadataMethod,

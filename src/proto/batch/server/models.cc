@@ -117,6 +117,15 @@ void ModelServer::GetModelMetadata(
   }
   const auto served = internal::FindServedModel(options_.models, model);
   if (!served.ok()) return done(served.status());
+  for (const auto& [name, signature] : signatures_) {
+    // The reply holds only the definitions.
+    if (signature.inputs.empty() || !signature.definition.inputs().empty())
+      continue;
+    return done(absl::FailedPreconditionError(
+        internal::Cat("signature ", internal::Quote(name),
+                      " has no definition; the server must make it with "
+                      "FromProto of a SignatureDef")));
+  }
   done(MakeModelMetadata({.name = model.name, .version = (*served)->version},
                          signatures_));
 }

@@ -122,6 +122,7 @@ TEST(RecordTest, DamageComesAfterTheGoodRecordsWithItsPlace) {
 
 TEST(RecordTest, BlocksStayValidWhileLaterOnesAreRead) {
   std::vector<std::string> records;
+  records.reserve(300);
   for (size_t i = 0; i < 300; ++i)
     records.emplace_back(i % 50 == 0 ? 200'000 : 7 * i, static_cast<char>(i));
   StringSink file;

@@ -144,6 +144,12 @@ Workload DecodeWorkload(const std::shared_ptr<Codec>& c,
       Must(Decode(c->message, {.aliasing = Aliasing::kAlways}));
     };
   }
+  if (memory == "views") {
+    workload.ours = [c] {
+      Must(DecodeInto(c->message, c->decoded->view(),
+                      {.aliasing = Aliasing::kAlways}));
+    };
+  }
   if (memory == "fresh" || memory == "owned") {
     workload.ours = [c] { Must(Decode(c->message)); };
   }

@@ -107,6 +107,7 @@ KINDS = {
         f"examples.write_gzip {words}" for words in ("scalars 5000", "embedding 1000", "images 30")
     ],
     "Logs": [f"events.read {words} rust" for words in ("100 1000", "1 50000")],
+    "Strings copied into a `Buffer`, in C++": [f"cpp decode strings {2**20} reused"],
     "Typed fields, in C++": [
         f"cpp {way} {kind} {2**20 + 1} reused"
         for kind in ("tokens32", "pixels", "signed")

@@ -177,7 +177,7 @@ UNEQUAL = rows_of(
     (
         "decode/strings",
         "We give views of 2²⁰ strings; the peer copies",
-        f"cpp decode strings {MANY} reused",
+        f"cpp decode strings {MANY} views",
     ),
     (
         "checkpoint/read",

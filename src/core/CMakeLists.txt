@@ -1,4 +1,5 @@
 set(kernels
+  copy/backward_copy.cc
   copy/interleave.cc
   copy/shuffle.cc
   copy/streaming_stores.cc

@@ -79,6 +79,17 @@ void RepeatElements(const Plane& plane);
 void StreamBytes(std::byte* out, const std::byte* in, int64_t size);
 void FinishStreaming();
 
+// Whether `out` is a little ahead of `in` within a page. A forward copy's loads
+// then wait for recent stores, whose addresses look the same to the processor.
+inline bool StoresLeadLoads(const void* out, const void* in) {
+  const uintptr_t lead =
+      (reinterpret_cast<uintptr_t>(out) - reinterpret_cast<uintptr_t>(in)) %
+      4096;
+  return lead > 0 && lead < 512;
+}
+// As memcpy, from the end to the start.
+void CopyBackwards(std::byte* out, const std::byte* in, int64_t size);
+
 }  // namespace tensorwire::internal::kernels
 
 #endif  // TENSORWIRE_CORE_COPY_KERNELS_H_

@@ -20,7 +20,15 @@ namespace tensorwire::internal {
 // sides are aligned differently.
 inline void CopyBytes(void* out, const void* in, int64_t size) {
   if (!kernels::OutgrowsCache(2 * size)) [[likely]] {
-    std::memcpy(out, in, size);
+    // The direction matters most at about the size of the second-level cache.
+    constexpr int64_t kLeast = 128 << 10;
+    constexpr int64_t kMost = 2 << 20;
+    if (size >= kLeast && size <= kMost && kernels::StoresLeadLoads(out, in)) {
+      kernels::CopyBackwards(static_cast<std::byte*>(out),
+                             static_cast<const std::byte*>(in), size);
+    } else {
+      std::memcpy(out, in, size);
+    }
     return;
   }
   kernels::StreamBytes(static_cast<std::byte*>(out),

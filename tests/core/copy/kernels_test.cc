@@ -221,6 +221,16 @@ TEST_P(KernelTest, RowsOfEveryElementSizeMirror) {
   }
 }
 
+TEST_P(KernelTest, ABackwardCopyKeepsTheOrderOfItsBytes) {
+  for (const int64_t size : {1, 63, 64, 65, 200, 4099}) {
+    ExpectPermutation(
+        size, [](int64_t i) { return i; },
+        [&](const std::byte* in, std::byte* out, bool /*streaming*/) {
+          internal::kernels::CopyBackwards(out, in, size);
+        });
+  }
+}
+
 TEST_P(KernelTest, LongRunsOfPixelsReverseTheirChannels) {
   for (const int64_t size : {1, 2, 3, 4, 8}) {
     for (int64_t pixel = 2 * size; pixel <= 16; pixel += size) {

@@ -55,6 +55,17 @@ inline std::span<std::string_view> StringsOf(Buffer& buffer) {
           static_cast<size_t>(buffer.view().num_elements())};
 }
 
+// Moves the characters of `strings` to `block`, which they fill.
+inline void PackStrings(std::span<std::string_view> strings,
+                        std::span<char> block) {
+  char* out = block.data();
+  for (std::string_view& element : strings) {
+    const std::string_view borrowed = element;
+    element = {out, borrowed.size()};
+    out = CopyString(borrowed, out, block.data() + block.size());
+  }
+}
+
 // A tensor of the strings in `views`, whose characters `owner` keeps alive.
 inline Tensor ViewsInto(Buffer views, std::shared_ptr<const void> owner) {
   TensorView view = views.view();

@@ -4,8 +4,11 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/memory.h"
 #include "core/base/raw_bytes.h"
 #include "core/tensor/layout.h"
+#include "core/tensor/string_elements.h"
+#include "tensorwire/copy.h"
 
 namespace tensorwire::internal {
 
@@ -22,6 +25,19 @@ void StringStore::Put(std::string* strings, int64_t position,
         std::string_view(strings[position]));
 }
 
+absl::Status StringStore::ReplaceAll(const TensorView& source,
+                                     const MutableTensorView& destination) {
+  const int64_t size = CountCharacters(source);
+  TW_ASSIGN_OR_RETURN(std::shared_ptr<char> block, Allocate(size));
+  TW_RETURN_IF_ERROR(tensorwire::Copy(source, destination, Aliasing::kAlways));
+  PackStrings(
+      std::span(reinterpret_cast<std::string_view*>(first_element_), count_),
+      std::span(block.get(), size));
+  Clear();
+  block_ = std::move(block);
+  return absl::OkStatus();
+}
+
 absl::Status StringStore::Copy(const TensorView& source,
                                const MutableTensorView& destination) {
   if (destination.num_elements() == 0) return absl::OkStatus();
@@ -31,6 +47,8 @@ absl::Status StringStore::Copy(const TensorView& source,
                    destination.spec(),
                    "; write to a view of a Buffer, or ask for aliasing");
   }
+  if (destination.num_elements() == store->count_)
+    return store->ReplaceAll(source, destination);
   return CatchOutOfMemory([&] {
     // The source may point to the strings that are about to be replaced.
     std::vector<std::string> copies;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -13,9 +14,10 @@
 
 namespace tensorwire::internal {
 
-// Owns the characters of a Buffer's string elements. Each element has a string
-// of its own, so a Buffer that is reused does not grow, and threads can write
-// to different elements at once.
+// Owns the characters of a Buffer's string elements. A write to all of them
+// replaces one block. Any other gives each element a string of its own, so that
+// threads can write to different elements at once. Either way, a Buffer that is
+// reused does not grow.
 class StringStore {
  public:
   // `elements` is the whole Buffer.
@@ -34,7 +36,10 @@ class StringStore {
   }
 
   // Frees all characters, once no element points to them.
-  void Clear() { strings_ = std::vector<std::string>(); }
+  void Clear() {
+    strings_ = std::vector<std::string>();
+    block_ = nullptr;
+  }
 
  private:
   static constexpr int64_t kElementSize = sizeof(std::string_view);
@@ -42,11 +47,14 @@ class StringStore {
   // Made on first use: the decoder's buffers never need them.
   std::string* Strings();
   void Put(std::string* strings, int64_t position, std::string text);
+  absl::Status ReplaceAll(const TensorView& source,
+                          const MutableTensorView& destination);
 
   std::byte* first_element_;
   int64_t count_;
   std::mutex mutex_;  // Guards the making of `strings_`.
   std::vector<std::string> strings_;
+  std::shared_ptr<char> block_;
 };
 
 }  // namespace tensorwire::internal

@@ -57,13 +57,8 @@ absl::StatusOr<Tensor> Buffer::Freeze() && {
   const int64_t size = internal::CountCharacters(view_);
   TW_ASSIGN_OR_RETURN(std::shared_ptr<char> characters,
                       internal::Allocate(size));
-  char* out = characters.get();
-  const char* const limit = out + size;
-  for (std::string_view& element : internal::StringsOf(*this)) {
-    const std::string_view borrowed = element;
-    element = {out, borrowed.size()};
-    out = internal::CopyString(borrowed, out, limit);
-  }
+  internal::PackStrings(internal::StringsOf(*this),
+                        std::span(characters.get(), size));
   view_.keep_alive_->Clear();
   return internal::ViewsInto(std::move(*this), std::move(characters));
 }

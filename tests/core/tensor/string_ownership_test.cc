@@ -48,6 +48,25 @@ TEST(StringOwnershipTest, ABufferCanBeCopiedOntoItself) {
   EXPECT_THAT(buffer, TensorEq(LongWords()));
 }
 
+TEST(StringOwnershipTest, AWriteToOneElementKeepsTheOthersOfAWholeCopy) {
+  Buffer buffer = Must(Buffer::Zeros(DType::kString, {3}));
+  Must(Copy(LongWords(), buffer.view()));
+  Must(Copy(Must(buffer.view().Slice(0, 2, 3)),
+            Must(buffer.view().Slice(0, 1, 2))));
+  EXPECT_THAT(Must(buffer.view().As<std::string_view>()),
+              ElementsAre(std::string(40, 'a'), std::string(50, 'c'),
+                          std::string(50, 'c')));
+}
+
+TEST(StringOwnershipTest, AWholeCopyCanReadTheStringsThatItReplaces) {
+  Buffer buffer = Must(Buffer::Zeros(DType::kString, {2}));
+  Must(buffer.SetString(1, std::string(40, 'a')));
+  Must(Copy(Must(Must(buffer.view().Slice(0, 1, 2)).Broadcast({2})),
+            buffer.view()));
+  EXPECT_THAT(Must(buffer.view().As<std::string_view>()),
+              ElementsAre(std::string(40, 'a'), std::string(40, 'a')));
+}
+
 TEST(StringOwnershipTest, OtherMemoryTakesStringsOnlyAsAliases) {
   const Tensor words = LongWords();
   const std::string message = Must(Encode(words));

@@ -88,7 +88,8 @@ HWY_INLINE void LoadTriples(const T* in, V& first, V& second, V& third) {
 #endif
 
 template <typename T, int kChannels>
-void InterleaveAs(const Plane& plane, [[maybe_unused]] bool streaming) {
+HWY_INLINE void InterleaveOne(const Plane& plane,
+                              [[maybe_unused]] bool streaming) {
   constexpr int64_t kSize = sizeof(T);
   const std::byte* const in = plane.source;
   const int64_t pitch = plane.source_pitch;
@@ -141,6 +142,24 @@ void InterleaveAs(const Plane& plane, [[maybe_unused]] bool streaming) {
 }
 
 template <typename T, int kChannels>
+void InterleaveAs(Plane plane, const Axis planes, bool streaming) {
+  constexpr int64_t kPlanesAhead = 4;
+  constexpr int64_t kShortRow = 1024;
+  const int64_t bytes = plane.columns * kChannels * int64_t{sizeof(T)};
+  for (int64_t i = 0; i < planes.size; ++i) {
+    // The hardware cannot guess where short rows go.
+    for (int64_t at = 0; bytes < kShortRow && at < bytes; at += kCacheLine) {
+      __builtin_prefetch(
+          plane.destination + kPlanesAhead * planes.destination + at,
+          /*write=*/1);
+    }
+    InterleaveOne<T, kChannels>(plane, streaming);
+    plane.source += planes.source;
+    plane.destination += planes.destination;
+  }
+}
+
+template <typename T, int kChannels>
 void DeinterleaveAs(const Plane& plane) {
   constexpr int64_t kSize = sizeof(T);
   const std::byte* const in = plane.source;
@@ -180,11 +199,11 @@ void DeinterleaveAs(const Plane& plane) {
   }
 }
 
-void InterleaveAnySize(const Plane& plane, bool streaming) {
+void InterleaveAnySize(const Plane& plane, const Axis& planes, bool streaming) {
   WithUnsigned(plane.element_size, [&]<typename T>(T) {
-    if (plane.rows == 2) InterleaveAs<T, 2>(plane, streaming);
-    if (plane.rows == 3) InterleaveAs<T, 3>(plane, streaming);
-    if (plane.rows == 4) InterleaveAs<T, 4>(plane, streaming);
+    if (plane.rows == 2) InterleaveAs<T, 2>(plane, planes, streaming);
+    if (plane.rows == 3) InterleaveAs<T, 3>(plane, planes, streaming);
+    if (plane.rows == 4) InterleaveAs<T, 4>(plane, planes, streaming);
   });
 }
 
@@ -206,8 +225,8 @@ namespace tensorwire::internal::kernels {
 HWY_EXPORT(InterleaveAnySize);
 HWY_EXPORT(DeinterleaveAnySize);
 
-void Interleave(const Plane& plane, bool streaming) {
-  HWY_DYNAMIC_DISPATCH(InterleaveAnySize)(plane, streaming);
+void Interleave(const Plane& plane, const Axis& planes, bool streaming) {
+  HWY_DYNAMIC_DISPATCH(InterleaveAnySize)(plane, planes, streaming);
 }
 
 void Deinterleave(const Plane& plane) {

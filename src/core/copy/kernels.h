@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/copy/elements.h"
+
 namespace tensorwire::internal::kernels {
 
 // A two-dimensional copy. What `rows` and `columns` count is each kernel's own.
@@ -47,6 +49,11 @@ void Transpose(const Plane& plane);
 // `colliding` says that a strip's source rows evict one another.
 bool TryTransposeInStrips(const Plane& plane, bool colliding);
 
+// Whether a plane is too large to stay well within the cache.
+inline bool IsFar(const Plane& plane) {
+  return OutgrowsCache(5 * plane.rows * plane.columns * plane.element_size);
+}
+
 // Whether one side is pixels of fewer than 16 bytes, without gaps.
 inline bool IsNarrow(const Plane& plane) {
   const auto [in, in_pitch, out, out_pitch, rows, columns, size] = plane;
@@ -54,8 +61,9 @@ inline bool IsNarrow(const Plane& plane) {
          (out_pitch < 16 && out_pitch == rows * size);
 }
 
-// Transpose for 2 to 4 source rows into a destination without gaps.
-void Interleave(const Plane& plane, bool streaming);
+// Transpose for 2 to 4 source rows into a destination without gaps. It repeats
+// along `planes`, as a call for each small one would cost as much as its copy.
+void Interleave(const Plane& plane, const Axis& planes, bool streaming);
 
 // Transpose for 2 to 4 source columns from a source without gaps.
 void Deinterleave(const Plane& plane);

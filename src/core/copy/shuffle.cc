@@ -156,15 +156,17 @@ void ReverseLongRows(const Plane& plane) {
     is_part[i / lane % 3][i] = 0xFF;
   alignas(16) const std::array<uint8_t, 16> order = ReversedOrder(lane);
   const auto indices = hn::LoadDup128(D(), order.data());
-  // `phase` is how far into an element `from` is.
-  const auto mirror = [&is_part, indices, reach](const std::byte* from,
-                                                 int64_t phase) HWY_ATTR {
+  // `phase` is how far into an element a load starts.
+  const auto masks_at = [&is_part](int64_t phase) HWY_ATTR {
+    return std::array{hn::MaskFromVec(LoadAt(D(), &is_part[0][phase])),
+                      hn::MaskFromVec(LoadAt(D(), &is_part[2][phase]))};
+  };
+  const auto mirror = [indices, reach](const std::byte* from,
+                                       const auto& masks) HWY_ATTR {
     auto lanes = LoadAt(D(), from);
     if (kParts > 1) {
-      lanes = hn::IfThenElse(hn::MaskFromVec(LoadAt(D(), &is_part[0][phase])),
-                             LoadAt(D(), from + reach), lanes);
-      lanes = hn::IfThenElse(hn::MaskFromVec(LoadAt(D(), &is_part[2][phase])),
-                             LoadAt(D(), from - reach), lanes);
+      lanes = hn::IfThenElse(masks[0], LoadAt(D(), from + reach), lanes);
+      lanes = hn::IfThenElse(masks[1], LoadAt(D(), from - reach), lanes);
     }
     return hn::ReverseBlocks(D(), hn::TableLookupBytes(lanes, indices));
   };
@@ -176,7 +178,8 @@ void ReverseLongRows(const Plane& plane) {
       for (; at < stop; at += kWidth) {
         const int64_t start = std::min(at, last);
         const int64_t from = bytes - kWidth - start;
-        StoreAt(mirror(in + from, kParts > 1 ? from % size : 0), out + start);
+        StoreAt(mirror(in + from, masks_at(kParts > 1 ? from % size : 0)),
+                out + start);
       }
     };
     const int64_t at = reach + BytesToLineEnd(out + reach) / lane * lane;
@@ -184,9 +187,12 @@ void ReverseLongRows(const Plane& plane) {
     store_edge(reach, at);
     const int64_t phase = (bytes - at - kStride) % size;
     const int64_t end = at + (bytes - reach - at) / kStride * kStride;
+    const std::array masks = {masks_at(phase), masks_at(phase + kWidth),
+                              masks_at(phase + 2 * kWidth)};
+    const int64_t next_row = plane.source_pitch;
     const auto move = [&](int64_t to, int64_t i) HWY_ATTR {
       WriteAt<kStreaming>(
-          mirror(in + bytes - to - kStride + i, phase + i % (3 * kWidth)),
+          mirror(in + bytes - to - kStride + i, masks[i / kWidth % 3]),
           out + to + kStride - kWidth - i);
     };
     if constexpr (kStreaming) {
@@ -199,8 +205,7 @@ void ReverseLongRows(const Plane& plane) {
       for (int64_t to = at; to < end; to += kStride) {
         // The hardware cannot guess where the next row's reading starts.
         for (int64_t i = 0; i < kStride; i += kCacheLine)
-          __builtin_prefetch(in + plane.source_pitch + to + i, /*write=*/0,
-                             /*locality=*/2);
+          __builtin_prefetch(in + next_row + to + i);
         HWY_UNROLL(6)
         for (int64_t i = kStride - kWidth; i >= 0; i -= kWidth) move(to, i);
       }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "absl/base/attributes.h"
 #include "absl/container/inlined_vector.h"
 #include "core/copy/elements.h"
 #include "core/copy/kernels.h"
@@ -92,17 +93,21 @@ Axis* DensestSourceAxis(CopyPlan& plan) {
   return densest;
 }
 
-template <typename Kernel>
-void RunKernel(CopyPlan& plan, Kernel kernel, int64_t source_pitch,
-               int64_t destination_pitch, int64_t rows, int64_t columns) {
-  // Small planes follow one another along the source: scattered writes can
-  // wait in a queue, and scattered reads cannot.
+// Small planes follow one another along the source: scattered writes can wait
+// in a queue, and scattered reads cannot.
+void OrderPlanes(CopyPlan& plan, int64_t elements_each) {
   constexpr int64_t kSmallPlaneBytes = 4096;
   if (const Axis* densest = DensestSourceAxis(plan);
       densest != nullptr &&
-      rows * columns * plan.element_size < kSmallPlaneBytes) {
+      elements_each * plan.element_size < kSmallPlaneBytes) {
     plan.outer.push_back(plan.Take(densest));
   }
+}
+
+template <typename Kernel>
+void RunKernel(CopyPlan& plan, Kernel kernel, int64_t source_pitch,
+               int64_t destination_pitch, int64_t rows, int64_t columns) {
+  OrderPlanes(plan, rows * columns);
   ForEachPlane(plan.outer, plan.source, plan.destination,
                [&](const std::byte* source, std::byte* destination) {
                  kernel(kernels::Plane{source, source_pitch, destination,
@@ -188,8 +193,10 @@ bool TryTranspose(CopyPlan& plan, const Axis& inner) {
               across.size);
   };
   if (inner.size <= kMaxChannels && across.destination == inner.size * size) {
+    OrderPlanes(plan, inner.size * across.size);
+    const Axis planes = plan.TakeInnermost();
     run([&](const kernels::Plane& plane) {
-      kernels::Interleave(plane, plan.streaming);
+      kernels::Interleave(plane, planes, plan.streaming);
     });
   } else if (kernels::FitsLane(size) && across.size <= kMaxChannels &&
              inner.source == across.size * size) {
@@ -281,6 +288,21 @@ absl::Status GatherBlocks(const std::byte* source, Dims dims, Dims strides,
 }
 
 }  // namespace
+
+// Not inlined, so that a short copy saves no registers for it.
+ABSL_ATTRIBUTE_NOINLINE void CopyManyBytes(std::byte* out, const std::byte* in,
+                                           int64_t size) {
+  // The direction matters most at about the size of the second-level cache.
+  constexpr int64_t kMostBackwards = 2 << 20;
+  if (kernels::OutgrowsCache(2 * size)) {
+    kernels::StreamBytes(out, in, size);
+    kernels::FinishStreaming();
+  } else if (size <= kMostBackwards && kernels::StoresLeadLoads(out, in)) {
+    kernels::CopyBackwards(out, in, size);
+  } else {
+    std::memcpy(out, in, size);
+  }
+}
 
 void CopyLayouts(Dims dims, int64_t element_size, const void* source,
                  Dims source_strides, void* destination,

@@ -18,22 +18,15 @@ namespace tensorwire::internal {
 
 // glibc's memcpy streams only much larger sizes, and on AMD slowly if the two
 // sides are aligned differently.
+void CopyManyBytes(std::byte* out, const std::byte* in, int64_t size);
 inline void CopyBytes(void* out, const void* in, int64_t size) {
-  if (!kernels::OutgrowsCache(2 * size)) [[likely]] {
-    // The direction matters most at about the size of the second-level cache.
-    constexpr int64_t kLeast = 128 << 10;
-    constexpr int64_t kMost = 2 << 20;
-    if (size >= kLeast && size <= kMost && kernels::StoresLeadLoads(out, in)) {
-      kernels::CopyBackwards(static_cast<std::byte*>(out),
-                             static_cast<const std::byte*>(in), size);
-    } else {
-      std::memcpy(out, in, size);
-    }
+  constexpr int64_t kMany = 128 << 10;
+  if (size < kMany) [[likely]] {
+    std::memcpy(out, in, size);
     return;
   }
-  kernels::StreamBytes(static_cast<std::byte*>(out),
-                       static_cast<const std::byte*>(in), size);
-  kernels::FinishStreaming();
+  CopyManyBytes(static_cast<std::byte*>(out), static_cast<const std::byte*>(in),
+                size);
 }
 
 // Empty strides stand for row-major.

@@ -131,6 +131,14 @@ void TransposeByLines(const Plane& plane, int64_t rows, int64_t columns) {
   }
 }
 
+void TransposeEachTile(const Plane& plane, int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < plane.rows; row += rows) {
+    for (int64_t column = 0; column < plane.columns; column += columns) {
+      Transpose(CutTile(plane, row, rows, column, columns));
+    }
+  }
+}
+
 }  // namespace
 
 void TransposeInTiles(const Plane& plane, bool streaming) {
@@ -141,14 +149,17 @@ void TransposeInTiles(const Plane& plane, bool streaming) {
       std::clamp<int64_t>(kTileReadBytes / size, 16, kMaxTileColumns);
   if (plane.rows >= rows && streaming)
     return TransposeByLines(plane, rows, columns);
-  if (TryTransposeInStrips(
-          plane, RowsCollide(plane.source_pitch, kCacheLine / size))) {
-    return;
+  if (size == 3) {  // That kernel fetches ahead along whole rows.
+    constexpr int64_t kBand = 128;
+    return TransposeEachTile(plane, kBand, plane.columns);
   }
-  for (int64_t row = 0; row < plane.rows; row += rows) {
-    for (int64_t column = 0; column < plane.columns; column += columns) {
-      Transpose(CutTile(plane, row, rows, column, columns));
-    }
+  // Words need so few shuffles that fetching ahead costs more than it saves,
+  // unless the destination's rows share few sets of the cache.
+  if (size == 4 && !IsFar(plane) && plane.destination_pitch % 512 != 0)
+    return TransposeEachTile(plane, rows, 4 * columns);
+  if (!TryTransposeInStrips(
+          plane, RowsCollide(plane.source_pitch, kCacheLine / size))) {
+    TransposeEachTile(plane, rows, columns);
   }
 }
 

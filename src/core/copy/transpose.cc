@@ -117,6 +117,10 @@ bool TryTransposeTriples(const Plane& tile) {
       HWY_UNROLL(4)
       for (int64_t i = 0; i < 4; ++i) {
         std::byte* const to = out + (column + i) * out_pitch + 3 * row;
+        // The next four rows of the output, and the next line of each input
+        // row.
+        __builtin_prefetch(to + 4 * out_pitch, /*write=*/1);
+        __builtin_prefetch(from + (i + (c & 4)) * in_pitch + 80);
         const auto first =
             hn::TableLookupBytes(hn::BitCast(bytes, upper[i]), pack_first);
         const auto last =
@@ -182,11 +186,7 @@ HWY_INLINE void ForEachBlockOfStrips(const Plane& plane, int64_t size,
   const auto [in, in_pitch, out, out_pitch, rows, columns, unused] = plane;
   const int64_t first_row = FirstAligned(out, out_pitch, size, kSide);
   const int64_t first_column = FirstAligned(in, in_pitch, size, kSide);
-  // Well within the cache, it is fastest to follow the rows of the source,
-  // unless the destination's share few sets of the cache. Otherwise a strip
-  // follows the destination's rows, and asks ahead for what it will need.
-  const bool is_far = OutgrowsCache(5 * rows * columns * size);
-  const bool follows_source = !is_far && FitsLane(size) && out_pitch % 512 != 0;
+  const bool is_far = IsFar(plane);
   const auto fetch = [size](const std::byte* block, int64_t pitch) HWY_ATTR {
     for (int64_t at = kSide * size - 1; at >= 0; at -= kCacheLine) {
       HWY_UNROLL(8)
@@ -197,21 +197,13 @@ HWY_INLINE void ForEachBlockOfStrips(const Plane& plane, int64_t size,
   for (int64_t r = first_row, c = first_column; r < rows && c < columns;) {
     const int64_t row = std::clamp<int64_t>(r, 0, rows - kSide);
     const int64_t column = std::clamp<int64_t>(c, 0, columns - kSide);
-    if (follows_source) {
+    r += kSide;
+    if (r >= rows) {
+      r = first_row;
       c += kSide;
-      if (c >= columns) {
-        c = first_column;
-        r += kSide;
-      }
-    } else {
-      r += kSide;
-      if (r >= rows) {
-        r = first_row;
-        c += kSide;
-      }
-      fetch(in + (r + kSide) * in_pitch + c * size, in_pitch);
-      if (is_far) fetch(out + c * out_pitch + (r + kSide) * size, out_pitch);
     }
+    fetch(in + (r + kSide) * in_pitch + c * size, in_pitch);
+    if (is_far) fetch(out + c * out_pitch + (r + kSide) * size, out_pitch);
     move(in + row * in_pitch + column * size,
          out + column * out_pitch + row * size);
   }
@@ -276,17 +268,6 @@ bool TryStripsOfPadded(const Plane& plane) {
                {rows, in_pitch, size}, size);
   return true;
 }
-
-bool TryStripsOfTriples(const Plane& plane) {
-  constexpr int64_t kSide = 40;
-  if (plane.rows < 2 * kSide || plane.columns < kSide) return false;
-  ForEachBlockOfStrips<kSide>(
-      plane, 3, [&](const std::byte* in, std::byte* out) HWY_ATTR {
-        TryTransposeTriples({in, plane.source_pitch, out,
-                             plane.destination_pitch, kSide, kSide, 3});
-      });
-  return true;
-}
 #endif  // TW_HAVE_VECTORS
 
 bool TryStripsAnySize([[maybe_unused]] const Plane& plane,
@@ -298,7 +279,6 @@ bool TryStripsAnySize([[maybe_unused]] const Plane& plane,
       return TryStripsOfLanes<T>(plane, colliding);
     });
   }
-  if (size == 3) return TryStripsOfTriples(plane);
   if (size < 8) return TryStripsOfPadded<8>(plane);
   if (size <= 16) return TryStripsOfPadded<16>(plane);
   if (size <= 32) return TryStripsOfPadded<32>(plane);

@@ -218,7 +218,7 @@ class Caster {
                              ? BytesToLineEnd(run.target) / to_.size
                              : 0;
     // Short, so that the processor converts one while it streams another.
-    constexpr int64_t kStagedBlock = 128;
+    constexpr int64_t kStagedBlock = 256;
     const bool direct = converter_.can_stream();
     const int64_t block =
         scaled_ ? BlockOfPixels(run.channels) : converter_.longest_block();
@@ -233,12 +233,6 @@ class Caster {
         continue;
       }
       if (!scaled_) count = std::min(count, kStagedBlock);
-      // The hardware's own prefetching stops at the end of each page.
-      constexpr int64_t kBytesAhead = 2048;
-      const int64_t left = (run.count - start) * from_.size - kBytesAhead;
-      for (int64_t at = 0; at < std::min(count * from_.size, left);
-           at += kCacheLine)
-        __builtin_prefetch(in + kBytesAhead + at);
       if (!Convert(in, staged_.data(), run.channels, start, count))
         return false;
       kernels::StreamBytes(out, staged_.data(), count * to_.size);

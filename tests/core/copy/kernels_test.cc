@@ -122,6 +122,21 @@ TEST_P(KernelTest, ImagesOfEveryPixelSizeTransposeAndMirror) {
   }
 }
 
+TEST_P(KernelTest, PlanesAreCutIntoPatchesOfPixels) {
+  for (const DType dtype : kOneOfEachSize) {
+    const std::array<int64_t, 6> dims = {2, 3, 2, 5, 3, 33};
+    const std::vector<std::byte> from = Noise(
+        Must(Shape::Make(dims)).num_elements() * GetDTypeInfo(dtype).size);
+    std::vector<std::byte> to = Noise(from.size());
+    const TensorView source =
+        Must(Must(TensorView::FromBytes(from, dtype, dims))
+                 .Permute({0, 2, 4, 3, 5, 1}));
+    ASSERT_NO_FATAL_FAILURE(ExpectNaiveResult(
+        source, to,
+        Must(MutableTensorView::FromBytes(to, dtype, source.shape().dims()))));
+  }
+}
+
 // The output starts `skew` bytes after a cache line. With a skew, its rows also
 // have gaps, and the rows of both sides run backwards.
 void ExpectTiledTranspose(int64_t rows, int64_t columns, int64_t size,
@@ -176,6 +191,11 @@ TEST_P(KernelTest, TransposingInStripsGivesTheSameBytes) {
   // Rows of the source, then of the destination, that share sets of the cache.
   ExpectTiledTranspose(130, 1024, 1, 0, /*streaming=*/false);
   ExpectTiledTranspose(128, 35, 4, 0, /*streaming=*/false);
+}
+
+TEST_P(KernelTest, TransposingInWideTilesGivesTheSameBytes) {
+  ExpectTiledTranspose(131, 259, 4, 0, /*streaming=*/false);
+  ExpectTiledTranspose(267, 21, 3, 3, /*streaming=*/false);
 }
 
 // Runs `kernel(in, out, streaming)` both ways and at several alignments. Byte i
@@ -265,7 +285,7 @@ TEST_P(KernelTest, LongPlanesInterleave) {
           },
           [&](const std::byte* in, std::byte* out, bool streaming) {
             internal::kernels::Interleave(
-                {in, pixels * size, out, pixel, channels, pixels, size},
+                {in, pixels * size, out, pixel, channels, pixels, size}, {},
                 streaming);
           });
     }

@@ -25,23 +25,25 @@ char* WriteShortVarint(uint32_t bits, int size, char* out) {
 
 }  // namespace
 
-// Writes one column's part of each record, after it was measured.
+// Writes one column's part of each record, after room was made for it.
 class ColumnEncoder {
  public:
   explicit ColumnEncoder(const FlatColumn& column)
       : column_(&column),
         dtype_(column.values.dtype()),
         values_(column.values.view().data()),
-        size_bytes_(column.values.view().size_bytes()) {
+        size_bytes_(column.values.view().size_bytes()),
+        is_scalar_(!column.present && !column.kindless &&
+                   column.item_size == 1 && column.splits.empty()) {
     absent_.bytes.resize(kHeaderCopySize);
     absent_.payload_size = 0;
     if (column.kindless) MakeHeader(DType::kInvalid, 0, kindless_);
   }
 
-  // Varints are measured and then written, so both steps read one copy of the
-  // numbers: another thread may be changing the caller's array.
+  // Lists of varints are measured and then written, so both steps read one copy
+  // of the numbers: another thread may be changing the caller's array.
   void StartBlock(int64_t begin, int64_t end) {
-    if (dtype_ != DType::kInt64) return;
+    if (dtype_ != DType::kInt64 || is_scalar_) return;
     base_ = column_->FirstValue(column_->FirstList(begin));
     const int64_t count = column_->FirstValue(column_->FirstList(end)) - base_;
     const auto* const all =
@@ -52,7 +54,15 @@ class ColumnEncoder {
   }
 
   // These two take the rows from `first` on, one for each element of the span.
-  void AddFeatureSizes(int64_t first, std::span<int64_t> sizes) {
+  // A lone number is not measured, but gets room for the longest.
+  void AddRoom(int64_t first, std::span<int64_t> sizes) {
+    if (is_scalar_ && dtype_ != DType::kString) {
+      const Header& longest =
+          HeaderFor(dtype_ == DType::kInt64 ? kMaxVarintBytes : sizeof(float));
+      const int64_t room = longest.size + longest.payload_size;
+      for (int64_t& size : sizes) size += room;
+      return;
+    }
     ForEachRow(first, sizes,
                [](int64_t& size, const Header& header, auto /*write_payload*/) {
                  size += header.size + header.payload_size;
@@ -118,14 +128,20 @@ class ColumnEncoder {
     header.bytes.resize(std::max(header.size, kHeaderCopySize));
   }
 
-  // Calls `visit(item, header, write_payload)`. Rows of one number have loops
+  // Calls `visit(item, header, write_payload)`. Rows of one value have loops
   // of their own, with no branch on a varint's length, which cannot be
   // predicted.
   template <typename Item, typename Visit>
   void ForEachRow(int64_t row, std::span<Item> items, Visit visit) {
     const std::byte* const values = values_;
-    if (column_->present || column_->kindless || dtype_ == DType::kString ||
-        column_->item_size != 1 || !column_->splits.empty()) {
+    // There are more columns than the processor follows by itself.
+    const int64_t each = column_->values.view().element_size();
+    const int64_t block = each * std::ssize(items);
+    for (int64_t at = each * row + block;
+         is_scalar_ && at < std::min(each * row + 2 * block, size_bytes_);
+         at += kCacheLine)
+      __builtin_prefetch(values + at);
+    if (!is_scalar_) {
       for (Item& item : items) {
         if (column_->IsKindless(row) || !column_->Has(row)) [[unlikely]] {
           visit(item, column_->IsKindless(row++) ? kindless_ : absent_,
@@ -139,15 +155,22 @@ class ColumnEncoder {
     } else if (dtype_ == DType::kFloat32) {
       const Header& header = HeaderFor(sizeof(float));
       for (Item& item : items) {
-        // There are more columns than the processor follows by itself.
-        __builtin_prefetch(values + std::min(4 * row + 256, size_bytes_));
         const auto bits = Load<uint32_t>(values + 4 * row++);
         visit(item, header,
               [bits](char* out) { return Store(out, bits), out + 4; });
       }
+    } else if (dtype_ == DType::kString) {
+      for (Item& item : items) {
+        const auto text = Load<std::string_view>(values + each * row++);
+        visit(item, HeaderFor(BytesFieldSize(1, std::ssize(text))),
+              [text](char* out) {
+                return CopyFewBytes(text,
+                                    WriteBytesHeader(1, std::ssize(text), out));
+              });
+      }
     } else {
       for (Item& item : items) {
-        const auto number = Load<uint64_t>(values + 8 * (row++ - base_));
+        const auto number = Load<uint64_t>(values + 8 * row++);
         const int size = number >= 1 << 28 ? VarintSize(number)
                                            : 1 + int{number >= 1 << 7} +
                                                  int{number >= 1 << 14} +
@@ -203,6 +226,7 @@ class ColumnEncoder {
   DType dtype_;
   const std::byte* values_;  // From the value `base_` on.
   int64_t size_bytes_;
+  bool is_scalar_;  // Every row has just one value.
   int64_t base_ = 0;
   std::vector<int64_t> numbers_;
   int64_t first_ = 0;
@@ -235,43 +259,47 @@ RowEncoder::~RowEncoder() = default;
 
 absl::StatusOr<Tensor> RowEncoder::Encode(int64_t begin, int64_t end) {
   // A block of records is written column by column, with a gap after each.
+  // Then each gets the tag and the length that precede its features.
   constexpr int64_t kBlock = 32;
+  constexpr int64_t kLongestPrefix = 6;
   TW_ASSIGN_OR_RETURN(Buffer records,
                       Buffer::Uninitialized(DType::kString, {end - begin}));
   const auto blocks = std::make_shared<std::vector<std::shared_ptr<char>>>();
   std::array<std::string, kBlock> list_fields;
   for (int64_t first = begin; first < end; first += kBlock) {
     const int64_t count = std::min(kBlock, end - first);
-    std::array<int64_t, kBlock> entries_sizes = {};
+    std::array<int64_t, kBlock> rooms = {};
     for (ColumnEncoder& feature : features_) {
       feature.StartBlock(first, first + count);
-      feature.AddFeatureSizes(first, std::span(entries_sizes).first(count));
+      feature.AddRoom(first, std::span(rooms).first(count));
     }
     for (ColumnEncoder& list : lists_) list.StartBlock(first, first + count);
     int64_t total = 0;
     for (int64_t i = 0; i < count; ++i) {
       if (!lists_.empty())
         list_fields[i] = FeatureListsField(lists_, first + i);
-      const int64_t size =
-          BytesFieldSize(1, entries_sizes[i]) + std::ssize(list_fields[i]);
-      if (size > kMaxMessageBytes)
-        return Invalid("row ", first + i, " needs ", size,
+      rooms[i] = BytesFieldSize(1, rooms[i]) + std::ssize(list_fields[i]);
+      if (rooms[i] > kMaxMessageBytes)
+        return Invalid("row ", first + i, " needs about ", rooms[i],
                        " bytes, and a record holds less than 2 GiB");
-      total += size + kHeaderCopySize;
+      rooms[i] += kLongestPrefix + kHeaderCopySize;
+      total += rooms[i];
     }
     TW_ASSIGN_OR_RETURN(blocks->emplace_back(), Allocate(total));
-    std::array<char*, kBlock> outs;
-    char* start = blocks->back().get();
-    for (int64_t i = 0; i < count; ++i) {
-      outs[i] = WriteBytesHeader(1, entries_sizes[i], start);
-      char* const record_end =
-          outs[i] + entries_sizes[i] + list_fields[i].size();
-      StringsOf(records)[first - begin + i] = {start, record_end};
-      start = record_end + kHeaderCopySize;
-    }
+    std::array<char*, kBlock> starts = {};
+    starts[0] = blocks->back().get() + kLongestPrefix;
+    for (int64_t i = 1; i < count; ++i)
+      starts[i] = starts[i - 1] + rooms[i - 1];
+    std::array<char*, kBlock> outs = starts;
     for (ColumnEncoder& feature : features_)
       feature.WriteFeatures(first, std::span(outs).first(count));
-    for (int64_t i = 0; i < count; ++i) CopyFewBytes(list_fields[i], outs[i]);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t size = outs[i] - starts[i];
+      char* const record = outs[i] - BytesFieldSize(1, size);
+      WriteBytesHeader(1, size, record);
+      StringsOf(records)[first - begin + i] = {
+          record, CopyFewBytes(list_fields[i], outs[i])};
+    }
   }
   return ViewsInto(std::move(records), blocks);
 }

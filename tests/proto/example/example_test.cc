@@ -171,6 +171,31 @@ TEST(ExampleTest, WritesColumnsAsDeterministicProtobufDoes) {
                kInvalidArgument, "'b'");
 }
 
+TEST(ExampleTest, WritesLoneValuesOfEveryLengthAsProtobufDoes) {
+  std::vector<int64_t> numbers;
+  std::vector<std::string> texts;
+  for (int bits = 0; bits < 64; ++bits) {
+    numbers.push_back(static_cast<int64_t>(uint64_t{1} << bits));
+    texts.emplace_back(3 * bits, 't');
+  }
+  // With the long key, a number's size changes that of its entry's length.
+  const std::string long_key(113, 'k');
+  const Tensor column = Must(Tensor::CopyOf(numbers, {64}));
+  const Tensor records =
+      Must(EncodeExamples({{"a", column},
+                           {long_key, column},
+                           {"text", Must(Tensor::CopyOf(texts, {64}))}}));
+  for (size_t row = 0; row < numbers.size(); ++row) {
+    v1::Example expected;
+    auto& features = *expected.mutable_features()->mutable_feature();
+    features["a"].mutable_int64_list()->add_value(numbers[row]);
+    features[long_key].mutable_int64_list()->add_value(numbers[row]);
+    features["text"].mutable_bytes_list()->add_value(texts[row]);
+    ASSERT_EQ(Must(records.As<std::string_view>())[row],
+              internal::Deterministic(expected));
+  }
+}
+
 TEST(ExampleCallTest, RequestsHaveTheBytesOfTheGeneratedClass) {
   const std::vector records = {RecordWith({IntFeature("x", "1")}),
                                RecordWith({IntFeature("y", "2")})};

@@ -1,5 +1,8 @@
 #include "io/file/payload_writer.h"
 
+#include <cstring>
+#include <string>
+
 #include "core/base/memory.h"
 #include "core/base/raw_bytes.h"
 #include "core/codec/field_values.h"
@@ -9,7 +12,22 @@
 namespace tensorwire::internal {
 namespace {
 
-constexpr int64_t kCachedBlock = 256 << 10;
+constexpr int64_t kCachedBlock = 1 << 20;
+
+// Copies `bytes`, and continues `crc` over the copy. It takes a page at a time,
+// so that later pages arrive from memory while one is summed.
+uint32_t CopyAndSum(std::string_view bytes, char* copy, uint32_t crc) {
+  constexpr size_t kPage = 4096;
+  for (; bytes.size() > kPage; bytes.remove_prefix(kPage), copy += kPage) {
+    for (size_t at = 0; at < kPage; at += kCacheLine) {
+      __builtin_prefetch(bytes.data() + 2 * kPage + at, /*write=*/0,
+                         /*locality=*/2);
+      std::memcpy(copy + at, bytes.data() + at, kCacheLine);
+    }
+    crc = Crc32c({copy, kPage}, crc);
+  }
+  return Crc32c({copy, bytes.copy(copy, bytes.size())}, crc);
+}
 
 }  // namespace
 
@@ -49,10 +67,13 @@ absl::Status PayloadWriter::ForEachBlock(
 }
 
 absl::Status PayloadWriter::Write(std::string_view bytes, uint32_t& crc) {
+  if (block_ == nullptr) {
+    TW_ASSIGN_OR_RETURN(block_, Allocate(kCachedBlock));
+  }
   for (size_t at = 0; at < bytes.size(); at += kCachedBlock) {
-    block_ = bytes.substr(at, kCachedBlock);
-    crc = Crc32c(block_, crc);
-    TW_RETURN_IF_ERROR(Write(block_));
+    const std::string_view part = bytes.substr(at, kCachedBlock);
+    crc = CopyAndSum(part, block_.get(), crc);
+    TW_RETURN_IF_ERROR(Write({block_.get(), part.size()}));
   }
   return absl::OkStatus();
 }

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -39,7 +38,7 @@ class PayloadWriter {
   Sink* sink_;
   int64_t position_ = 0;
   std::shared_ptr<char> scratch_;
-  std::string block_;
+  std::shared_ptr<char> block_;
 };
 
 }  // namespace tensorwire::internal

@@ -1,6 +1,7 @@
 #include "tensorwire/archive.h"
 
 #include <csignal>
+#include <numeric>
 #include <set>
 
 #include "io/file/binary_fields.h"
@@ -126,6 +127,15 @@ TEST(ArchiveTest, RandomValuesComeBackAlignedAndOutliveTheReader) {
     ASSERT_EQ(reinterpret_cast<uintptr_t>(Flatten(read)[0].view().data()) % 64,
               0);
   }
+}
+
+TEST(ArchiveTest, APayloadOfSeveralBlocksHasTheChecksumOfItsBytes) {
+  std::vector<int32_t> numbers(600'001);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Tensor large = Must(Tensor::CopyOf(numbers, {std::ssize(numbers)}));
+  EXPECT_THAT(
+      Must(Must(OpenBytes(ArchiveOf({{"large", large}}))).Read("large")),
+      TensorEq(large));
 }
 
 TEST(ArchiveTest, NoCutAndNoFlippedBitGivesAWrongValue) {

@@ -9,28 +9,11 @@
 #include "core/tensor/fill_budget.h"
 
 namespace tensorwire::internal {
-#ifdef __x86_64__
 namespace {
 
-// ISA-L takes longer to start and finish than this takes for a short record.
-[[gnu::target("sse4.2")]] uint32_t ShortCrc32c(std::string_view bytes,
-                                               uint32_t state) {
-  for (; bytes.size() >= 8; bytes.remove_prefix(8))
-    state = _mm_crc32_u64(state, Load<uint64_t>(bytes.data()));
-  for (const char byte : bytes) state = _mm_crc32_u8(state, byte);
-  return state;
-}
-
-}  // namespace
-#endif
-
-uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
+// Not inlined, so that a short record saves no registers for it.
+[[gnu::noinline]] uint32_t LongCrc32c(std::string_view bytes, uint32_t so_far) {
   uint32_t state = ~so_far;
-#ifdef __x86_64__
-  constexpr size_t kLongestShort = 256;
-  if (bytes.size() <= kLongestShort && __builtin_cpu_supports("sse4.2"))
-    return ~ShortCrc32c(bytes, state);
-#endif
   constexpr size_t kMostAtOnce = 1 << 30;  // ISA-L takes an int.
   while (!bytes.empty()) {
     const std::string_view part = bytes.substr(0, kMostAtOnce);
@@ -40,6 +23,33 @@ uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
     bytes.remove_prefix(part.size());
   }
   return ~state;
+}
+
+#ifdef __x86_64__
+// ISA-L takes longer to start and finish than this takes for a short record.
+[[gnu::target("sse4.2")]] uint32_t ShortCrc32c(std::string_view bytes,
+                                               uint32_t so_far) {
+  uint32_t state = ~so_far;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8))
+    state = _mm_crc32_u64(state, Load<uint64_t>(bytes.data()));
+  if (bytes.size() >= 4) {
+    state = _mm_crc32_u32(state, Load<uint32_t>(bytes.data()));
+    bytes.remove_prefix(4);
+  }
+  for (const char byte : bytes) state = _mm_crc32_u8(state, byte);
+  return ~state;
+}
+#endif
+
+}  // namespace
+
+uint32_t Crc32c(std::string_view bytes, uint32_t so_far) {
+#ifdef __x86_64__
+  constexpr size_t kLongestShort = 256;
+  if (bytes.size() <= kLongestShort && __builtin_cpu_supports("sse4.2"))
+    return ShortCrc32c(bytes, so_far);
+#endif
+  return LongCrc32c(bytes, so_far);
 }
 
 absl::Status CheckIndexSize(uint64_t size, const Limits& limits) {

@@ -128,8 +128,20 @@ absl::StatusOr<DType> DTypeOfSeries(const Series& series) {
   return dtype;
 }
 
+absl::StatusOr<Value> StackUniform(const Series& series) {
+  TW_ASSIGN_OR_RETURN(Buffer numbers,
+                      Buffer::Uninitialized(series.first_spec.dtype,
+                                            {std::ssize(series.points)}));
+  const int64_t size = numbers.view().element_size();
+  auto* out = reinterpret_cast<char*>(numbers.view().data());
+  for (const Point& point : series.points)
+    out = CopyFewBytes(AsText(point.number(), size), out);
+  return std::move(numbers).Freeze();
+}
+
 absl::StatusOr<Value> StackSeries(const Run& run, const Series& series,
                                   const DecodeOptions& options) {
+  if (series.is_uniform) return StackUniform(series);
   TW_ASSIGN_OR_RETURN(const DType dtype, DTypeOfSeries(series));
   ValueStack stack(dtype);
   StoredValueReader files(run);

@@ -26,11 +26,6 @@
 namespace tensorwire::internal {
 namespace {
 
-bool HoldsReals(DType dtype) {
-  const DTypeKind kind = GetDTypeInfo(dtype).kind;
-  return kind != DTypeKind::kBytes && kind != DTypeKind::kComplex;
-}
-
 uint64_t PayloadOf(std::string_view element) {
   if (element.size() == sizeof(uint32_t)) return Load<uint32_t>(element.data());
   uint64_t payload = 0;
@@ -163,7 +158,8 @@ class RunBuilder {
                      point.step >= restarts_[point.restarts];
             }));
       }
-      if (!std::ranges::is_sorted(series.points, {}, &Point::step))
+      if (series.may_go_back &&
+          !std::ranges::is_sorted(series.points, {}, &Point::step))
         run_.tags_going_back.push_back(NameInRun(run_.name, series.tag));
     }
     std::ranges::sort(run_.series, {}, &Series::tag);
@@ -188,19 +184,21 @@ class RunBuilder {
     const SummaryScanner::Tag& tag = scanner_.tags()[id];
     if (series.points.empty()) {
       series.first_spec = {tag.dtype, tag.shape};
-    } else if (keeping_.finds_ranges) {
-      series.varies |= TensorSpec{tag.dtype, tag.shape} != series.first_spec;
+    } else {
+      series.may_go_back |= event.step < series.points.back().step;
+      if (keeping_.finds_ranges)
+        series.varies |= TensorSpec{tag.dtype, tag.shape} != series.first_spec;
     }
-    const bool is_number =
-        HoldsReals(tag.dtype) &&
-        (tag.shape.rank() == 0 ||
-         (tag.shape.num_elements() == 1 && tag.plugin == kScalarPlugin));
-    series.points.push_back(
-        {event.step, event.wall_time,
-         is_number ? PayloadOf(elements) : series.stored.size(),
-         static_cast<uint32_t>(restarts_.size()),
-         static_cast<uint8_t>(tag.dtype), is_number});
-    if (is_number || keeping_.only_numbers) return nullptr;
+    series.is_uniform &= tag.is_number && tag.dtype == series.first_spec.dtype;
+    // In place: to copy a point that was just built would stall.
+    Point& point = series.points.emplace_back();
+    point.step = event.step;
+    point.wall_time = event.wall_time;
+    point.payload = tag.is_number ? PayloadOf(elements) : series.stored.size();
+    point.restarts = static_cast<uint32_t>(restarts_.size());
+    point.dtype_number = static_cast<uint8_t>(tag.dtype);
+    point.is_number = tag.is_number;
+    if (tag.is_number || keeping_.only_numbers) return nullptr;
     StoredValue& stored = series.stored.emplace_back();
     if (!keeping_.finds_ranges) return &stored;
     FindValueRange(tag, elements, stored);

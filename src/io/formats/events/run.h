@@ -70,6 +70,9 @@ struct Series {
   absl::Status fault = {};
   TensorSpec first_spec = {};
   bool varies = false;  // Whether a later value has another spec.
+  // These two spare most series a pass over their points.
+  bool is_uniform = true;  // All are numbers of the dtype of `first_spec`.
+  bool may_go_back = false;
   std::deque<Point> points = {};
   std::vector<StoredValue> stored = {};
 };

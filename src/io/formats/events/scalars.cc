@@ -140,8 +140,9 @@ absl::StatusOr<Scalars> ReadLogScalars(const Log& log) {
         unmatched.push_back(name);
         continue;
       }
-      const size_t others = std::erase_if(
-          series.points, [](const Point& point) { return !point.is_number; });
+      const auto is_other = [](const Point& point) { return !point.is_number; };
+      const size_t others =
+          series.is_uniform ? 0 : std::erase_if(series.points, is_other);
       if (others > 0 || !series.fault.ok()) left_out.push_back(name);
       if (series.points.empty()) continue;
       TW_RETURN_IF_ERROR(
@@ -149,6 +150,7 @@ absl::StatusOr<Scalars> ReadLogScalars(const Log& log) {
       for (const Point& point : series.points) {
         if (point.dtype() != scalars.value_dtype)
           scalars.value_dtype = CommonDType(scalars.value_dtype, point.dtype());
+        if (series.is_uniform) break;
       }
       scalars.rows += std::ssize(series.points);
       kept->push_back({run.name, series.tag, std::move(series.points)});

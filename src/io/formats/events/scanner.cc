@@ -215,6 +215,9 @@ absl::Status SummaryScanner::ScanValue(WireReader reader,
   }
   tag.dtype = tensor->dtype();
   tag.shape = tensor->shape();
+  tag.is_number = HoldsReals(tag.dtype) &&
+                  (tag.shape.rank() == 0 || (tag.shape.num_elements() == 1 &&
+                                             tag.plugin == kScalarPlugin));
   const std::string_view elements =
       AsText(tensor->view().data(), tensor->view().size_bytes());
   constexpr size_t kLargestModel = 256;

@@ -21,6 +21,11 @@ inline constexpr std::string_view kScalarPlugin = "scalars";
 // Event.session_log, which our schema leaves out.
 inline constexpr int kSessionLogField = 7;
 
+inline bool HoldsReals(DType dtype) {
+  const DTypeKind kind = GetDTypeInfo(dtype).kind;
+  return kind != DTypeKind::kBytes && kind != DTypeKind::kComplex;
+}
+
 // Finds the values in one Event after another, with no generated message
 // between. A histogram of TensorFlow 1 becomes float64[buckets, 3], with each
 // bucket's edges and count as in TensorFlow 2. An image or a sound is a string.
@@ -33,6 +38,7 @@ class SummaryScanner {
     // Those of its latest value.
     DType dtype = DType::kInvalid;
     Shape shape = {};
+    bool is_number = false;  // One real number, which makes it a scalar.
     // Its latest Summary.Value, if that has the elements as they are, and
     // where. The next one mostly differs only in those, and then needs no
     // decoding.

@@ -10,7 +10,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -86,7 +85,8 @@ class EntryIndex {
   const Entry* Find(std::string_view name) const;
 
  private:
-  std::unordered_map<std::string_view, const Entry*> entries_;
+  struct ByName;
+  std::shared_ptr<const ByName> by_name_;
 };
 
 // Any protobuf message except a TensorProto, which opens as Values.

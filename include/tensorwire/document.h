@@ -145,6 +145,9 @@ absl::StatusOr<Values> ReadNamedFiles(std::span<const NamedFile> files,
 // of Document::logs come last.
 absl::StatusOr<Values> AsEntries(const Document& document,
                                  const Limits& limits = {});
+// The same, without a copy of what may be many thousands of entries.
+absl::StatusOr<Values> AsEntries(Document&& document,
+                                 const Limits& limits = {});
 
 // Casts the entries or columns to `dtype`. If there are several, a float dtype
 // changes only the floats.

@@ -36,13 +36,6 @@ void SaveDocument(const nb::bytes& path, const Document& document,
     Call(Import("warnings", "warn"), NameObject(what), nb::none(), 2);
 }
 
-// AsEntries, without its copy of what may be many thousands of entries.
-absl::StatusOr<Values> TakeEntries(Document document, const Limits& limits) {
-  auto* const values = std::get_if<Values>(&document.content);
-  if (values != nullptr && !document.logs) return std::move(*values);
-  return AsEntries(document, limits);
-}
-
 // For one thread at a time. Entries, in Python, holds the lock.
 class OpenDocument {
  public:
@@ -70,7 +63,7 @@ class OpenDocument {
         WithoutGil([&]() -> absl::StatusOr<Values> {
           TW_ASSIGN_OR_RETURN(Document read, ReadDocument(path_, options));
           TW_ASSIGN_OR_RETURN(Values values,
-                              TakeEntries(std::move(read), options.limits));
+                              AsEntries(std::move(read), options.limits));
           if (!options.dtype) return values;
           TW_ASSIGN_OR_RETURN(const Document cast,
                               CastEntries(std::move(values), *options.dtype));

@@ -165,22 +165,27 @@ absl::StatusOr<Column> Values::OnlyValue() const {
       *this);
 }
 
+struct EntryIndex::ByName
+    : absl::flat_hash_map<std::string_view, const Entry*> {};
+
 EntryIndex::EntryIndex(const Values& values) {
-  entries_.reserve(values.entries.size() + values.extras.size());
+  ByName by_name;
+  by_name.reserve(values.entries.size() + values.extras.size());
   // The first entry to claim a name has it.
   for (const auto* entries : {&values.entries, &values.extras}) {
-    for (const Entry& entry : *entries) entries_.emplace(entry.name, &entry);
+    for (const Entry& entry : *entries) by_name.emplace(entry.name, &entry);
   }
   for (const Entry& entry : values.entries) {
-    if (!entry.full_name.empty()) entries_.emplace(entry.full_name, &entry);
+    if (!entry.full_name.empty()) by_name.emplace(entry.full_name, &entry);
     for (const Entry& member : entry.members)
-      entries_.emplace(member.name, &member);
+      by_name.emplace(member.name, &member);
   }
+  by_name_ = std::make_shared<const ByName>(std::move(by_name));
 }
 
 const Entry* EntryIndex::Find(std::string_view name) const {
-  const auto found = entries_.find(name);
-  return found != entries_.end() ? found->second : nullptr;
+  const auto found = by_name_->find(name);
+  return found != by_name_->end() ? found->second : nullptr;
 }
 
 }  // namespace tensorwire

@@ -197,4 +197,10 @@ absl::StatusOr<Values> AsEntries(const Document& document,
   });
 }
 
+absl::StatusOr<Values> AsEntries(Document&& document, const Limits& limits) {
+  auto* const values = std::get_if<Values>(&document.content);
+  if (values != nullptr && !document.logs) return std::move(*values);
+  return AsEntries(document, limits);
+}
+
 }  // namespace tensorwire

@@ -205,8 +205,7 @@ std::string_view Identify(std::string_view bytes) {
   }
   if (IsSnappyShard(bytes)) {
     return "a shard that tf.data saved with Snappy, which is not a TFRecord; "
-           "save "
-           "it with GZIP or without compression";
+           "save it with GZIP or without compression";
   }
   const std::string text = LeadingText(bytes.substr(0, kHeadSize));
   if (text.starts_with('{') && (absl::StrContains(text, "\"modelTopology\"") ||

@@ -1,6 +1,7 @@
 #include "core/base/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -52,6 +53,18 @@ absl::Status Reserve(std::string& text, size_t size) {
     AdviseHugePages(text.data(), static_cast<int64_t>(size));
     return absl::OkStatus();
   });
+}
+
+void MapPagesNow([[maybe_unused]] char* data, [[maybe_unused]] int64_t size) {
+#ifdef __linux__
+  constexpr int64_t kSmallest = 128 << 10;  // Less is mostly memory in use.
+  constexpr int kPopulateWrite = 23;  // Older headers lack MADV_POPULATE_WRITE.
+  if (size < kSmallest) return;
+  const auto address = reinterpret_cast<int64_t>(data);
+  const int64_t skipped = RoundUp(address, getpagesize()) - address;
+  // Only advice: where the kernel declines, the faults serve.
+  madvise(data + skipped, size - skipped, kPopulateWrite);
+#endif
 }
 
 absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,

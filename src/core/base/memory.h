@@ -30,6 +30,9 @@ absl::StatusOr<std::shared_ptr<char>> Allocate(int64_t size);
 // cost more than the copy that fills a fresh buffer.
 absl::Status Reserve(std::string& text, size_t size);
 
+// Has the kernel supply the pages of new memory in one call, not a fault each.
+void MapPagesNow(char* data, int64_t size);
+
 // Maps `size` bytes of an open file, read-only unless `writable`.
 absl::StatusOr<std::shared_ptr<char>> MapDescriptor(int descriptor,
                                                     int64_t size,

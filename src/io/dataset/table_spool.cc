@@ -64,10 +64,12 @@ class TableSpool::ColumnBuilder {
       characters += piece.sizes[Piece::kCharacters];
     }
     if (count == 0) return absl::OkStatus();
-    values_.elements().Reserve(count * values_.info().size);
+    const int64_t size = count * values_.info().size;
+    MapPagesNow(values_.elements().Reserve(size), size);
     if (!HoldsViews(spec_.dtype)) return absl::OkStatus();
     TW_ASSIGN_OR_RETURN(characters_, Allocate(characters));
     next_character_ = characters_.get();
+    MapPagesNow(next_character_, characters);
     return absl::OkStatus();
   }
 

@@ -1,8 +1,5 @@
 #include "io/file/payload_reader.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <vector>
@@ -31,19 +28,6 @@ uint32_t JoinCrcs(uint32_t first, uint32_t second, int64_t second_size) {
     shift = MultiplyCrcs(shift, shift);
   }
   return first ^ second;
-}
-
-// Has the kernel supply the pages of new memory in one call, not a fault each.
-void MapPagesNow([[maybe_unused]] char* data, [[maybe_unused]] int64_t size) {
-#ifdef __linux__
-  constexpr int64_t kSmallest = 128 << 10;  // Less is mostly memory in use.
-  constexpr int kPopulateWrite = 23;  // Older headers lack MADV_POPULATE_WRITE.
-  if (size < kSmallest) return;
-  const auto address = reinterpret_cast<int64_t>(data);
-  const int64_t skipped = RoundUp(address, getpagesize()) - address;
-  // Only advice: where the kernel declines, the faults serve.
-  madvise(data + skipped, size - skipped, kPopulateWrite);
-#endif
 }
 
 // Fills `copy` from the file, unless it is null. `bytes` are then the file's.

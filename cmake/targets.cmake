@@ -21,6 +21,14 @@ function(tensorwire_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# GCC stops inlining in a unit as large as a library, which slows a loop over numbers or records
+# by up to a quarter. So a release compiles the files of such loops alone.
+function(tensorwire_compile_alone)
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endfunction()
+
 function(tensorwire_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)

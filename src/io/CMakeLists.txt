@@ -1,5 +1,7 @@
 tensorwire_sources(sources)
 tensorwire_add_library(io ${sources})
+tensorwire_compile_alone(dataset/plain_column.cc formats/events/run.cc formats/events/scanner.cc
+  json/list_reader.cc json/number_text.cc records/tfrecord.cc)
 
 target_link_libraries(tensorwire_io
   PUBLIC tensorwire::proto

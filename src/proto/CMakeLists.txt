@@ -28,6 +28,7 @@ endforeach()
 
 tensorwire_sources(sources)
 tensorwire_add_library(proto ${generated} ${sources})
+tensorwire_compile_alone(example/row_encoder.cc)
 
 target_include_directories(tensorwire_proto SYSTEM
   PUBLIC $<BUILD_INTERFACE:${generated_dir}>)

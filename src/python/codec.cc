@@ -81,10 +81,19 @@ nb::object EncodeOnnxObject(nb::handle object, nb::handle dtype,
   return Written(OnnxWriter{*dense, options});
 }
 
+// As bool() in Python, where the call would be a tenth of a short decode.
+bool IsTrue(nb::handle flag) {
+  const int truth = CallApi(PyObject_IsTrue, flag.ptr());
+  if (truth < 0) throw nb::python_error();
+  return truth != 0;
+}
+
 // Unless `given_as_onnx` is set, the bytes tell whose TensorProto they are.
-nb::object DecodeObject(nb::handle data, bool copy, bool lenient,
-                        const nb::dict& limits,
+nb::object DecodeObject(nb::handle data, nb::handle copy_flag,
+                        nb::handle lenient_flag, const nb::dict& limits,
                         std::optional<bool> given_as_onnx) {
+  const bool copy = IsTrue(copy_flag);
+  const bool lenient = IsTrue(lenient_flag);
   BorrowedBytes message(data);
   // The decoder may read a byte twice, and another thread could change it.
   if (copy && !message.is_immutable)
@@ -135,8 +144,8 @@ void DefineCodec(nb::module_& native) {
   native.def("encode", EncodeObject, arg().none(), arg().none(), arg().none());
   native.def("encode_onnx", EncodeOnnxObject, arg().none(), arg().none(),
              arg().none());
-  native.def("decode", DecodeObject, arg().none(), arg(), arg(), arg(),
-             arg().none());
+  native.def("decode", DecodeObject, arg().none(), arg().none(), arg().none(),
+             arg(), arg().none());
   native.def("to_dense", DenseForm, arg("value"), arg("padding").none(),
              arg("limits"));
   native.def("find_difference", DifferenceOf, arg().none(), arg().none(), arg(),

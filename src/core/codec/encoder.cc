@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/base/attributes.h"
 #include "core/base/errors.h"
 #include "core/base/values_changed.h"
 #include "core/codec/field_values.h"
@@ -101,7 +102,8 @@ std::string EncodeShape(Dims dims) {
   return bytes;
 }
 
-TensorEncoder::Payload TensorEncoder::MeasureContent() const {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline TensorEncoder::Payload
+TensorEncoder::MeasureContent() const {
   const int64_t count = view_->num_elements();
   if (!HoldsViews(view_->dtype())) {
     return {Form::kRaw, kContentField, count, view_->size_bytes()};

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "absl/base/attributes.h"
 #include "absl/status/statusor.h"
 #include "core/base/raw_bytes.h"
 #include "tensorwire/tensor.h"
@@ -29,7 +30,7 @@ class GrowingBytes {
   }
 
   template <typename T>
-  void AppendItem(const T& item) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE void AppendItem(const T& item) {
     Store(Reserve(sizeof(T)), item);
     Advance(sizeof(T));
   }

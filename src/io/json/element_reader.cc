@@ -113,7 +113,7 @@ ElementReader::ElementReader(DType dtype, bool guessed)
 
 // By way of float32, which is on the same side of every tie as the number,
 // unless it is that tie.
-bool ElementReader::TryAppendSmallFloat(const PlainNumber& number) {
+bool ElementReader::TryAppendSmallFloat(PlainNumber number) {
   float wide = 0;
   if (!IsSmallFloat(builder_.info()) || !RoundToFloat(number, wide))
     return false;

@@ -28,7 +28,7 @@ class ElementReader {
   }
 
   // False if it has done nothing.
-  bool TryAppend(const PlainNumber& number) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE bool TryAppend(const PlainNumber& number) {
     if (dtype_ == DType::kFloat32) {
       float rounded = 0;
       if (!RoundToFloat(number, rounded)) return false;
@@ -62,7 +62,7 @@ class ElementReader {
     builder_.elements().Advance(builder_.info().size);
     return true;
   }
-  bool TryAppendSmallFloat(const PlainNumber& number);
+  bool TryAppendSmallFloat(PlainNumber number);
   // Nearly all elements. False if it has done nothing.
   bool ReadPlain(const JsonToken& token);
   absl::Status ReadAny(const JsonToken& token, JsonCursor& cursor);

@@ -29,7 +29,8 @@ inline bool IsDigit(char c) { return static_cast<uint8_t>(c - '0') < 10; }
 
 // Appends up to eight digits to `value`, without a branch. Returns how many; if
 // none, `value` is of no use.
-inline int TakeDigits(const char* text, uint64_t& value) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline int TakeDigits(const char* text,
+                                                   uint64_t& value) {
   constexpr uint64_t kEach = 0x0101010101010101;
   static constexpr std::array<uint32_t, 9> kTens = {
       1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};

@@ -72,9 +72,9 @@ def decode(
         >>> tw.decode(tw.encode(["a", "cat"])).tolist()
         [b'a', b'cat']
     """
-    if format not in (None, "pb", "onnx-tensor"):
+    if format is not None and format not in ("pb", "onnx-tensor"):
         raise ValueError(
             f"format must be 'pb' or 'onnx-tensor', not {format!r}; load reads the others"
         )
     is_onnx = None if format is None else format == "onnx-tensor"
-    return _native.decode(data, bool(copy), bool(lenient), limits, is_onnx)
+    return _native.decode(data, copy, lenient, limits, is_onnx)

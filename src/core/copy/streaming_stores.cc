@@ -15,12 +15,18 @@ namespace tensorwire::internal::kernels::HWY_NAMESPACE {
 namespace {
 
 #if TW_HAVE_VECTORS
-HWY_INLINE void StreamLine(std::byte* out, const std::byte* in) {
-  const Wide<uint8_t> d;
-  HWY_UNROLL(4)
-  for (size_t i = 0; i < kCacheLine; i += hn::MaxLanes(d)) {
-    hn::Stream(LoadAt(d, in + i), d, reinterpret_cast<uint8_t*>(out + i));
-  }
+// All loads come first. A load waits for a recent store whose address agrees in
+// its low 12 bits, as happens when a message's header shifts its payload.
+template <int64_t kBytes>
+HWY_INLINE void StreamLines(std::byte* out, const std::byte* in) {
+  constexpr int64_t kLanes = hn::MaxLanes(Wide<uint8_t>());
+  hn::Vec<Wide<uint8_t>> vectors[kBytes / kLanes];
+  HWY_UNROLL(16)
+  for (int64_t at = 0; at < kBytes; at += kLanes)
+    vectors[at / kLanes] = LoadAt(Wide<uint8_t>(), in + at);
+  HWY_UNROLL(16)
+  for (int64_t at = 0; at < kBytes; at += kLanes)
+    WriteAt<true>(vectors[at / kLanes], out + at);
 }
 #endif
 
@@ -30,10 +36,12 @@ void StreamAnySize(std::byte* out, const std::byte* in, int64_t size) {
   done = std::min(size, BytesToLineEnd(out));
   if (done > 0) std::memcpy(out, in, done);
   // One sequence: several in turns are 15% faster at best, and several times
-  // slower when a load and a recent store agree in their low 12 address bits.
-  for (; done + kCacheLine <= size; done += kCacheLine) {
-    StreamLine(out + done, in + done);
-  }
+  // slower when their addresses agree in that way.
+  constexpr int64_t kGroup = 4 * kCacheLine;
+  for (; done + kGroup <= size; done += kGroup)
+    StreamLines<kGroup>(out + done, in + done);
+  for (; done + kCacheLine <= size; done += kCacheLine)
+    StreamLines<kCacheLine>(out + done, in + done);
 #endif
   if (done < size) std::memcpy(out + done, in + done, size - done);
 }

@@ -115,6 +115,9 @@ void Converter::AddPacking(DType native, const DTypeInfo& to) {
     arguments_.max = type.max();
     if (native != last || type.bits < 8)
       loops_.push_back(NativeLoop(Step::kConvert, native, last));
+    const bool is_wide = native == DType::kInt64 || native == DType::kUInt64;
+    if (is_wide && to.size == 4 && arguments_.policy != CastPolicy::kSaturate)
+      streaming_loop_ = loops_.back();
     if (IsNibble(to.dtype) && as_tensorflow)
       loops_.push_back(NativeLoop(Step::kFromNibble, to.dtype));
   }

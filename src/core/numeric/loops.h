@@ -24,7 +24,7 @@ struct LoopArguments {
   const std::byte* scales = nullptr;
   const std::byte* offsets = nullptr;
   // The output starts a cache line, and may bypass the cache. Only the small
-  // floats and the scaling of uint8 heed this.
+  // floats, the scaling of uint8, and integers from 64 bits to 32 heed this.
   bool streaming = false;
 };
 

@@ -1,6 +1,7 @@
 // Loops between the number types of C++. They have no branch, so the compiler
 // vectorizes them for each target; Highway itself lacks most of the pairs.
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -42,6 +43,35 @@ HWY_INLINE T Clamp(T value, T low, T high) {
   return raised < high ? raised : high;
 }
 
+// The loop of IntegerToInteger from 64 bits to 32, by hand so that it can
+// stream. Returns how many elements it took.
+HWY_INLINE int64_t StreamLowHalves([[maybe_unused]] In in,
+                                   [[maybe_unused]] Out out,
+                                   [[maybe_unused]] int64_t count,
+                                   [[maybe_unused]] uint64_t low,
+                                   [[maybe_unused]] uint64_t& seen) {
+  int64_t i = 0;
+#if TW_HAVE_VECTORS
+  const Wide<uint64_t> wide;
+  const Wide<uint32_t> narrow;
+  constexpr int64_t kLanes = hn::MaxLanes(Wide<uint32_t>());
+  const auto lows = hn::Set(wide, low);
+  auto bits = hn::Zero(wide);
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto first = LoadAt(wide, in + 8 * i);
+    const auto second = LoadAt(wide, in + 8 * i + 4 * kLanes);
+    bits = hn::Or(bits, hn::Or(hn::Sub(first, lows), hn::Sub(second, lows)));
+    WriteAt<true>(hn::ConcatEven(narrow, hn::BitCast(narrow, second),
+                                 hn::BitCast(narrow, first)),
+                  out + 4 * i);
+  }
+  std::array<uint64_t, kLanes / 2> lanes;
+  StoreAt(bits, lanes.data());
+  for (const uint64_t lane : lanes) seen |= lane;
+#endif
+  return i;
+}
+
 template <typename From, typename To>
 bool IntegerToInteger(In in, Out out, int64_t count,
                       const LoopArguments& arguments) {
@@ -61,7 +91,12 @@ bool IntegerToInteger(In in, Out out, int64_t count,
   // A range has 2^n values, so one that is outside it sets a higher bit.
   using Bits = Flag<From>;
   Bits seen = 0;
-  for (int64_t i = 0; i < count; ++i) {
+  int64_t i = 0;
+  if constexpr (sizeof(From) == 8 && sizeof(To) == 4) {
+    if (arguments.streaming)
+      i = StreamLowHalves(in, out, count, static_cast<Bits>(low), seen);
+  }
+  for (; i < count; ++i) {
     const From value = Get<From>(in, i);
     seen |= static_cast<Bits>(value) - static_cast<Bits>(low);
     Put(out, i, static_cast<To>(value));

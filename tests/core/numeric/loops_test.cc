@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/base/memory.h"
 #include "core/copy/kernels.h"
@@ -246,6 +247,30 @@ TEST_P(LoopTest, StreamingChangesNoByte) {
       internal::kernels::FinishStreaming();
       EXPECT_TRUE(got == expected) << ToString(from) << " to " << ToString(to);
     }
+  }
+}
+
+TEST_P(LoopTest, StreamingNarrowsIntegersAndFindsEachMisfit) {
+  constexpr int kCount = 21;
+  const internal::Converter converter(DType::kInt64, DType::kInt32);
+  ASSERT_TRUE(converter.can_stream());
+  std::array<int64_t, kCount> wide;
+  std::iota(wide.begin(), wide.end(), -10);
+  alignas(internal::kCacheLine) std::array<int32_t, kCount> narrow = {};
+  const auto convert = [&] {
+    const bool fit =
+        converter.Convert(std::as_bytes(std::span(wide)).data(),
+                          std::as_writable_bytes(std::span(narrow)).data(),
+                          kCount, nullptr, nullptr, /*streaming=*/true);
+    internal::kernels::FinishStreaming();
+    return fit;
+  };
+  ASSERT_TRUE(convert());
+  EXPECT_TRUE(std::ranges::equal(narrow, wide));
+  for (int i = 0; i < kCount; ++i) {
+    wide[i] = i % 2 == 0 ? int64_t{INT32_MAX} + 1 : int64_t{INT32_MIN} - 1;
+    EXPECT_FALSE(convert()) << i;
+    wide[i] = 0;
   }
 }
 

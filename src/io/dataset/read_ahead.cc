@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/tensor/string_elements.h"
 #include "proto/example/gatherer.h"
 
 namespace tensorwire::internal {
@@ -28,7 +29,7 @@ class UnparsedBatch {
   absl::Status GiveTo(Sampler::Use use) const {
     for (size_t i = 0; i < records_.size(); ++i) {
       // Another core has written them, and shuffled ones lie apart.
-      if (i + 2 < records_.size()) Prefetch(records_[i + 2].bytes);
+      if (i + 2 < records_.size()) PrefetchRecord(records_[i + 2].bytes);
       const Record& record = records_[i];
       TW_RETURN_IF_ERROR(
           use({record.bytes, record.place, owners_[record.owner]}));
@@ -45,16 +46,24 @@ class UnparsedBatch {
     size_t owner;
   };
 
-  static void Prefetch(std::string_view bytes) {
-    constexpr size_t kLine = 64;
-    for (size_t at = 0; at < bytes.size() && at < 16 * kLine; at += kLine)
-      __builtin_prefetch(&bytes[at]);
-  }
-
   std::vector<Record> records_;
   RecordOwners owners_;
   int64_t bytes_ = 0;
 };
+
+// Whether its records were nearly all long strings, which parsing only points
+// to.
+bool IsMostlyLongStrings(const Table& batch, int64_t record_bytes) {
+  constexpr int64_t kLongRecord = 16 << 10;
+  if (record_bytes < kLongRecord * batch.rows()) return false;
+  int64_t characters = 0;
+  for (const auto& [name, column] : batch) {
+    for (const Tensor& part : Flatten(column)) {
+      if (part.dtype() == DType::kString) characters += CountCharacters(part);
+    }
+  }
+  return characters > record_bytes - record_bytes / 16;
+}
 
 }  // namespace
 
@@ -125,11 +134,14 @@ void ReadAhead::StartBatch() {
 NextTable ReadAhead::Next() {
   constexpr int64_t kMostBytesAhead = 32 << 20;
   while (!has_sampled_all_ && !batches_.full() &&
-         bytes_ahead_ < kMostBytesAhead) {
+         bytes_ahead_ < kMostBytesAhead &&
+         (parses_ahead_ || batches_.empty())) {
     StartBatch();
   }
   Parsed parsed = batches_.Pop();
   bytes_ahead_ -= parsed.bytes;
+  if (parsed.batch.ok() && parsed.batch->has_value())
+    parses_ahead_ = !IsMostlyLongStrings(**parsed.batch, parsed.bytes);
   parsed.notices.GiveTo(options_.records);
   return std::move(parsed.batch);
 }

@@ -47,6 +47,8 @@ class ReadAhead {
   Sampler sampler_;
   bool has_sampled_all_ = false;
   int64_t bytes_ahead_ = 0;
+  // Not for batches such as images: waiting ones would only leave the cache.
+  bool parses_ahead_ = true;
   OrderedTasks<Parsed> batches_;
 };
 

@@ -97,6 +97,13 @@ class ColumnGatherer {
   bool borrows_ = options_.borrow_strings;
 };
 
+// Asks for the start of a record that will soon be parsed.
+inline void PrefetchRecord(std::string_view record) {
+  constexpr size_t kLine = 64;
+  for (size_t at = 0; at < record.size() && at < 16 * kLine; at += kLine)
+    __builtin_prefetch(&record[at]);
+}
+
 }  // namespace tensorwire::internal
 
 #endif  // TENSORWIRE_PROTO_EXAMPLE_GATHERER_H_

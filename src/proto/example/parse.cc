@@ -21,6 +21,7 @@ absl::StatusOr<Table> ParseEach(int64_t count, const ExampleOptions& options,
                              options.aliasing != Aliasing::kNever, count,
                              options.limits});
     for (int64_t number = 0; number < count; ++number) {
+      if (number + 1 < count) PrefetchRecord(record_at(number + 1));
       if (const absl::Status status = gatherer.Add(record_at(number));
           !status.ok()) {
         return Annotate(status, Cat("record ", number));

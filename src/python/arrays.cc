@@ -163,12 +163,12 @@ nb::object StringArray(const Tensor& tensor) {
 
 }  // namespace
 
-BorrowedBytes::BorrowedBytes(nb::handle object)
+BorrowedBytes::BorrowedBytes(nb::handle object, bool outlives_call)
     : is_immutable(PyBytes_Check(object.ptr())) {
   if (is_immutable) {
     shared = {{PyBytes_AsString(object.ptr()),
                static_cast<size_t>(PyBytes_Size(object.ptr()))},
-              Keep(nb::borrow(object))};
+              outlives_call ? Keep(nb::borrow(object)) : nullptr};
     return;
   }
   // While the view lives, the object cannot be resized.
@@ -188,6 +188,15 @@ BorrowedBytes::BorrowedBytes(nb::handle object)
 DType DTypeOfObject(nb::handle dtype) {
   const nb::str name(Call(Import("tensorwire._dtypes", "name_of"), dtype));
   return OrRaise(ParseDType(name.c_str()), PyExc_ValueError);
+}
+
+std::optional<TensorView> ViewOfPlainArray(nb::handle object) {
+  ImportNumpy();
+  if (!PyArray_CheckExact(object.ptr())) return std::nullopt;
+  PyArrayObject* const array = AsArray(object);
+  if (!PyArray_ISNUMBER(array) || PyArray_ISBYTESWAPPED(array))
+    return std::nullopt;
+  return ViewOfNumbers<const std::byte>(array, DTypeOfArray(array));
 }
 
 std::optional<Tensor> TensorOfArray(nb::handle object) {

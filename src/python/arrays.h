@@ -14,11 +14,16 @@ namespace tensorwire::python {
 // `is_immutable` says whether the bytes stay as they are while the GIL is
 // released.
 struct BorrowedBytes {
-  explicit BorrowedBytes(nb::handle object);
+  // Unless `outlives_call` is set, `shared` may have no owner.
+  explicit BorrowedBytes(nb::handle object, bool outlives_call = true);
 
   SharedBytes shared;
   bool is_immutable;
 };
+
+// Empty unless `object` is an ndarray of NumPy's own numbers, in this machine's
+// byte order. It borrows from the array.
+std::optional<TensorView> ViewOfPlainArray(nb::handle object);
 
 // Empty unless `object` is an ndarray. Numbers are not copied.
 std::optional<Tensor> TensorOfArray(nb::handle object);

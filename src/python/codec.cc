@@ -62,6 +62,9 @@ nb::object Written(const Writer& writer) {
 nb::object EncodeObject(nb::handle object, nb::handle dtype,
                         nb::handle encoding) {
   const EncodeOptions options = {EncodingNamed(encoding)};
+  // An owner would cost a small array a third of its time.
+  if (const auto view = ViewOfPlainArray(object); view && dtype.is_none())
+    return Written(TensorFlowWriter{*view, options});
   Value value = ValueOf(object, OptionalDType(dtype));
   if (const auto* composite = std::get_if<Composite>(&value))
     value = OrRaise(SerializeComposite(*composite));
@@ -94,7 +97,7 @@ nb::object DecodeObject(nb::handle data, nb::handle copy_flag,
                         std::optional<bool> given_as_onnx) {
   const bool copy = IsTrue(copy_flag);
   const bool lenient = IsTrue(lenient_flag);
-  BorrowedBytes message(data);
+  BorrowedBytes message(data, /*outlives_call=*/!copy);
   // The decoder may read a byte twice, and another thread could change it.
   if (copy && !message.is_immutable)
     message.shared = SharedBytes::FromString(std::string(message.shared.bytes));
@@ -102,14 +105,16 @@ nb::object DecodeObject(nb::handle data, nb::handle copy_flag,
                                  limits.empty() ? Limits() : LimitsOf(limits)};
   const bool is_long = std::ssize(message.shared.bytes) >= kLongMessage;
   bool is_onnx = false;
-  const Tensor tensor = OrRaise(WithoutGil(
+  const absl::StatusOr<Tensor> decoded = WithoutGil(
       [&] {
         is_onnx =
             given_as_onnx ? *given_as_onnx : IsOnnxTensor(message.shared.bytes);
         return is_onnx ? DecodeOnnx(message.shared, options)
                        : Decode(message.shared, options);
       },
-      is_long));
+      is_long);
+  OrRaise(decoded.status());
+  const Tensor& tensor = *decoded;
   const Memory aliased = copy ? Memory::kCopy : Memory::kBorrow;
   if (!is_onnx && DetectCompositeForm(tensor))
     return ObjectOf(OrRaise(DeserializeComposite(tensor, options)), aliased);

@@ -77,5 +77,6 @@ assert not hasattr(ctypes.CDLL(None), "_ZN6google8protobuf23ShutdownProtobufLibr
 
 
 def test_importing_it_imports_nothing_large():
-    script = "import sys, tensorwire; assert not {'numpy', 'grpc', 'asyncio'} & {*sys.modules}"
+    large = {"numpy", "grpc", "asyncio", "dataclasses", "tempfile"}
+    script = f"import sys, tensorwire; assert not {large} & {{*sys.modules}}"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tensorwire import _native
 from tensorwire._arguments import integer, text, wrong_type
@@ -87,8 +86,7 @@ def cast(
     return _native.cast(array, dtype, out, policy, scales, offsets, channel_axis)
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """What summarize returns.
 
     Attributes:
@@ -102,8 +100,6 @@ class Summary:
         >>> tw.summarize(np.int64([3, -1])).min
         -1
     """
-
-    __module__ = "tensorwire"
 
     min: float | None
     max: float | None

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tensorwire import _native
 from tensorwire._arguments import (
@@ -26,15 +25,15 @@ if TYPE_CHECKING:
 _GRAPH_DIFFERENCES_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class Difference:
-    """One difference between two files. str() gives the command's line.
+class Difference(NamedTuple):
+    """One difference between two files.
 
     Attributes:
         part: Of two models or graphs, "signatures", "weights", "assets" or "graph". Otherwise "".
         where: Such as "weight 'scale'". Empty for a lone value.
         description: What differs there.
         breaking: False if existing callers of a model keep working after the change.
+        line: What the command prints for it. str() gives this too.
 
     Examples:
         >>> run = "tests/data/training/run"
@@ -47,14 +46,13 @@ class Difference:
     where: str
     description: str
     breaking: bool
-    _line: str = field(repr=False, compare=False)
+    line: str
 
     def __str__(self) -> str:
-        return self._line
+        return self.line
 
 
-@dataclass(frozen=True)
-class DiffReport:
+class DiffReport(NamedTuple):
     """What diff returns. It has the fields of the command's --json, and str() gives its text.
 
     Attributes:
@@ -89,8 +87,7 @@ class DiffReport:
         return "\n".join([*lines, *(f"not checked: {what}" for what in self.unchecked)])
 
 
-@dataclass(frozen=True)
-class VerifyReport:
+class VerifyReport(NamedTuple):
     """What verify returns. It has the fields of the command's --json, and str() gives its text.
 
     Attributes:

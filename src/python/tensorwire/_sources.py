@@ -6,7 +6,6 @@ import contextlib
 import io
 import os
 import stat
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -138,6 +137,8 @@ class Sources:
     @contextlib.contextmanager
     def copied(self) -> Iterator[Copy]:
         """The files in a temporary file, which any thread can read any number of times."""
+        import tempfile  # It would be a fifth of the time to import this package.
+
         with tempfile.TemporaryFile() as target:
             bounds = [0]
             for file in self.files:

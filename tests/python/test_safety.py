@@ -95,7 +95,7 @@ class SlowToDie:  # Keeps the interpreter exiting while the threads ask for the 
 array = np.ones(1 << 16, "f4")
 tw.save("w.index", {"w": array})
 tw.write_examples("a.tfrecord", {"id": np.arange(1000)})
-weights, started = tw.load("w.index"), threading.Semaphore(0)
+weights = tw.load("w.index")
 calls = [
     lambda: weights["w"],
     lambda: tw.decode(tw.encode(array)),
@@ -105,17 +105,18 @@ calls = [
     lambda: tw.save("b.npz", Slow(a=1)),
     lambda: tw.write_examples("b.tfrecord", (time.sleep(0.001) or {"a": [1]} for _ in range(99))),
 ]
+started = threading.Barrier(len(calls) + 1, timeout=60)
 
 def repeat(call):
     call()
-    started.release()
+    started.wait()  # A thread that loops would starve the others of the GIL.
     while True:
         call()
 
 for call in calls:
     threading.Thread(target=repeat, args=[call], daemon=True).start()
-for call in calls:
-    assert started.acquire(timeout=60)
+started.wait()
+time.sleep(0.1)
 import sys, types
 sys.modules["last"] = types.ModuleType("last")
 sys.modules["last"].keeper = SlowToDie()

@@ -82,17 +82,27 @@ bool TryReverseChannels(const Plane& plane, int64_t step, bool streaming) {
     after[i] = from < 16 ? 0x80 : from - 16;
   }
   const Wide<uint8_t> d;
+  const auto vectors_of = [d](const auto& table) HWY_ATTR {
+    return std::array{LoadAt(d, table.data()), LoadAt(d, &table[kLanes]),
+                      LoadAt(d, &table[2 * kLanes])};
+  };
+  const auto from_before = vectors_of(before);
+  const auto from_after = vectors_of(after);
+  const auto reverse = [&](int64_t start, int i) HWY_ATTR {
+    const std::byte* const from = in + start + i * kLanes;
+    return hn::Or(
+        hn::TableLookupBytesOr0(LoadAt(d, from - kReach), from_before[i]),
+        hn::TableLookupBytesOr0(LoadAt(d, from + kReach), from_after[i]));
+  };
   int64_t at = first;
   for (; at + 3 * kLanes + kReach <= bytes; at += 3 * kLanes) {
+    // All loads come first, so that none waits for a store.
+    const std::array reversed = {reverse(at, 0), reverse(at, 1),
+                                 reverse(at, 2)};
     HWY_UNROLL(3)
-    for (int64_t i = 0; i < 3 * kLanes; i += kLanes) {
-      const auto reversed =
-          hn::Or(hn::TableLookupBytesOr0(LoadAt(d, in + at + i - kReach),
-                                         LoadAt(d, &before[i])),
-                 hn::TableLookupBytesOr0(LoadAt(d, in + at + i + kReach),
-                                         LoadAt(d, &after[i])));
-      streaming ? WriteAt<true>(reversed, out + at + i)
-                : StoreAt(reversed, out + at + i);
+    for (int i = 0; i < 3; ++i) {
+      streaming ? WriteAt<true>(reversed[i], out + at + i * kLanes)
+                : StoreAt(reversed[i], out + at + i * kLanes);
     }
   }
   Plane rest = plane;

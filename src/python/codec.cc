@@ -62,7 +62,7 @@ nb::object Written(const Writer& writer) {
 nb::object EncodeObject(nb::handle object, nb::handle dtype,
                         nb::handle encoding) {
   const EncodeOptions options = {EncodingNamed(encoding)};
-  // An owner would cost a small array a third of its time.
+  // An owner would cost a small array a tenth of its time.
   if (const auto view = ViewOfPlainArray(object); view && dtype.is_none())
     return Written(TensorFlowWriter{*view, options});
   Value value = ValueOf(object, OptionalDType(dtype));

@@ -194,8 +194,8 @@ std::optional<TensorView> ViewOfPlainArray(nb::handle object) {
   ImportNumpy();
   if (!PyArray_CheckExact(object.ptr())) return std::nullopt;
   PyArrayObject* const array = AsArray(object);
-  if (!PyArray_ISNUMBER(array) || PyArray_ISBYTESWAPPED(array))
-    return std::nullopt;
+  const bool is_number = PyArray_ISNUMBER(array);
+  if (!is_number || PyArray_ISBYTESWAPPED(array)) return std::nullopt;
   return ViewOfNumbers<const std::byte>(array, DTypeOfArray(array));
 }
 

@@ -85,7 +85,7 @@ def test_verify_is_the_commands(tmp_path, is_whole):
         data.write_bytes(bytes(data.stat().st_size))
     report = tw.verify(run)
     assert bool(report) == report.ok == is_whole
-    assert json.loads(command("verify", run, "--json")) == json.loads(json.dumps(vars(report)))
+    assert json.loads(command("verify", run, "--json")) == json.loads(json.dumps(report._asdict()))
     assert str(report) == command("verify", run).rstrip("\n")
 
 
